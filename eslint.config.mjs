@@ -1,0 +1,41 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import globals from "globals";
+import ts from "typescript-eslint";
+
+const part = (name) => ({ regex: `^(\\.\\./)+${name}/`, message: "Imports point one way: see docs/architecture.md." });
+const editor = { regex: "^vscode$", message: "Only src/extension imports vscode." };
+const sdk = { regex: "^@modelcontextprotocol/", message: "Only src/server/mcp imports the MCP SDK." };
+const grammar = { regex: "^unbash", message: "Bash's grammar stays behind the adapter in src/policy/syntax." };
+const io = { regex: "^(node:)?(fs|os|net|child_process|process)", message: "This part does no I/O." };
+const hosts = ["server", "extension", "webview"].map(part);
+
+const forbid = (folder, patterns) => ({
+  files: [`src/${folder}/**`],
+  rules: { "no-restricted-imports": ["error", { patterns }] },
+});
+
+export default defineConfig(
+  { ignores: ["dist", "test-results"] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error", "no-control-regex": "off" } },
+  { files: ["test/**"], languageOptions: { globals: { ...globals.mocha, ...globals.browser } } },
+  {
+    files: ["src/**/*.{ts,tsx}"],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+      "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  forbid("protocol", [editor, sdk, grammar, io, ...hosts, part("policy"), part("undo")]),
+  forbid("policy", [editor, sdk, grammar, io, ...hosts, part("undo")]),
+  forbid("policy/syntax", [editor, sdk, io, ...hosts, part("undo")]),
+  forbid("undo", [editor, sdk, grammar, ...hosts, part("policy")]),
+  forbid("server", [editor, sdk, grammar, part("extension"), part("webview")]),
+  forbid("server/mcp", [editor, grammar, part("extension"), part("webview")]),
+  forbid("extension", [sdk, grammar, part("server"), part("webview")]),
+  forbid("webview", [editor, sdk, grammar, io, part("server"), part("extension")]),
+);
