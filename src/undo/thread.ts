@@ -1,0 +1,72 @@
+// Owns the worker thread. Requests queue on this side, so that a crash takes only the one that was under way.
+import { Worker } from "node:worker_threads";
+import type { Engine } from "./engine";
+
+type Operation = keyof Engine;
+
+export interface Request {
+  operation: Operation;
+  parameters: unknown[];
+}
+
+export type Reply = { value: unknown } | { error: string };
+
+export class Thread {
+  private worker: Worker | undefined;
+  private settle: ((reply: Reply) => void) | undefined;
+  private queue: Promise<unknown> = Promise.resolve();
+  private stopped = false;
+
+  constructor(
+    private readonly file: string,
+    private readonly storage: string,
+  ) {}
+
+  /** A request whose `signal` has aborted by its turn is not sent. */
+  call<Name extends Operation>(
+    operation: Name,
+    parameters: Parameters<Engine[Name]>,
+    signal?: AbortSignal,
+  ): Promise<ReturnType<Engine[Name]>> {
+    const result = this.queue.then(async () => {
+      signal?.throwIfAborted();
+      const reply = await this.send({ operation, parameters });
+      if ("error" in reply) throw new Error(reply.error);
+      return reply.value as ReturnType<Engine[Name]>;
+    });
+    this.queue = result.catch(() => undefined);
+    return result;
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    await this.worker?.terminate();
+  }
+
+  private async send(request: Request): Promise<Reply> {
+    if (this.stopped) return { error: "undo has been shut down" };
+    const worker = (this.worker ??= this.start());
+    worker.ref();
+    try {
+      return await new Promise<Reply>((resolve) => {
+        this.settle = resolve;
+        worker.postMessage(request);
+      });
+    } finally {
+      this.settle = undefined;
+      worker.unref();
+    }
+  }
+
+  private start(): Worker {
+    const worker = new Worker(this.file, { workerData: this.storage });
+    let cause = "";
+    worker.on("message", (reply: Reply) => this.settle?.(reply));
+    worker.on("error", (error) => (cause = ` (${error.message})`));
+    worker.on("exit", () => {
+      this.worker = undefined;
+      this.settle?.({ error: `undo's worker thread stopped${cause}` });
+    });
+    return worker;
+  }
+}
