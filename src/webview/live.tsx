@@ -1,0 +1,109 @@
+// Commands that have started and not ended: those that a chat waits for, and jobs.
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { JobCard, RunningCard } from "../protocol/panel";
+import { Button, Icon, Origin } from "./controls";
+import { useHost } from "./host";
+import { spell, Untrusted } from "./untrusted";
+import { clip, elapsed } from "./wording";
+
+const QUIET_MS = 5000;
+const LAST_LINES = 8;
+
+/** The host's time, read anew every second. */
+function useNow(): number {
+  const [, setTicks] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setTicks((ticks) => ticks + 1), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return useHost().now();
+}
+
+interface LiveProps {
+  card: RunningCard | JobCard;
+  icon: JSX.Element;
+  time: string;
+  lines: string[];
+  children: ComponentChildren;
+}
+
+/** The output comes last, so that Stop stays where it is while lines arrive. */
+function Live({ card, icon, time, lines, children }: LiveProps): JSX.Element {
+  return (
+    <article class="card live" aria-label={spell(clip(card.command, 100))}>
+      <div class="live-head">
+        {icon}
+        <code title={spell(clip(card.command, 1000), true)}>
+          <Untrusted text={clip(card.command, 300)} />
+        </code>
+        <span class="time">{time}</span>
+      </div>
+      <Origin cwd={card.cwd} chat={card.chat} />
+      {children}
+      {lines.length > 0 && (
+        <div class="code tail">
+          {lines.slice(-LAST_LINES).map((line) => (
+            <div>
+              <Untrusted block text={clip(line, 300)} />
+            </div>
+          ))}
+        </div>
+      )}
+    </article>
+  );
+}
+
+export function Running({ card }: { card: RunningCard }): JSX.Element {
+  const { post } = useHost();
+  const now = useNow();
+  const { id } = card;
+  const quiet = now - Math.max(card.lastOutputAt, card.startedAt);
+  return (
+    <Live card={card} icon={<Icon name="loading" spin />} time={elapsed(now - card.startedAt)} lines={card.lines}>
+      <div class="tools">
+        <Button look="quiet" icon="debug-stop" onClick={() => post({ type: "stop", id })}>
+          Stop
+        </Button>
+        <Button look="quiet" icon="output" onClick={() => post({ type: "openOutput", id })}>
+          Open output
+        </Button>
+        {card.detachable && (
+          <Button look="quiet" icon="debug-continue" onClick={() => post({ type: "background", id })}>
+            Continue in background
+          </Button>
+        )}
+      </div>
+      {quiet >= QUIET_MS && <p class="quiet-for muted small">Quiet for {elapsed(quiet)}</p>}
+    </Live>
+  );
+}
+
+export function Job({ card }: { card: JobCard }): JSX.Element {
+  const { post } = useHost();
+  const time = `up ${elapsed(useNow() - card.startedAt)}`;
+  const { id } = card;
+  return (
+    <Live card={card} icon={<Icon name="server-process" />} time={time} lines={card.lastLine ? [card.lastLine] : []}>
+      <div class="tools">
+        <Button look="quiet" icon="debug-stop" onClick={() => post({ type: "stop", id })}>
+          Stop
+        </Button>
+        {card.terminal ? (
+          <Button look="quiet" icon="terminal" onClick={() => post({ type: "openTerminal", id })}>
+            Open in terminal
+          </Button>
+        ) : (
+          <Button look="quiet" icon="output" onClick={() => post({ type: "openOutput", id })}>
+            Open output
+          </Button>
+        )}
+      </div>
+      {card.url && (
+        <Button look="link" icon="link-external" onClick={() => post({ type: "openUrl", id })}>
+          <Untrusted text={clip(card.url, 200)} />
+        </Button>
+      )}
+    </Live>
+  );
+}
