@@ -1,0 +1,73 @@
+import type { Span } from "./span";
+
+/** A kind of token: its fixed start, and the rest. Repeats are bounded, so that no text takes more than linear time. */
+const SHAPES: readonly (readonly [label: string, start: string, rest: string])[] = [
+  ["GitHub token", "gh[pousr]_", "[A-Za-z0-9]{30,255}"],
+  ["GitHub token", "github_pat_", "\\w{30,255}"],
+  ["GitLab token", "gl(?:pat|rt|dt|ptt)-", "[\\w-]{20,255}"],
+  ["npm token", "npm_", "[A-Za-z0-9]{36,255}"],
+  ["PyPI token", "pypi-Ag", "[\\w-]{40,1024}"],
+  ["Hugging Face token", "hf_", "[A-Za-z0-9]{34,255}"],
+  ["Slack token", "x(?:ox[abeprs]|app)-", "\\d[A-Za-z0-9-]{9,255}"],
+  ["Slack webhook", "hooks\\.slack\\.com/services/", "T\\w{6,16}/B\\w{6,16}/\\w{16,64}"],
+  ["Stripe key", "[sr]k_(?:live|test)_", "[A-Za-z0-9]{16,255}"],
+  ["Stripe key", "whsec_", "[A-Za-z0-9]{24,255}"],
+  ["API key", "sk-(?:ant|proj|svcacct|admin|or)-", "[\\w-]{20,255}"],
+  ["API key", "sk-(?<![\\w-]sk-)", "[A-Za-z0-9]{32,255}"],
+  ["AWS key", "A[KS]IA(?<![A-Z0-9+/]A[KS]IA)", "[A-Z0-9]{16}(?![A-Z0-9])"],
+  ["Google key", "AIza(?<![A-Z0-9+/]AIza)", "[\\w-]{35}"],
+  ["Google token", "ya29\\.", "[\\w-]{30,2048}"],
+  ["Google secret", "GOCSPX-", "[\\w-]{20,64}"],
+  ["SendGrid key", "SG\\.", "[\\w-]{20,24}\\.[\\w-]{39,50}"],
+  ["DigitalOcean token", "do[por]_v1_", "[a-f0-9]{64}"],
+  ["Docker token", "dckr_pat_", "[\\w-]{20,64}"],
+  ["Shopify token", "shp(?:at|ss|ca|pa)_", "[a-f0-9]{32}"],
+  ["Vault token", "hvs\\.", "[\\w-]{24,255}"],
+  ["age key", "AGE-SECRET-KEY-1", "[A-Z0-9]{58}"],
+  ["JWT", "eyJ(?<![\\w-]eyJ)", "[\\w-]{8,4096}\\.eyJ[\\w-]{4,8192}\\.[\\w-]{8,2048}"],
+];
+
+const TOKEN = new RegExp(SHAPES.map(([, start, rest]) => `${start}${rest}`).join("|"), "g");
+const KINDS = SHAPES.map(([label, start, rest]) => ({ label, whole: new RegExp(`^${start}${rest}`) }));
+const TOKEN_START = new RegExp(`(?:${SHAPES.map(([, start]) => start).join("|")})[\\w./-]*$`);
+
+/** Secrets that are known by what stands before them. The one group is the secret, and ends the match. */
+const INTRODUCED: readonly (readonly [label: string, hint: string, secret: RegExp])[] = [
+  ["password", "://", /:\/\/[^\s:/"'`]{0,256}:(?!\d+[?#,;)])([^\s/"`]{1,512})(?=@[\w[${-])/g],
+  [
+    "token",
+    "uthorization",
+    /uthorization["']?: ["']?(?:[Bb]earer|Basic|[Tt]oken) ((?=[\w.+/=~-]{0,64}[\d=])[\w.+/=~-]{12,8192})/g,
+  ],
+  ["npm token", ":_", /:_(?:authToken|auth|password)="?([\w.+/=-]{8,4096})/g],
+  ["AWS key", "aws_se", /aws_se(?:cret_access_key|ssion_token) ?= ?([A-Za-z0-9+/=]{40,4096})/g],
+];
+const STAND_IN = /^(?:\$[A-Za-z_]\w*|\$\(.*\)|[$#]?\{.*\}|<.*>|%[sv]|%\(\w+\)s|\*+)$/;
+const URL_PASSWORD_START = /(?<=:\/\/[^\s:/"'`]{0,256}:)(?!\d{0,5}$)[^\s/@"`]+$/;
+
+/** Well-known tokens, and passwords in URLs. */
+export function findShapes(text: string): Span[] {
+  const spans: Span[] = [];
+  for (let match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
+    const [token] = match;
+    const label = KINDS.find(({ whole }) => whole.test(token))?.label ?? "token";
+    spans.push({ start: match.index, end: TOKEN.lastIndex, label });
+  }
+  for (const [label, hint, expression] of INTRODUCED) {
+    if (!text.includes(hint)) continue;
+    for (const { 0: whole, 1: secret = "", index } of text.matchAll(expression)) {
+      const end = index + whole.length;
+      if (!STAND_IN.test(secret)) spans.push({ start: end - secret.length, end, label });
+    }
+  }
+  return spans;
+}
+
+/** How many characters at the end of `text` may be the start of such a secret. */
+export function unfinishedShape(text: string): number {
+  const end = text.slice(-2048);
+  const word = end.slice(Math.max(end.lastIndexOf(" "), end.lastIndexOf("\n")) + 1);
+  const introduced = /uthorization["']?: ["']?\w+ $/.test(end.slice(0, end.length - word.length)) ? word.length : 0;
+  const lengths = [TOKEN_START, URL_PASSWORD_START].map((start) => start.exec(word)?.[0].length ?? 0);
+  return Math.max(introduced, ...lengths);
+}

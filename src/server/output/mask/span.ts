@@ -1,0 +1,6 @@
+/** A stretch of text that holds a secret, and what to call it. */
+export interface Span {
+  start: number;
+  end: number;
+  label: string;
+}

@@ -1,0 +1,53 @@
+import { countOf, goneNotes, type Listing, partsFromLine } from "./listing";
+import { byteLength, shorten } from "./measure";
+import type { Range, Transcript } from "./transcript";
+
+export interface PageRequest {
+  from?: number;
+  lines?: number;
+}
+
+/** Lines of one stream as they are, with a note on which they are and how to go on. */
+export function page(transcript: Transcript, { from = 1, lines = Infinity }: PageRequest, maxBytes: number): Listing {
+  const { stream } = transcript;
+  const notes = goneNotes(transcript);
+  const total = countOf(transcript);
+  const [part] = partsFromLine(transcript, from);
+  if (!part) {
+    if (from > total) notes.push(`${stream} ends at line ${total}`);
+    return { lines: [], notes };
+  }
+  const first = transcript.lineAt(part.start);
+  const goneAtFrom = notes.length > 0 && from > 0 && !(first <= from);
+  if (goneAtFrom) return { lines: [], notes: [...notes, `go on with stream="${stream}" from=${first || -100}`] };
+
+  const { shown, shortened } = take(transcript, part, lines, maxBytes);
+  const last = first + shown.length - 1;
+  if (shortened) notes.push(`that line is too long to show whole; grep shows the text around a match in it`);
+  if (Number.isNaN(first)) return { lines: shown, notes };
+  const which = `${stream} ${first >= last ? `line ${first}` : `lines ${first}-${last}`}${total ? ` of ${total}` : ""}`;
+  notes.push(last >= total ? which : `${which}; go on with stream="${stream}" from=${last + 1}`);
+  return { lines: shown, notes };
+}
+
+function take(
+  transcript: Transcript,
+  part: Range,
+  count: number,
+  maxBytes: number,
+): { shown: string[]; shortened: boolean } {
+  const shown: string[] = [];
+  let left = maxBytes;
+  let unfinished = "";
+  for (const piece of transcript.pieces(part)) {
+    const lines = (unfinished + piece.text).split("\n");
+    unfinished = lines.pop() ?? "";
+    if (unfinished !== "" && (piece.end === part.end || unfinished.length > maxBytes)) lines.push(unfinished);
+    for (const line of lines) {
+      left -= byteLength(line) + 1;
+      if (left < 0 && shown.length === 0) return { shown: [shorten(line, maxBytes)], shortened: true };
+      if (left < 0 || shown.push(line) >= count) return { shown, shortened: false };
+    }
+  }
+  return { shown, shortened: false };
+}

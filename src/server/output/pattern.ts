@@ -1,0 +1,56 @@
+import { createContext, Script } from "node:vm";
+
+const TIME_LIMIT_MS = 1000;
+
+/** Where a pattern matched in a text. */
+export interface Match {
+  start: number;
+  end: number;
+}
+
+/** A regular expression that a model wrote, which may therefore never end. */
+export class Pattern {
+  readonly source: string;
+  readonly #expression: RegExp;
+  #clock?: { script: Script; context: { work?: () => unknown } };
+
+  constructor(source: string) {
+    this.source = source;
+    const ignoreCase = source.startsWith("(?i)");
+    // A leading `.*` changes nothing about whether a line matches, and makes a long line take quadratic time.
+    const body = source.slice(ignoreCase ? 4 : 0).replace(/^\.\*(?![?*+{])/, "");
+    try {
+      this.#expression = new RegExp(body, ignoreCase ? "gmi" : "gm");
+    } catch (error) {
+      const cause = (error as Error).message.split(": ").at(-1);
+      throw new Error(
+        `${this.#name} is not a regular expression (${cause}). Put \\ before ( [ { * + ? to mean them as text.`,
+      );
+    }
+  }
+
+  /** Gives `work` the means to match, and ends it with an error when the time limit is passed. */
+  timed<T>(work: (find: (text: string, from?: number) => Match | undefined) => T): T {
+    const { script, context } = (this.#clock ??= { script: new Script("work()"), context: createContext() });
+    context.work = () =>
+      work((text, from = 0) => {
+        this.#expression.lastIndex = from;
+        const match = this.#expression.exec(text);
+        return match ? { start: match.index, end: match.index + match[0].length } : undefined;
+      });
+    try {
+      return script.runInContext(context, { timeout: TIME_LIMIT_MS }) as T;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+      throw new Error(
+        `${this.#name} passed the time limit of ${TIME_LIMIT_MS} ms. Use a simpler one, without nested repeats.`,
+      );
+    } finally {
+      context.work = undefined;
+    }
+  }
+
+  get #name(): string {
+    return `The pattern /${this.source.length > 200 ? `${this.source.slice(0, 200)}…` : this.source}/`;
+  }
+}

@@ -1,0 +1,147 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { goneNotes, type Listing, partsFromLine } from "./listing";
+import { byteLength, firstBytes, lastBytes, shorten } from "./measure";
+import type { Match, Pattern } from "./pattern";
+import type { Range, Transcript } from "./transcript";
+
+export interface SearchRequest {
+  pattern: Pattern;
+  context?: number;
+  from?: number;
+}
+
+const LINE_BYTES = 600;
+/** How long a match may be and still be found where a huge line is searched in pieces. */
+const OVERLAP = 4096;
+/** For one stream: both together stay under a client's usual limit for a call. */
+const TIME_LIMIT_MS = 20_000;
+
+/** A line of a stream, and what to show of it if it matches. */
+interface Line {
+  text: string;
+  hit: string | undefined;
+}
+
+/** Matching lines as `grep -n` prints them. The masked text is searched, so a pattern cannot probe for a secret. */
+export async function search(transcript: Transcript, request: SearchRequest, maxBytes: number): Promise<Listing> {
+  const { pattern, context = 0, from = 1 } = request;
+  const { stream } = transcript;
+  const deadline = performance.now() + TIME_LIMIT_MS;
+  const found = new Findings(Math.min(context, 1000), maxBytes);
+  const notes = goneNotes(transcript);
+  const stop = (why: string, line: number): Listing => ({
+    lines: found.lines,
+    notes: [...notes, `${why}; go on with stream="${stream}" from=${line || -100}, or use a narrower pattern`],
+  });
+
+  // The first lines of all parts are taken now, as a job's gap may grow during the search.
+  for (const [part, first] of partsFromLine(transcript, from).map(
+    (part) => [part, transcript.lineAt(part.start)] as const,
+  )) {
+    let number = first;
+    found.forgetContext();
+    for (const lines of judge(transcript, part, pattern)) {
+      for (const line of lines) {
+        if (!found.add(number, line))
+          return stop(`${found.count} matching lines of ${stream} shown, and there is more`, number);
+        number++;
+      }
+      if (performance.now() > deadline) return stop(`the search of ${stream} ran out of time`, number);
+      await nextTurn();
+    }
+  }
+  const count = found.count === 1 ? "1 line" : `${found.count || "no"} lines`;
+  notes.push(
+    `${count} of ${stream} ${found.count === 1 ? "matches" : "match"}${from === 1 ? "" : ` from line ${from} on`}`,
+  );
+  return { lines: found.lines, notes };
+}
+
+/** The lines of a part, a piece at a time. Of a line longer than a piece, only the end is carried along. */
+function* judge(transcript: Transcript, part: Range, pattern: Pattern): Generator<Line[]> {
+  let carried = "";
+  let hit: string | undefined;
+  for (const piece of transcript.pieces(part)) {
+    const texts = (carried + piece.text).split("\n");
+    const unfinished = piece.end < part.end || texts.at(-1) === "" ? (texts.pop() ?? "") : "";
+    // One character is passed over, so that `^` does not match in the middle of a line.
+    const skip = carried.length > OVERLAP ? 1 : 0;
+    yield pattern.timed((find) => {
+      const lines = texts.map((text, index) => ({
+        text,
+        hit: (index === 0 ? hit : undefined) ?? around(text, find(text, index === 0 ? skip : 0)),
+      }));
+      if (texts.length > 0) hit = undefined;
+      if (unfinished !== "" && hit === undefined) {
+        const match = find(unfinished, texts.length === 0 ? skip : 0);
+        const comesAgain = match && match.start > unfinished.length - OVERLAP / 2;
+        if (match && !comesAgain && match.end < unfinished.length) hit = around(unfinished, match);
+      }
+      return lines;
+    });
+    carried = unfinished.slice(-OVERLAP - 1);
+  }
+}
+
+function around(line: string, match: Match | undefined): string | undefined {
+  if (!match) return undefined;
+  if (byteLength(line) <= LINE_BYTES) return line;
+  const before = line.slice(0, match.start);
+  const lead = lastBytes(before, LINE_BYTES / 3);
+  const rest = line.slice(match.start);
+  const shown = firstBytes(rest, LINE_BYTES - byteLength(lead));
+  return `${lead.length < before.length ? "…" : ""}${lead}${shown}${shown.length < rest.length ? "…" : ""}`;
+}
+
+/** Matching lines with their context, as far as they fit. */
+class Findings {
+  readonly lines: string[] = [];
+  count = 0;
+  readonly #context: number;
+  readonly #maxBytes: number;
+  #left: number;
+  #before: string[] = [];
+  #after = 0;
+  #last?: number;
+
+  constructor(context: number, maxBytes: number) {
+    this.#context = context;
+    this.#maxBytes = this.#left = maxBytes;
+  }
+
+  forgetContext(): void {
+    this.#before = [];
+    this.#after = 0;
+  }
+
+  /** False if there is no room for a line that should be shown. */
+  add(number: number, { text, hit }: Line): boolean {
+    if (hit === undefined) {
+      if (this.#after-- > 0) return this.#show(number, [format(number, "-", text)]);
+      if (this.#context > 0 && this.#before.push(text) > this.#context) this.#before.shift();
+      return true;
+    }
+    const group = this.#before.map((line, index, all) => format(number - all.length + index, "-", line));
+    group.push(shorten(`${number || "?"}:${hit}`, this.#maxBytes - 1));
+    if (this.#context > 0 && this.#last !== undefined && number - group.length > this.#last) group.unshift("--");
+    // The first match is shown whatever becomes of its context, or going on would never get past it.
+    while (this.count === 0 && group.length > 1 && byteLength(group.join("\n")) > this.#left / 2) group.shift();
+    if (!this.#show(number, group)) return false;
+    this.count++;
+    this.#before = [];
+    this.#after = this.#context;
+    return true;
+  }
+
+  #show(number: number, lines: string[]): boolean {
+    this.#left -= byteLength(lines.join("\n")) + 1;
+    if (this.#left < 0) return false;
+    this.lines.push(...lines);
+    this.#last = number;
+    return true;
+  }
+}
+
+function format(number: number, separator: string, text: string): string {
+  return `${number || "?"}${separator}${shorten(text, LINE_BYTES)}`;
+}
