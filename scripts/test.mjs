@@ -1,0 +1,95 @@
+// npm test [-- PART... FILE... --grep TEXT]. A part is a folder of test/.
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, relative, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { findEditorNode, installBrowserEdition } from "./editor/install.mjs";
+import { requirePrograms } from "./programs.mjs";
+import { installAndBuild, main, readJson, root } from "./project.mjs";
+import { packageExtension } from "./vsix.mjs";
+
+const tests = join(root, "test");
+const HOST_SUITE = "editor/host.test.ts";
+/** Quickest first. A folder that is not named here runs just before the editor's. */
+const ORDER = ["unit", "server", "sdk", "panel", "install"];
+
+const partOf = (file) => file.split("/")[0];
+const rank = (part) => (ORDER.includes(part) ? ORDER.indexOf(part) : ORDER.length + Number(part === "editor"));
+
+/** The test files that `names` select, by part, relative to test/. */
+function select(names) {
+  const all = readdirSync(tests, { recursive: true })
+    // The files in editor/host need the extension host: HOST_SUITE runs them there.
+    .filter((file) => file.endsWith(".test.ts") && !file.startsWith("editor/host/"))
+    .sort();
+  const parts = [...new Set(all.map(partOf))].sort((a, b) => rank(a) - rank(b));
+  const named = names.flatMap((name) => {
+    const path = parts.includes(name) ? name : relative(tests, resolve(process.env.INIT_CWD ?? ".", name));
+    if (`${path}/`.startsWith("editor/host/")) return [HOST_SUITE];
+    const found = all.filter((file) => path === "" || file === path || file.startsWith(`${path}/`));
+    if (found.length === 0) throw new Error(`No tests in "${name}". Name a test file, or one of: ${parts.join(", ")}.`);
+    return found;
+  });
+  const chosen = names.length > 0 ? all.filter((file) => named.includes(file)) : all;
+  return parts
+    .map((part) => ({ part, files: chosen.filter((file) => partOf(file) === part) }))
+    .filter(({ files }) => files.length > 0);
+}
+
+function mocha(files, flags, env = {}) {
+  const scratch = mkdtempSync(join(tmpdir(), "bash-mcp-counts-"));
+  const counts = join(scratch, "counts.json");
+  const reporter = ["--reporter", join(root, "scripts/test-reporter.cjs"), "--reporter-option", `counts=${counts}`];
+  const args = ["node_modules/mocha/bin/mocha.js", ...reporter, ...flags, ...files.map((file) => join(tests, file))];
+  const options = { cwd: root, env: { ...process.env, ...env }, stdio: ["ignore", "inherit", "inherit"] };
+  const { status } = spawnSync(process.execPath, args, options);
+  const { passes = 0, failures = 0 } = existsSync(counts) ? readJson(counts) : {};
+  rmSync(scratch, { recursive: true });
+  // A file that does not load, or a crash, fails mocha with no failed test.
+  return { passed: passes, failed: failures || Number(status !== 0) };
+}
+
+async function testInEditor(files, flags) {
+  await packageExtension();
+  const { missing } = findEditorNode();
+  if (!missing) {
+    requirePrograms(["chromium", "ps"], "the editor tests");
+    installBrowserEdition();
+    return mocha(files, flags);
+  }
+  const others = files.filter((file) => file !== HOST_SUITE).map((file) => `test/${file}`);
+  if (!files.includes(HOST_SUITE)) throw new Error(`${missing} So these cannot run: ${others.join(", ")}`);
+  const counts = mocha([HOST_SUITE], flags, { BASH_MCP_TEST_EDITOR: "desktop" });
+  console.log(`${missing} So the extension-host suite was given to desktop VS Code.`);
+  if (others.length > 0) console.log(`Left out, since they drive the browser edition: ${others.join(", ")}`);
+  return counts;
+}
+
+async function testPart({ part, files }, flags) {
+  console.log(`\n== ${part} ==`);
+  try {
+    if (part === "panel") requirePrograms(["chromium"], "the panel's tests");
+    return part === "editor" ? await testInEditor(files, flags) : mocha(files, flags);
+  } catch (error) {
+    console.error(error.message);
+    return { passed: 0, failed: 1 };
+  }
+}
+
+await main(async () => {
+  const { values, positionals } = parseArgs({ options: { grep: { type: "string" } }, allowPositionals: true });
+  const selected = select(positionals);
+  requirePrograms(["git", "jq", "python3"], "the tests");
+  installAndBuild();
+
+  const results = [];
+  for (const selection of selected) {
+    results.push({ ...selection, ...(await testPart(selection, values.grep ? ["--grep", values.grep] : [])) });
+  }
+  const [passed, failed] = ["passed", "failed"].map((key) => results.reduce((sum, result) => sum + result[key], 0));
+  const failing = results.filter((result) => result.failed > 0).map((result) => result.part);
+  if (failing.length > 0) console.log(`\nFailures in: ${failing.join(", ")}`);
+  console.log(`\n${passed} passed, ${failed} failed`);
+  if (failed > 0 || passed === 0) process.exitCode = 1;
+});

@@ -1,0 +1,230 @@
+// Real VS Code with the packaged VSIX in it, used as a person uses it.
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { chromium, type Browser, type FrameLocator, type Locator, type Page } from "playwright-core";
+import { signalIfAlive, startBrowserEdition } from "../../../scripts/editor/browser.mjs";
+import { installBrowserEdition } from "../../../scripts/editor/install.mjs";
+import { FIRST_SETTINGS, seedProfile } from "../../../scripts/editor/profile.mjs";
+import { findProgram, requirePrograms } from "../../../scripts/programs.mjs";
+import { findVsix, root } from "../../../scripts/project.mjs";
+import { COPILOT_SETTINGS, forwardedDefinition, startCopilotRuntime } from "./copilot-chat";
+import { Driver } from "./driver";
+import { LocalChat } from "./local-chat";
+import { ScriptedModel } from "./model";
+import { descendantsOf, killTree } from "./processes";
+import { awaited, eventually, PATIENCE_MS } from "./waiting";
+import { Workspace, type WorkspaceOptions } from "./workspace";
+
+export interface EditorOptions extends WorkspaceOptions {
+  /** User settings. */
+  settings?: Record<string, unknown>;
+  /** Turns Workspace Trust on, so that the workspace opens in Restricted Mode. Chat is off there. */
+  restricted?: boolean;
+  /** `false` leaves Chat off, which opens the editor sooner. */
+  chat?: boolean;
+  /** Chats are those of `openCopilotChat()`, in place of `chat`. */
+  copilot?: boolean;
+}
+
+const OFFLINE_BROWSER = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"];
+const TEST_SETTINGS = {
+  ...FIRST_SETTINGS,
+  "extensions.autoCheckUpdates": false,
+  "workbench.enableExperiments": false,
+  "chat.mcp.gallery.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
+};
+const THEMES = {
+  light: { id: "Light Modern", className: "vs" },
+  dark: { id: "Dark Modern", className: "vs-dark" },
+  "high contrast": { id: "Default High Contrast", className: "hc-black" },
+  "high contrast light": { id: "Default High Contrast Light", className: "hc-light" },
+};
+
+const resultPath = (name: string) => join(root, "test-results", name.replace(/[^\w.]+/g, "-").slice(-150));
+
+/** Its fields are there once `open()` has ended. */
+export class Editor {
+  page!: Page;
+  /** The page inside the Bash MCP view. */
+  panel!: FrameLocator;
+  chat!: LocalChat;
+  workspace!: Workspace;
+  driver!: Driver;
+  /** Holds `data/User/settings.json`, the extensions' storage and the logs. */
+  profile!: string;
+
+  readonly #model = new ScriptedModel();
+  #scratch?: string;
+  #edition!: string;
+  #pid?: number;
+  #url!: string;
+  #browser?: Browser;
+  #copilot?: Awaited<ReturnType<typeof startCopilotRuntime>>;
+
+  constructor(private readonly options: EditorOptions = {}) {}
+
+  get #env() {
+    const HOME = join(this.#scratch!, "home");
+    const offline = { EXTENSIONS_GALLERY: "{}", COPILOT_OFFLINE: "true" };
+    return { PATH: process.env.PATH, LANG: "C.UTF-8", SHELL: "/bin/bash", HOME, TMPDIR: this.#scratch, ...offline };
+  }
+
+  async open() {
+    requirePrograms(["chromium", "ps"], "the editor tests");
+    const { restricted, chat = !restricted, copilot, settings } = this.options;
+    const [vsix, edition] = [findVsix(), installBrowserEdition()];
+    this.#edition = edition.folder;
+    // Sockets go in here, and their paths have a limit of about 100 bytes.
+    this.#scratch = realpathSync(mkdtempSync(join(tmpdir(), "editor-")));
+    process.on("exit", this.#destroy);
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, this.#exit);
+    mkdirSync(this.#env.HOME);
+    this.workspace = new Workspace(join(this.#scratch, "workspace"), this.options);
+
+    await this.#model.listen();
+    const profile = (this.profile = join(this.#scratch, "profile"));
+    seedProfile(profile, "settings.json", { ...TEST_SETTINGS, ...(copilot && COPILOT_SETTINGS), ...settings });
+    seedProfile(profile, "chatLanguageModels.json", [this.#model.provider]);
+    this.driver = new Driver(profile);
+    const flags = restricted ? [] : ["--disable-workspace-trust"];
+    const { child, password, address } = startBrowserEdition({ edition, profile, vsix, flags, env: this.#env });
+    this.#pid = child.pid;
+
+    await this.#openTab(await awaited("code-server to listen", address), password);
+    await this.reload();
+    if (chat) await this.chat.turnOn();
+  }
+
+  async #openTab(address: string, password: string) {
+    this.#browser = await chromium.launch({ executablePath: findProgram("chromium"), args: OFFLINE_BROWSER });
+    const permissions = ["clipboard-read", "clipboard-write"];
+    this.page = await this.#browser.newPage({ viewport: { width: 1400, height: 900 }, locale: "en-US", permissions });
+    this.page.setDefaultTimeout(PATIENCE_MS);
+    // "Leave this page?", which Playwright would answer with no.
+    this.page.on("dialog", (dialog) => void dialog.accept());
+    this.panel = this.page
+      .frameLocator('iframe.webview.ready[src*="purpose=webviewView"]')
+      .frameLocator("#active-frame");
+    this.chat = new LocalChat(this.#model, this.page, this.driver);
+    this.#url = `${address}?${this.workspace.query}`;
+    await this.page.request.post(`${address}login`, { form: { password }, maxRedirects: 0 });
+  }
+
+  /** Loads the window anew, also after `closeWindow()`, and waits for its extension host. */
+  async reload() {
+    this.driver.forgetHost();
+    await this.page.goto(this.#url);
+    await this.driver.host();
+  }
+
+  /** Closes the window, and waits until its extension host has ended. */
+  async closeWindow() {
+    const pid = await this.extensionHostPid();
+    await this.page.goto("about:blank");
+    await eventually("the extension host to end", () => !descendantsOf(this.#pid!).some((each) => each.pid === pid));
+  }
+
+  /** Runs a command from the Command Palette by its title, and does not wait for its end. */
+  async palette(title: string) {
+    const box = this.page.locator(".quick-input-widget");
+    const row = box.locator(".monaco-list-row").filter({ has: this.page.getByText(title, { exact: true }) });
+    // The palette lists only the commands that were there when it opened.
+    await eventually(`"${title}" in the Command Palette`, async () => {
+      await this.command("workbench.action.closeQuickOpen");
+      await this.command("workbench.action.quickOpen", `>${title}`);
+      await row.first().waitFor({ timeout: 3000 });
+      return true;
+    });
+    await row.first().click();
+  }
+
+  /** Runs a command by its id, and returns its result. One that asks something ends only once that is answered. */
+  command(id: string, ...args: unknown[]) {
+    return this.driver.command(id, ...args);
+  }
+
+  async showPanel() {
+    await this.palette("Bash MCP: Show Panel");
+    await this.panel.locator("body *").first().waitFor({ state: "attached" });
+  }
+
+  /** Clicks the first button of that name in the panel, or `within` a part of it, once it is no longer inert. */
+  async answer(name: string | RegExp, within: Locator | FrameLocator = this.panel) {
+    // Playwright's click waits out `disabled` and `aria-disabled` alike.
+    await within.getByRole("button", { name, exact: true }).first().click();
+  }
+
+  /** Changes user settings, and returns once the extension host has them. `undefined` removes one. */
+  async setSettings(settings: Record<string, unknown>) {
+    for (const [key, value] of Object.entries(settings)) await this.driver.setting(key, value);
+  }
+
+  async setTheme(theme: keyof typeof THEMES) {
+    await this.setSettings({ "workbench.colorTheme": THEMES[theme].id });
+    await this.page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
+  }
+
+  /** A chat in the Copilot harness. Each starts a server of its own, from the definition that VS Code forwarded. */
+  async openCopilotChat() {
+    const definition = await forwardedDefinition(this.profile);
+    this.#copilot ??= await startCopilotRuntime(this.#edition, this.#env);
+    return this.#copilot.openChat(this.#model, definition, this.workspace.root);
+  }
+
+  async extensionHostPid() {
+    return (await this.driver.host()).pid;
+  }
+
+  /** The servers under this editor and under its Copilot chats. */
+  serverPids() {
+    const servers = [this.#pid, this.#copilot?.pid]
+      .flatMap((pid) => (pid ? descendantsOf(pid) : []))
+      .filter(({ command }) => command.includes("/dist/server.js"));
+    // A server's child has the server's command line until it has started its own program.
+    return servers.filter(({ parent }) => !servers.some(({ pid }) => pid === parent)).map(({ pid }) => pid);
+  }
+
+  /** Saves a picture of the window, or of a `part` of it, in test-results/, and returns its path. */
+  async screenshot(name: string, part: Page | Locator = this.page) {
+    const path = resultPath(`${name}.png`);
+    await part.screenshot({ path });
+    return path;
+  }
+
+  /** Saves what helps to explain a failure: the window's picture, the panel by role and name, and the logs. */
+  async saveEvidence(name: string) {
+    const picture = await this.screenshot(name);
+    const panel = await this.panel
+      .locator("body")
+      .ariaSnapshot({ timeout: 5000 })
+      .catch(() => "(The panel is not open.)");
+    writeFileSync(resultPath(`${name}.panel.txt`), `${panel}\n`);
+    cpSync(join(this.profile, "data/logs"), resultPath(`${name}.logs`), { recursive: true });
+    return `The window: ${picture}\nThe panel:\n${panel}`;
+  }
+
+  async close() {
+    this.#model.close();
+    this.driver?.close();
+    this.#destroy();
+    await this.#copilot?.stop();
+    await this.#browser?.close();
+  }
+
+  /** A signal would skip the "exit" listeners, and leave the editor running in its own process group. */
+  readonly #exit = () => process.exit(1);
+
+  readonly #destroy = () => {
+    process.off("exit", this.#destroy);
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.off(signal, this.#exit);
+    if (this.#copilot) killTree(this.#copilot.pid);
+    if (this.#pid) {
+      killTree(this.#pid);
+      // The group still holds those whose parent a test has killed.
+      signalIfAlive(-this.#pid, "SIGKILL");
+    }
+    if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true, maxRetries: 5 });
+  };
+}

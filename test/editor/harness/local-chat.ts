@@ -1,0 +1,91 @@
+// Agent mode in the window's own Chat view: VS Code's Local harness.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Page } from "playwright-core";
+import { Chat } from "./chat";
+import type { Driver } from "./driver";
+import { MODEL, type ScriptedModel, type Turn } from "./model";
+import { eventually } from "./waiting";
+
+export class LocalChat extends Chat {
+  /** While this is true, VS Code's own question about a tool is answered with "Allow in this Session". */
+  confirmsTools = true;
+  readonly view;
+  readonly input;
+  readonly #stopButton;
+
+  constructor(
+    model: ScriptedModel,
+    private readonly page: Page,
+    private readonly driver: Driver,
+  ) {
+    super(model);
+    this.view = page.locator(".interactive-session");
+    this.input = this.view.locator(".interactive-input-part");
+    this.#stopButton = this.input.locator(".codicon-stop-circle");
+  }
+
+  /** In a new profile Copilot Chat stays off until the list of models has been opened. That needs no sign-in. */
+  async turnOn() {
+    await eventually("the command that lists models", async () => {
+      await this.driver.command("workbench.action.chat.manage");
+      await this.page.locator(".models-widget").waitFor({ timeout: 5000 });
+      return true;
+    });
+    await this.page.locator(".models-widget").getByText(MODEL.name).first().waitFor({ timeout: 120_000 });
+    await this.driver.command("workbench.action.closeAllEditors");
+  }
+
+  /** Opens a new chat, which has a conversation id, and so a shell, of its own. The earlier chat goes on unseen. */
+  async newChat() {
+    await this.driver.command("workbench.action.chat.newChat");
+    await this.view.locator(".interactive-request").first().waitFor({ state: "hidden" });
+  }
+
+  /** Picks a mode or a contributed agent by the name that the picker shows. */
+  async pickAgent(name: string) {
+    await eventually(`Chat to offer the agent "${name}"`, async () => {
+      await this.driver.command("workbench.action.chat.open", { mode: name });
+      await this.input.getByRole("button", { name }).first().waitFor({ timeout: 2000 });
+      return true;
+    });
+  }
+
+  isBusy() {
+    return this.#stopButton.isVisible();
+  }
+
+  // Keys and dispatched clicks, here and below, since notifications cover this corner of the window.
+  protected async send(turn: Turn) {
+    await this.driver.command("workbench.action.chat.open");
+    await this.input.getByText(MODEL.name).first().waitFor({ state: "attached" });
+    await this.#stopButton.waitFor({ state: "hidden" });
+    const box = this.input.locator(".monaco-editor").first();
+    await eventually("the prompt to be typed into Chat", async () => {
+      await box.getByRole("textbox").first().press("ControlOrMeta+A");
+      await this.page.keyboard.insertText(turn.prompt);
+      await box.getByText(turn.prompt).waitFor({ timeout: 2000 });
+      return true;
+    });
+    await eventually("Chat to take the prompt", async () => {
+      if (await box.getByText(turn.prompt).isVisible()) await box.getByRole("textbox").first().press("Enter");
+      await box.getByText(turn.prompt).waitFor({ state: "hidden", timeout: 10_000 });
+      return true;
+    });
+    void this.#confirmDuring(turn);
+  }
+
+  protected async cancel() {
+    await this.#stopButton.dispatchEvent("click");
+    await this.#stopButton.waitFor({ state: "hidden" });
+  }
+
+  /** A dispatched click leaves the keyboard where it is, which some tests look at. */
+  async #confirmDuring(turn: Turn) {
+    const over = Promise.allSettled(turn.calls.map(({ reply }) => reply.promise)).then(() => true);
+    const allow = this.view.locator(".monaco-button:visible", { hasText: "Allow in this Session" }).first();
+    while (!(await Promise.race([over, sleep(200, false)]))) {
+      // It fails when there is no question, or the window is reloading.
+      if (this.confirmsTools) await allow.dispatchEvent("click", {}, { timeout: 500 }).catch(() => {});
+    }
+  }
+}
