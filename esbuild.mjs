@@ -1,0 +1,48 @@
+// Builds dist/. With --debug the bundles stay readable and have source maps.
+import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { build } from "esbuild";
+import ts from "typescript";
+import { writeNotices } from "./scripts/build/notices.mjs";
+import { copyPtyBinaries, ptyPlugin } from "./scripts/build/pty.mjs";
+
+const debug = process.argv.includes("--debug");
+const shared = { bundle: true, outdir: "dist", minify: !debug, sourcemap: debug, metafile: true, logLevel: "warning" };
+const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file)));
+
+const results = await Promise.all([
+  build({
+    ...shared,
+    entryPoints: present({
+      server: "src/server/main.ts",
+      library: "src/server/library.ts",
+      extension: "src/extension/extension.ts",
+      "undo-worker": "src/undo/worker.ts",
+    }),
+    platform: "node",
+    target: "node20",
+    external: ["vscode"],
+    loader: { ".sh": "text" },
+    // Its main build hides what it requires from a bundler.
+    alias: { "jsonc-parser": createRequire(import.meta.url).resolve("jsonc-parser/lib/esm/main.js") },
+    plugins: [ptyPlugin],
+  }),
+  build({
+    ...shared,
+    entryPoints: present({ webview: "src/webview/main.tsx" }),
+    target: "es2022",
+    loader: { ".ttf": "file" },
+  }),
+]);
+
+const library = readFileSync("src/server/library.ts", "utf8");
+writeFileSync(
+  "dist/library.d.ts",
+  ts.transpileDeclaration(library, { compilerOptions: { target: ts.ScriptTarget.ES2022 } }).outputText,
+);
+chmodSync("dist/server.js", 0o755);
+copyPtyBinaries();
+writeNotices(
+  results.map(({ metafile }) => metafile),
+  "dist/NOTICES.txt",
+);

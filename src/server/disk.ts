@@ -1,0 +1,29 @@
+// The real disk, as the policy sees it.
+import { lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import type { Disk } from "../policy";
+
+function attempt<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}
+
+export const disk: Disk = {
+  kind(path) {
+    const stats = attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+    if (!stats) return undefined;
+    if (stats.isFile()) return stats.mode & 0o111 ? "program" : "file";
+    return stats.isDirectory() ? "folder" : stats.isSymbolicLink() ? "link" : "other";
+  },
+  readLink: (path) => attempt(() => readlinkSync(path)),
+  list: (folder) => attempt(() => readdirSync(folder)) ?? [],
+};
+
+/** Why a command cannot run in `path`. */
+export function cwdProblem(path: string): string | undefined {
+  const stats = attempt(() => statSync(path));
+  if (!stats) return `cwd does not exist: ${path}`;
+  return stats.isDirectory() ? undefined : `cwd is not a directory: ${path}`;
+}

@@ -1,0 +1,164 @@
+// A script's tools in place of ours. Each call takes the road of any command.
+import { readdirSync, statSync, watch } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import * as z from "zod";
+import { judgeScriptCall } from "../../policy";
+import { messageOf } from "../../protocol/errors";
+import type { Settings } from "../../protocol/settings";
+import type { Call, Listing, Reply, Toolbox } from "../call";
+import type { Output } from "../output";
+import { blocksOf, describeEnding, failed, within } from "../reply";
+import { travel } from "../road";
+import type { Runtime } from "../runtime";
+import type { Execution, Exit } from "../shell/execution";
+import { Queue } from "../shell/queue";
+import { VERSION } from "../version";
+import { Script } from "./script";
+
+const ANSWER_MS = 10_000;
+const WATCHED_FOLDERS = 32;
+
+const Greeting = z.object({ instructions: z.string().optional() });
+const Tools = z.object({
+  tools: z.array(
+    z.object({
+      name: z.string(),
+      title: z.string().optional(),
+      description: z.string().optional(),
+      inputSchema: z.looseObject({ type: z.literal("object").default("object") }).default({ type: "object" }),
+      annotations: z.looseObject({ readOnlyHint: z.boolean().optional() }).optional(),
+    }),
+  ),
+});
+const Result = z.object({
+  content: z.array(z.object({ type: z.string(), text: z.string().optional() })).default([]),
+  isError: z.boolean().optional(),
+});
+
+export class HostedScript implements Toolbox {
+  instructions?: string;
+  readonly #queue = new Queue();
+  readonly #name: string;
+  #script?: Script;
+  #tools?: Listing[];
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly file: string,
+  ) {
+    this.#name = basename(file);
+  }
+
+  /** Starts the script, for its `instructions`. A failure is told, and again by each request that meets it. */
+  async greet(): Promise<void> {
+    try {
+      await this.#running(await this.runtime.settings(""));
+    } catch (error) {
+      this.runtime.supervisor.problem(this.runtime.mask.apply(messageOf(error)));
+    }
+  }
+
+  /** The script answers one request at a time, so while a tool runs the last list stands. */
+  async list(): Promise<Listing[]> {
+    if (this.#tools && !this.#queue.idle) return this.#tools;
+    return this.#queue.add(async () => {
+      const settings = await this.runtime.settings("");
+      try {
+        const script = await this.#running(settings);
+        const { result, error } = await script.request("tools/list", {}, Math.min(ANSWER_MS, settings.timeoutMs));
+        const { data, error: misfit } = Tools.safeParse(result);
+        if (!data) throw new Error(`${this.#name} gave no list of tools: ${error?.message ?? z.prettifyError(misfit)}`);
+        return (this.#tools = data.tools);
+      } catch (error) {
+        throw new Error(this.runtime.mask.apply(messageOf(error)));
+      }
+    });
+  }
+
+  async call(name: string, args: Record<string, unknown>, call: Call): Promise<Reply> {
+    const { runtime } = this;
+    const reply = await travel(runtime, call, {
+      queue: this.#queue,
+      plan: (settings) => {
+        const output = runtime.store.create();
+        return {
+          kind: "script",
+          command: `${this.#name} ${name}`,
+          detail: JSON.stringify(args, null, 2),
+          cwd: settings.cwd,
+          output,
+          limit: { ms: settings.timeoutMs, detaches: false },
+          judge: () => judgeScriptCall(this.#name, name, settings.policy),
+          start: () => this.#start(settings, { name, arguments: args }, output),
+          reply(command) {
+            const { ending, notes } = command;
+            if (ending && failed(command)) notes.unshift(ending.exitCode ? "the tool failed" : describeEnding(ending));
+            const blocks = blocksOf((room) => output.excerpt(room), notes, runtime.tuning.replyBytes);
+            return { blocks, isError: failed(command), facts: command.facts };
+          },
+        };
+      },
+    });
+    return within(reply, runtime.tuning.replyBytes);
+  }
+
+  /** Only the script knows where its tools file is, so any JSON file beside it or one folder down is a hint. */
+  onChange(listener: () => void): void {
+    const top = dirname(this.file);
+    const below = readdirSync(top, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+    below.sort((a, b) => Number(b.name === "assets") - Number(a.name === "assets"));
+    let timer: NodeJS.Timeout | undefined;
+    const compare = async (): Promise<void> => {
+      const before = JSON.stringify(this.#tools);
+      await this.#queue.add(() => Promise.resolve());
+      if (JSON.stringify(await this.list()) !== before) listener();
+    };
+    const onFile = (_: string, name: string | null): void => {
+      if (!name?.endsWith(".json")) return;
+      clearTimeout(timer);
+      timer = setTimeout(() => void compare().catch((error) => this.runtime.supervisor.problem(messageOf(error))), 200);
+    };
+    for (const folder of [top, ...below.slice(0, WATCHED_FOLDERS).map(({ name }) => join(top, name))]) {
+      try {
+        watch(folder, { persistent: false }, onFile).on("error", () => {});
+      } catch {
+        // A folder that cannot be read holds no tools file.
+      }
+    }
+  }
+
+  async #running(settings: Settings): Promise<Script> {
+    if (this.#script?.alive) return this.#script;
+    const { env } = await this.runtime.startingState(settings, []);
+    const script = new Script({ file: this.file, shell: settings.shell, cwd: settings.cwd, env }, this.runtime);
+    const hello = {
+      protocolVersion: "2025-03-26",
+      capabilities: {},
+      clientInfo: { name: "bash-mcp", version: VERSION },
+    };
+    const { result } = await script.request("initialize", hello, Math.min(ANSWER_MS, settings.timeoutMs));
+    await script.send({ method: "notifications/initialized" });
+    this.instructions = Greeting.safeParse(result).data?.instructions;
+    return (this.#script = script);
+  }
+
+  async #start(settings: Settings, params: object, output: Output): Promise<Execution> {
+    // An edited script takes effect here, once a call has been allowed, and not when its file is saved.
+    if (this.#script && this.#script.modifiedAt !== statSync(this.file).mtimeMs) await this.#script.stop();
+    const script = await this.#running(settings);
+    const finish = async (): Promise<Exit> => {
+      const { result, error } = await script.request("tools/call", params);
+      const { content, isError } = error
+        ? { content: [{ type: "text", text: error.message }], isError: true }
+        : Result.parse(result);
+      const texts = content.map(({ type, text }) => text ?? `(${type} content, left out)`);
+      output.write("stdout", Buffer.from(texts.join("\n")));
+      return { status: "exited", exitCode: isError ? 1 : 0 };
+    };
+    const ended = finish().catch((error): Exit => ({
+      status: "failed",
+      why: this.runtime.mask.apply(messageOf(error)),
+    }));
+    return { ended, stop: () => void script.stop() };
+  }
+}

@@ -1,0 +1,19 @@
+/** Runs work one piece at a time, in the order that it came. */
+export class Queue {
+  #last: Promise<unknown> = Promise.resolve();
+  #length = 0;
+
+  get idle(): boolean {
+    return this.#length === 0;
+  }
+
+  add<T>(work: () => Promise<T>): Promise<T> {
+    this.#length++;
+    const result = this.#last.then(work).finally(() => this.#length--);
+    this.#last = result.then(
+      () => {},
+      () => {},
+    );
+    return result;
+  }
+}

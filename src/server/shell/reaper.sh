@@ -1,0 +1,37 @@
+#!/bin/sh
+# Outlives the server just long enough to clean up after it. Descriptor 3 brings lines of "+ID" and "-ID", for process
+# sessions that begin and end. At EOF, which kill -9 causes too, it ends those that are left and removes the folder $1.
+
+# Prints the live members of those sessions and their descendants.
+members() {
+  if [ -r /proc/self/stat ]; then
+    cat /proc/[0-9]*/stat | sed 's/ (.*) / /'
+  else
+    ps -A -o pid= -o state= -o ppid= -o pgid= -o pgid=
+  fi | awk -v sessions="$sessions" -v known=" $pids " '
+    $2 !~ /^[ZX]/ { parent[$1] = $3; if (index(sessions, " " $5 " ") || index(known, " " $1 " ")) ours[$1] = 1 }
+    END { for (pid in parent) for (p = pid; p in parent && p > 1; p = parent[p]) if (p in ours) { printf "%s ", pid; break } }'
+}
+
+# shellcheck disable=SC2086 # $pids is a list of numbers
+reap() {
+  sessions=" " pids=""
+  while read -r line; do
+    id=${line#?}
+    case $line in
+      +*) sessions="$sessions$id " ;;
+      -*) case $sessions in *" $id "*) sessions="${sessions%% "$id" *} ${sessions#* "$id" }" ;; esac ;;
+    esac
+  done
+  for signal in TERM 0 0 0 0 0 0 0 0 0 0 KILL KILL KILL; do
+    pids=$(members)
+    [ -n "$pids" ] || break
+    kill -s "$signal" $pids
+    if [ "$signal" = TERM ]; then sleep 0.01; else sleep 0.1; fi
+  done
+  rm -rf -- "$1"
+}
+
+# As an orphan, it is not among the descendants that a client may kill along with the server.
+trap '' HUP INT TERM
+reap "$1" <&3 &

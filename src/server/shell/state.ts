@@ -1,0 +1,102 @@
+// What a shell holds between commands, kept by the server so that it outlives the shell.
+import type { ShellView } from "../../policy";
+import type { Environment } from "../../protocol/settings";
+import { quote } from "./execution";
+
+export interface State extends ShellView {
+  /** The exported variables. */
+  env: Record<string, string>;
+  /** Shell code that restores all else, in an empty environment. A fresh state has none, and starts from `env`. */
+  restore?: Buffer;
+  /** The children that it put behind `&`. */
+  children: number[];
+}
+
+/** Nothing may wait for a key that no one can press. */
+export const UNATTENDED = { PAGER: "cat", GIT_PAGER: "cat", GIT_EDITOR: "true", PYTHONUNBUFFERED: "1" };
+
+/** How many fields prologue.sh reports after the status. */
+export const STATE_FIELDS = 7;
+
+const HOST_VARIABLE = /^(ELECTRON_RUN_AS_NODE$|VSCODE_)/;
+const BASH_KEEPS =
+  /^(_|BASH|BASHOPTS|BASHPID|BASH_(ALIASES|ARGC|ARGV0?|CMDS|COMMAND|LINENO|MONOSECONDS|REMATCH|SOURCE|SUBSHELL|VERSINFO|VERSION|XTRACEFD)|COMP_WORDBREAKS|DIRSTACK|EPOCH(REALTIME|SECONDS)|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|PIPESTATUS|PPID|PWD|S?RANDOM|SECONDS|SHELLOPTS)$/;
+const KEPT_OPTIONS = new Set(["allexport", "keyword", "noclobber", "noglob", "physical", "posix"]);
+const OUR_FUNCTIONS = /^__bash_mcp_\w+ \(\) \n[^]*?^\}.*\n|^declare -\w+ __bash_mcp_\w+\n/gm;
+/** One statement of `declare -p`. Before bash 5.2 a quoted value holds its newlines as they are. */
+const DECLARATION =
+  /^declare -(\S+) (\w+)(?:=((?:"[^"\\]*(?:\\[^][^"\\]*)*"|\$'[^'\\]*(?:\\[^][^'\\]*)*'|'[^']*'|\\[^]|[^\n"'\\])*))?$/gm;
+const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", E: "\x1b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+
+/** What a shell that has just started with `env` holds. */
+export function freshView(cwd: string, env: Record<string, string>): ShellView {
+  const functions = Object.keys(env).flatMap((name) => /^BASH_FUNC_(.+?)(?:%%|\(\))$/.exec(name)?.[1] ?? []);
+  const variables = new Map(Object.entries(env)).set("PWD", cwd);
+  return { cwd, variables, functions: new Set(functions), options: new Set() };
+}
+
+export function freshState(cwd: string, changes: Environment = {}): State {
+  const inherited = Object.entries(process.env).filter(([name]) => !HOST_VARIABLE.test(name));
+  const merged = Object.entries({ ...Object.fromEntries(inherited), ...UNATTENDED, ...changes });
+  const env = Object.fromEntries(merged.filter((entry): entry is [string, string] => typeof entry[1] === "string"));
+  return { ...freshView(cwd, env), env, children: [] };
+}
+
+/** State travels as Latin-1, one character a byte, so that a value that is not UTF-8 is restored as it was. */
+function decode(bytes: string): string {
+  return /[\x80-\xff]/.test(bytes) ? Buffer.from(bytes, "latin1").toString() : bytes;
+}
+
+function unquote(value: string): string {
+  if (value.startsWith('"')) return decode(value.slice(1, -1).replace(/\\([$`"\\])/g, "$1"));
+  const unescape = (_: string, code: string): string =>
+    /\d/.test(code) ? String.fromCharCode(parseInt(code, 8)) : (ESCAPES[code] ?? code);
+  return decode(value.slice(2, -1).replace(/\\([0-7]{3}|.)/g, unescape));
+}
+
+function captures(text: string, pattern: RegExp): string[] {
+  return Array.from(text.matchAll(pattern), ([, name = ""]) => decode(name));
+}
+
+export function parseState(fields: string[], before: State): State {
+  const [cwd = "", shopts = "", declarations = "", allFunctions = "", aliases = "", umask = "", jobs = ""] = fields;
+  const variables = new Map<string, string>();
+  const env: Record<string, string> = {};
+  let setOptions: string[] = [];
+  let declare = "";
+  for (const [statement, flags = "", name = "", value] of declarations.matchAll(DECLARATION)) {
+    if (name === "SHELLOPTS" && value)
+      setOptions = unquote(value)
+        .split(":")
+        .filter((one) => KEPT_OPTIONS.has(one));
+    if (BASH_KEEPS.test(name)) continue;
+    declare += `${statement}\n`;
+    if (!value || /[aAn]/.test(flags)) continue;
+    const text = unquote(value);
+    variables.set(name, text);
+    if (flags.includes("x")) env[name] = text;
+  }
+
+  const functions = allFunctions.replace(OUR_FUNCTIONS, "");
+  const options = new Set([...captures(shopts, /^shopt -s (\w+)/gm), ...setOptions]);
+  const aliased = options.has("expand_aliases") ? captures(aliases, /^alias (?:-- )?([^=\n]+)=/gm) : [];
+  // Each part is an eval of its own, so that a failure costs that part alone. A function's text may need extglob.
+  const parts = [
+    declare,
+    "shopt -s extglob",
+    functions,
+    shopts,
+    aliases,
+    umask,
+    ...setOptions.map((o) => `set -o ${o}`),
+  ];
+  return {
+    cwd: cwd.startsWith("/") ? decode(cwd.slice(0, -1)) : before.cwd,
+    variables,
+    functions: new Set([...captures(functions, /^(?:function )?(\S+) \(\) $/gm), ...aliased]),
+    options,
+    env,
+    restore: Buffer.from(parts.map((part) => `\\builtin eval ${quote(part)} 2>/dev/null\n`).join(""), "latin1"),
+    children: captures(jobs, /^(\d+)$/gm).map(Number),
+  };
+}
