@@ -60,11 +60,11 @@ export function caveatsOf(difference: Difference, before: Snapshot): string[] {
   ];
 }
 
-/** Added files that are older than the command, and whose content its undo does not put back elsewhere. */
-function movedIn({ entries, births }: Difference, started: number): string[] {
-  const restored = new Set(entries.flatMap(({ before }) => (before.type === "file" ? [before.hash] : [])));
-  const isOld = (path: string): boolean => (births.get(path) ?? Infinity) < started - CLOCK_TICK_MS;
-  return entries
-    .filter(({ path, after }) => after.type === "file" && isOld(path) && !restored.has(after.hash))
+/** Files that are older than the command, and came from no path that the snapshot held. */
+function movedIn({ arrived, departed }: Difference, started: number): string[] {
+  // The time of birth is 0 where the file system does not keep one.
+  return arrived
+    .filter(({ stamp }) => stamp.birthtimeMs > 0 && stamp.birthtimeMs < started - CLOCK_TICK_MS)
+    .filter(({ stamp }) => !departed.has(stamp.ino))
     .map(({ path }) => path);
 }

@@ -1,6 +1,6 @@
 // The difference between two snapshots: what can be undone, and what cannot.
 import { sameState, type Entry } from "./record";
-import { byPath, sameStamp, stateOf, type Node, type Trees, type Unseen } from "./tree";
+import { byPath, sameStamp, stateOf, type File, type Node, type Trees, type Unseen } from "./tree";
 
 /** A path that one of the snapshots, or both, did not hold. */
 export interface Gap {
@@ -16,12 +16,13 @@ export interface Difference {
   gaps: Gap[];
   /** Folders whose repository's HEAD moved. */
   moved: string[];
-  /** When each added file was first made, where the file system knows. */
-  births: Map<string, number>;
+  /** Files whose inode is new to their path, and the inodes that left one. A move shows in both. */
+  arrived: File[];
+  departed: Set<number>;
 }
 
 export function compare(before: Trees, after: Trees): Difference {
-  const difference: Difference = { entries: [], gaps: [], moved: [], births: new Map() };
+  const difference: Difference = { entries: [], gaps: [], moved: [], arrived: [], departed: new Set() };
   for (const [root, tree] of before) if (after.has(root)) visit(root, tree, after.get(root), difference);
   return difference;
 }
@@ -34,8 +35,10 @@ function visit(path: string, before: Node | undefined, after: Node | undefined, 
 
   const entry = { path, before: stateOf(before), after: stateOf(after) };
   if (!sameState(entry.before, entry.after)) difference.entries.push(entry);
-  if (!before && after?.type === "file" && after.stamp.birthtimeMs)
-    difference.births.set(path, after.stamp.birthtimeMs);
+  if (before?.stamp.ino !== after?.stamp.ino) {
+    if (before) difference.departed.add(before.stamp.ino);
+    if (after?.type === "file" && !sameState(entry.before, entry.after)) difference.arrived.push(after);
+  }
   if (before?.type !== "folder" && after?.type !== "folder") return;
   if (
     before?.type === "folder" &&

@@ -52,6 +52,8 @@ export class Plan {
     this.entries = new Map(record.entries.map((entry) => [entry.path, entry]));
     const wanted = record.entries.filter(({ path }) => !wishes.skip.has(path));
     this.each(wanted, (entry) => this.decide(entry));
+    // Redo must still reach what was undone before the user unticked it.
+    for (const [path, step] of wishes.journal) if (wishes.skip.has(path)) this.taken.set(path, step);
     this.each([...this.steps.values()].reverse(), (step) => this.keepIfOccupied(step));
     this.each([...this.steps.values()], (step) => this.provideFolders(step));
     const listed = wanted.flatMap(({ path }) => this.steps.get(path) ?? []);

@@ -77,9 +77,9 @@ export class Scan {
   private whyLeftOut(path: string, stamp: Stamp, earlier: Node | undefined, outer: Context): Unseen["why"] | undefined {
     const { moment, roots } = this.options;
     if (moment === "after" && earlier?.type === "folder") return undefined;
-    if (moment === "after" && earlier?.type === "unseen") return earlier.why;
     const wasCrowded = earlier?.type === "unseen" && earlier.why === "crowded";
-    if (moment === "before" && wasCrowded && sameStamp(earlier.stamp, stamp)) return "crowded";
+    if (moment !== "warm" && wasCrowded && sameStamp(earlier.stamp, stamp)) return "crowded";
+    if (moment === "after" && earlier?.type === "unseen") return "as before";
     const ignored = path.endsWith("/node_modules") || ignores(outer.rules, path);
     return ignored && !roots.includes(path) ? "ignored" : undefined;
   }

@@ -48,7 +48,7 @@ export interface Folder extends Place {
 /** Something is there, and the snapshot does not hold it. */
 export interface Unseen extends Place {
   type: "unseen";
-  why: "git" | "ignored" | "crowded" | "new" | "large" | "special" | "unreadable";
+  why: "git" | "ignored" | "crowded" | "new" | "large" | "special" | "unreadable" | "as before";
 }
 
 export type Node = File | Link | Folder | Unseen;

@@ -1,0 +1,99 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { test } from "./workspace";
+
+// Few names and few lines, so that changes collide.
+const path = fc.array(fc.constantFrom("a", "b", "é\n"), { minLength: 1, maxLength: 3 }).map((names) => join(...names));
+const text = fc
+  .array(fc.constantFrom("1\n", "2\r\n", "3\n", "\0", "4"), { maxLength: 6 })
+  .map((parts) => parts.join(""));
+const change = fc.oneof(
+  { weight: 3, arbitrary: fc.record({ act: fc.constantFrom("write", "append"), path, text }) },
+  { weight: 2, arbitrary: fc.record({ act: fc.constantFrom("remove", "folder"), path }) },
+  { weight: 2, arbitrary: fc.record({ act: fc.constantFrom("link", "move"), path, to: path }) },
+  { weight: 1, arbitrary: fc.record({ act: fc.constant("chmod"), path, mode: fc.constantFrom(0o700, 0o755, 0o770) }) },
+);
+const changes = fc.array(change, { minLength: 1, maxLength: 8 });
+
+const lstat = (path) => fs.lstatSync(path, { throwIfNoEntry: false });
+const remove = (path) => fs.rmSync(path, { recursive: true, force: true });
+
+function makeFolder(path) {
+  if (lstat(path)?.isDirectory()) return;
+  remove(path);
+  fs.mkdirSync(path);
+}
+
+function reach(root, relative) {
+  const names = relative.split("/");
+  for (let depth = 1; depth < names.length; depth++) makeFolder(join(root, ...names.slice(0, depth)));
+  return join(root, relative);
+}
+
+function perform(root, steps) {
+  for (const { act, path, text, to, mode } of steps) {
+    const target = reach(root, path);
+    const stats = lstat(target);
+    if (act === "folder") makeFolder(target);
+    if (act === "chmod" && stats && !stats.isSymbolicLink()) fs.chmodSync(target, mode);
+    if (act === "remove" || act === "link" || (text !== undefined && !stats?.isFile())) remove(target);
+    if (act === "link") fs.symlinkSync(to, target);
+    if (text !== undefined) fs.writeFileSync(target, text, { flag: act === "append" ? "a" : "w" });
+    if (act === "move" && stats) {
+      fs.renameSync(target, join(root, "../moving"));
+      remove(reach(root, to));
+      fs.renameSync(join(root, "../moving"), join(root, to));
+    }
+  }
+}
+
+async function start(workspace, given, command) {
+  remove(workspace.root);
+  fs.mkdirSync(workspace.root);
+  perform(workspace.root, given);
+  const before = workspace.picture();
+  return { before, ...(await workspace.run(() => perform(workspace.root, command))) };
+}
+
+const SETTINGS = { seed: 6, numRuns: 150 };
+
+describe("undo: random trees and changes", () => {
+  test("come back exactly, and go forward exactly", (workspace) =>
+    fc.assert(
+      fc.asyncProperty(changes, changes, async (given, command) => {
+        const { before, id, changes } = await start(workspace, given, command);
+        const after = workspace.picture();
+        if (!changes) return assert.deepEqual(after, before);
+        const undo = await workspace.undone(id);
+        assert.deepEqual(workspace.picture(), before);
+        await workspace.undone(undo.id);
+        assert.deepEqual(workspace.picture(), after);
+      }),
+      SETTINGS,
+    ));
+
+  test("after later work and skips, a refused undo writes nothing, and Redo takes back any other", async (workspace) => {
+    const seen = { refused: 0, done: 0 };
+    await fc.assert(
+      fc.asyncProperty(changes, changes, changes, fc.nat(255), async (given, command, later, bits) => {
+        const { id, changes } = await start(workspace, given, command);
+        if (!changes) return;
+        perform(workspace.root, later.slice(0, 3));
+        const [found, exactly] = [workspace.picture(), workspace.picture({ stamps: true })];
+        const skip = changes.files.filter((_, index) => ((bits >> (2 * index)) & 3) === 3).map(({ name }) => name);
+        const result = await workspace.reverse(id, { skip });
+        seen[result.done ? "done" : "refused"]++;
+        if (!result.done) {
+          assert.notEqual(result.obstacles.length, 0);
+          return assert.deepEqual(workspace.picture({ stamps: true }), exactly);
+        }
+        await workspace.undone(result.id);
+        assert.deepEqual(workspace.picture(), found);
+      }),
+      SETTINGS,
+    );
+    assert.ok(seen.refused > 10 && seen.done > 10, JSON.stringify(seen));
+  });
+});
