@@ -48,6 +48,7 @@ export function Changes({ decided: { id, kind }, undo }: Props): JSX.Element {
     setChoices(new Map([...choices, ...chosen.map((file) => [file.key, { file, ticked }] as const)]));
   }
 
+  if (total === 0) return <Caveats caveats={caveats} />;
   return (
     <div class="changes stack" role="group" aria-labelledby={heading}>
       <h3 id={heading}>{count(total, "file")} changed while this ran</h3>
@@ -68,16 +69,9 @@ export function Changes({ decided: { id, kind }, undo }: Props): JSX.Element {
         ))}
       </ul>
       {total > files.length && (
-        <p class="muted small">And {count(total - files.length, "more file")}, not listed but included.</p>
+        <p class="muted small">These are the first. The files that are not listed go back too.</p>
       )}
-      {caveats.map((caveat) => (
-        <p class="with-icon caution small">
-          <Icon name="warning" />
-          <span>
-            <Untrusted text={caveat} />
-          </span>
-        </p>
-      ))}
+      <Caveats caveats={caveats} />
       {undo.state !== "undone" && <p class="muted small">{NEVER_COVERED}</p>}
       {obstacles.length > 0 && (
         <Refusal
@@ -106,6 +100,21 @@ export function Changes({ decided: { id, kind }, undo }: Props): JSX.Element {
         </span>
       </div>
     </div>
+  );
+}
+
+function Caveats({ caveats }: { caveats: string[] }): JSX.Element {
+  return (
+    <>
+      {caveats.map((caveat) => (
+        <p class="with-icon caution small">
+          <Icon name="warning" />
+          <span>
+            <Untrusted text={caveat} />
+          </span>
+        </p>
+      ))}
+    </>
   );
 }
 

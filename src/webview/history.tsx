@@ -16,7 +16,7 @@ function runsOf(rows: FinishedRow[]): FinishedRow[][] {
   const runs: FinishedRow[][] = [];
   for (const row of rows) {
     const run = runs.at(-1);
-    if (run && isQuietRead(row) && run.every(isQuietRead)) run.push(row);
+    if (run && isQuietRead(row) && isQuietRead(run[0]!)) run.push(row);
     else runs.push([row]);
   }
   return runs;

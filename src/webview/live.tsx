@@ -89,15 +89,13 @@ export function Job({ card }: { card: JobCard }): JSX.Element {
         <Button look="quiet" icon="debug-stop" onClick={() => post({ type: "stop", id })}>
           Stop
         </Button>
-        {card.terminal ? (
-          <Button look="quiet" icon="terminal" onClick={() => post({ type: "openTerminal", id })}>
-            Open in terminal
-          </Button>
-        ) : (
-          <Button look="quiet" icon="output" onClick={() => post({ type: "openOutput", id })}>
-            Open output
-          </Button>
-        )}
+        <Button
+          look="quiet"
+          icon={card.terminal ? "terminal" : "output"}
+          onClick={() => post({ type: card.terminal ? "openTerminal" : "openOutput", id })}
+        >
+          {card.terminal ? "Open in terminal" : "Open output"}
+        </Button>
       </div>
       {card.url && (
         <Button look="link" icon="link-external" onClick={() => post({ type: "openUrl", id })}>

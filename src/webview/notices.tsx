@@ -50,9 +50,9 @@ export function Grants({ grants: { token, items } }: { grants: GrantsCard }): JS
               .filter((item) => item.file === file)
               .map(({ setting, value }) => (
                 <li>
-                  <strong>
+                  <div class="muted small">
                     <Untrusted text={setting} />
-                  </strong>{" "}
+                  </div>
                   <Untrusted text={value} />
                 </li>
               ))}

@@ -142,12 +142,11 @@ function Reasons({ reasons, command }: { reasons: Reason[]; command: string }): 
                 <>
                   <code>
                     <Untrusted text={clip(part, 80)} />
-                  </code>{" "}
+                  </code>
+                  {": "}
                 </>
               )}
-              <span class="why">
-                <Untrusted text={clip(why, 400)} />
-              </span>
+              <Untrusted text={clip(why, 400)} />
             </span>
           </li>
         ))}

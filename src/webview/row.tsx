@@ -60,7 +60,7 @@ const fitsHeading = (command: string): boolean => command.length <= HEADING_LENG
 
 function undoHint({ decided, undo }: FinishedRow): string | undefined {
   if (undo.state === "none") return undefined;
-  if (undo.state === "unavailable") return "no undo";
+  if (undo.state === "unavailable" || undo.changes.total === 0) return "no undo";
   if (undo.state === "undone") return decided.kind === "undo" ? "redone" : "undone";
   return `${count(undo.changes.total, "file")} changed`;
 }
@@ -76,7 +76,7 @@ function Details({ row }: { row: FinishedRow }): JSX.Element {
       {decided.verdict === "deny" && <Why label={decided.by === "user" ? "Your note" : "Why"} text={decided.why} />}
       <Why label="Why it ended" text={ended?.why} />
       <Description text={decided.description} />
-      {ended?.output && (
+      {ended?.output.trim() && (
         <div class="code output" role="group" aria-label="Output" tabIndex={0}>
           <div>
             <Untrusted block text={ended.output.trimEnd()} />

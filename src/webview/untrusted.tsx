@@ -7,7 +7,7 @@ const INVISIBLE = String.raw`[[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{Default_Ignorable
 /** The selector that makes ⚠️ an emoji has an effect that can be seen. */
 const NOT_EMOJI_STYLE = String.raw`(?!(?<=\p{Extended_Pictographic})\uFE0F)`;
 const UNSEEN = String.raw`${NOT_EMOJI_STYLE}${INVISIBLE}+|[ \t]{64,}`;
-const UNSEEN_IN_BLOCK = new RegExp(String.raw`(?<=\n)(?<!\n[ \t]*\n)(?:[ \t]*\n){3,}|${UNSEEN}`, "gv");
+const UNSEEN_IN_BLOCK = new RegExp(String.raw`(?<=\n)(?:[ \t]*\n){3,}|${UNSEEN}`, "gv");
 const UNSEEN_IN_LINE = new RegExp(String.raw`\n+|\t+|${UNSEEN}`, "gv");
 
 const NAMES: Record<string, string> = { "\0": "NUL", "\t": "TAB", "\n": "↵", "\r": "CR", "\x1b": "ESC" };

@@ -1,0 +1,107 @@
+import assert from "node:assert/strict";
+import { Intent } from "../../src/protocol/panel";
+import { usePanel } from "./page";
+import { grants, history, job, NOW, refused, row, running, scenes, state } from "./states";
+
+describe("panel: buttons and clocks", () => {
+  const open = usePanel();
+
+  function check(parts, buttons) {
+    it(Object.keys(buttons).join(", "), async () => {
+      const panel = await open(parts);
+      for (const [name, intent] of Object.entries(buttons)) {
+        await panel.button(name).press("Enter");
+        await panel.pass(600);
+        assert.deepEqual(await panel.intents(), [Intent.parse(intent)], name);
+      }
+    });
+  }
+
+  check(scenes.empty.parts, {
+    "Try it": { type: "tryIt" },
+    "Use this setup": { type: "useSetup", setup: "source .venv/bin/activate" },
+    "Stop Chat asking twice": { type: "askOnce" },
+    "Edit rules": { type: "editRules" },
+  });
+  check(
+    { grants: grants("t"), notices: [{ id: "n", level: "info", text: "Hello", actions: ["Dismiss"] }] },
+    {
+      Dismiss: { type: "notice", id: "n", action: "Dismiss" },
+      Accept: { type: "grants", token: "t", accept: true },
+      "Not now": { type: "grants", token: "t", accept: false },
+    },
+  );
+  check(
+    { running: [running("r")] },
+    {
+      Stop: { type: "stop", id: "r" },
+      "Continue in background": { type: "background", id: "r" },
+      "Open output": { type: "openOutput", id: "r" },
+    },
+  );
+  check(
+    { jobs: [job("j")] },
+    {
+      Stop: { type: "stop", id: "j" },
+      "Open in terminal": { type: "openTerminal", id: "j" },
+      "http://localhost:5173/": { type: "openUrl", id: "j" },
+    },
+  );
+  check({ jobs: [job("j", { terminal: false })] }, { "Open output": { type: "openOutput", id: "j" } });
+
+  const rule = { pattern: "make all", verdict: "allow", origin: "user" };
+  check(
+    { history: history([row("1", "make", { decided: { by: "rule", rule }, ended: { exitCode: 2 } })], { matches: 9 }) },
+    {
+      "make all": { type: "showRule", id: "1" },
+      Copy: { type: "copy", id: "1" },
+      "Open output": { type: "openOutput", id: "1" },
+      "Show more": { type: "moreHistory" },
+      "Clear history": { type: "clearHistory" },
+    },
+  );
+  check(
+    { history: history([refused("1", "sudo ls", { by: "ban", lift: "sudo" })]) },
+    {
+      "Ask next time": { type: "askNextTime", id: "1" },
+    },
+  );
+
+  it("offers no background to a command that cannot go there", async () => {
+    const panel = await open({ running: [running("r", { detachable: false })] });
+    assert.deepEqual(await panel.page.getByRole("button").allInnerTexts(), ["Stop", "Open output"]);
+  });
+
+  it("says why it is off, and offers nothing to run", async () => {
+    const panel = await open({ place: { off: "No folder is open." } });
+    assert.match(await panel.text(), /No folder is open\./);
+    assert.equal(await panel.page.getByRole("button").count(), 0);
+  });
+
+  it("draws nothing before a whole state, and keeps what a later one leaves out", async () => {
+    const panel = await open();
+    await panel.send({ now: NOW, jobs: [] });
+    assert.equal(await panel.text("#root"), "");
+    await panel.send(state({ jobs: [job("j")] }));
+    await panel.send({ now: NOW, running: [running("r")] });
+    assert.match(await panel.text(), /npm run build[^]*npm run dev/);
+  });
+
+  it("ticks by the extension host's clock", async () => {
+    const panel = await open({ running: [running("r")], jobs: [job("j")] }, { settled: false });
+    const times = () => panel.page.locator(".time, .quiet-for").allInnerTexts();
+    assert.deepEqual(await times(), ["12s", "up 12m 34s"]);
+    await panel.pass(6500);
+    assert.deepEqual(await times(), ["18s", "Quiet for 6s", "up 12m 40s"]);
+    await panel.send({ now: NOW + 3_600_000 });
+    assert.deepEqual(await times(), ["1h 0m", "Quiet for 1h 0m", "up 1h 12m"]);
+  });
+
+  it("keeps Stop in its place while output arrives", async () => {
+    const panel = await open({ running: [running("r")] });
+    const before = await panel.button("Stop").boundingBox();
+    await panel.send({ running: [running("r", { lines: Array.from({ length: 50 }, (_, n) => `line ${n}`) })] });
+    assert.deepEqual(await panel.button("Stop").boundingBox(), before);
+    assert.match(await panel.text(".tail"), /^line 42\n[^]*line 49$/);
+  });
+});

@@ -1,0 +1,154 @@
+import assert from "node:assert/strict";
+import { usePanel } from "./page";
+import { file, history, obstacle, read, ready, refused, row } from "./states";
+
+describe("panel: history", () => {
+  const open = usePanel();
+  const show = (...rows) => open({ history: history(rows) });
+  const titles = (panel) => panel.page.locator(".row-title").allInnerTexts();
+
+  function check(facts, starts, finished) {
+    it(`${facts}: starts ${starts}`, async () => {
+      const { page } = await show(finished);
+      const said = await page.locator(".facts > span").allTextContents();
+      assert.equal(said.map((fact) => fact.trim()).join(" · "), facts);
+      assert.equal(await page.locator(".details").count(), starts === "open" ? 1 : 0);
+    });
+  }
+
+  const rule = { pattern: "make", verdict: "allow", origin: "user" };
+  const make = (more) => row("1", "make", more);
+  check("Allowed by you", "closed", make());
+  check("Edited and allowed by you", "closed", make({ decided: { edited: true } }));
+  check("Allowed by rule make", "closed", make({ decided: { by: "rule", rule } }));
+  check("Allowed as a read", "closed", read("1", "ls"));
+  check("Exit code 2 · Allowed by you", "open", make({ ended: { exitCode: 2 } }));
+  check("Timed out · Allowed by you", "open", make({ ended: { status: "timeout" } }));
+  check("Stopped (SIGTERM) · Allowed by you", "open", make({ ended: { status: "killed", signal: "SIGTERM" } }));
+  check("End not known · Allowed by you", "closed", make({ ended: null }));
+  check("Withdrawn", "closed", refused("1", "make", { by: "cancel" }));
+  check("Denied by you", "closed", refused("1", "make", {}));
+  check("Banned", "open", refused("1", "sudo ls", { by: "ban" }));
+  check("Allowed by you · 2 files changed", "closed", make({ undo: ready([file("a"), file("b")]) }));
+  check("Allowed by you · no undo", "closed", make({ undo: { state: "unavailable", why: "too slow" } }));
+
+  it("opens a row on a click on its command, and keeps it open as rows arrive", async () => {
+    const first = row("1", "touch one", { ended: { output: "ran-42" } });
+    const panel = await show(first);
+    assert.doesNotMatch(await panel.text(), /ran-42/);
+    await panel.page.getByText("touch one").click();
+    await panel.send({ history: history([row("2", "make"), first]) });
+    assert.equal(await panel.text(".output"), "ran-42");
+  });
+
+  it("folds neighbouring reads, but not one that failed", async () => {
+    const panel = await show(read("1", "ls"), read("2", "pwd"), read("3", "cat x", { exitCode: 1 }), read("4", "id"));
+    assert.deepEqual(await titles(panel), ["2 readsls · pwd", "cat x", "id"]);
+    await panel.button("2 reads").click();
+    assert.deepEqual(await titles(panel), ["2 reads", "ls", "pwd", "cat x", "id"]);
+  });
+
+  it("does not fold away the read that is being looked at", async () => {
+    const panel = await show(read("1", "pwd"));
+    await panel.page.getByText("pwd").click();
+    await panel.send({ history: history([read("2", "ls"), read("1", "pwd")]) });
+    assert.deepEqual(await titles(panel), ["2 reads", "ls", "pwd"]);
+    assert.match(await panel.focused(), /^pwd/);
+  });
+
+  it("searches, keeps what is typed ahead of the answer, and folds no match", async () => {
+    const rows = [read("1", "ls a"), read("2", "ls b")];
+    const panel = await show(...rows);
+    const box = panel.page.getByRole("searchbox");
+    await box.pressSequentially("ls");
+    assert.deepEqual((await panel.intents()).at(-1), { type: "search", query: "ls" });
+    await panel.send({ history: history(rows, { query: "l", total: 5 }) });
+    assert.equal(await box.inputValue(), "ls");
+    assert.deepEqual(await titles(panel), ["ls a", "ls b"]);
+    await panel.send({ history: history([], { query: "ls", total: 5 }) });
+    assert.match(await panel.text(), /No command matches/);
+  });
+
+  it("moves between rows, and opens them, with the arrow keys", async () => {
+    const panel = await show(row("1", "one"), row("2", "two"), row("3", "three"));
+    await panel.page.locator(".row-head").first().focus();
+    for (const key of ["End", "ArrowUp", "ArrowRight", "ArrowRight"]) await panel.page.keyboard.press(key);
+    assert.equal(await panel.text(".open .row-title"), "two");
+    await panel.page.keyboard.press("ArrowLeft");
+    assert.equal(await panel.page.locator(".open").count(), 0);
+  });
+
+  describe("undo", () => {
+    const files = [file("a"), file("b", { doubt: "saved meanwhile" }), file("c", { diffable: false })];
+    const changed = (undo, kind = "command") => row("1", "make", { decided: { kind }, undo });
+    const undo = (...names) => ({ type: "undo", id: "1", skip: names.map((name) => `key ${name}`) });
+
+    async function opened(...args) {
+      const panel = await show(changed(...args));
+      await panel.page.locator(".row-head").click();
+      return {
+        ...panel,
+        box: (name) => panel.page.getByRole("checkbox", { name, exact: true }),
+        update: (next) => panel.send({ history: history([changed(next)]) }),
+      };
+    }
+
+    it("says what changed and what is not covered before the click", async () => {
+      const panel = await opened(ready(files, { total: 9, caveats: ["HEAD moved."] }));
+      const said =
+        /9 files changed while this ran[^]*saved meanwhile[^]*not listed[^]*HEAD moved\.[^]*Never covered[^]*Undo/;
+      assert.match(await panel.text(".changes"), said);
+      await panel.button("a").click();
+      assert.deepEqual(await panel.intents(), [{ type: "diff", id: "1", key: "key a" }]);
+      assert.equal(await panel.button("c").count(), 0);
+    });
+
+    it("skips the files in doubt, and follows the ticks", async () => {
+      const panel = await opened(ready(files));
+      await panel.button("Undo").click();
+      await panel.box("b").check();
+      await panel.box("c").uncheck();
+      await panel.button("Undo").click();
+      assert.deepEqual(await panel.intents(), [undo("b"), undo("c")]);
+    });
+
+    it("does nothing with no file ticked, or while it works", async () => {
+      const panel = await opened(ready([files[1]]));
+      await panel.clickAt(panel.button("Undo"));
+      await panel.update({ ...ready(files), state: "working" });
+      await panel.clickAt(panel.button("Undoing…"));
+      assert.deepEqual(await panel.intents(), []);
+    });
+
+    it("names obstacles, listed or not, and keeps them unticked over later attempts", async () => {
+      const panel = await opened(ready([files[0], files[2]], { obstacles: [obstacle("a"), obstacle("far")] }));
+      assert.match(await panel.text("[role=alert]"), /a: it has unsaved changes\s+far: it has unsaved changes/);
+      await panel.button("Untick these files").click();
+      await panel.update(ready([files[0], files[2]], { obstacles: [obstacle("farther")] }));
+      await panel.box("farther").uncheck();
+      await panel.button("Undo").click();
+      assert.deepEqual((await panel.intents())[0].skip.sort(), undo("a", "far", "farther").skip);
+    });
+
+    it("keeps the keyboard on the row once it is undone", async () => {
+      const panel = await opened(ready(files));
+      await panel.button("Undo").focus();
+      await panel.update({ ...ready(files), state: "undone" });
+      assert.match(await panel.focused(), /^make.*Undone$/);
+    });
+
+    it("is Redo on an undo's row", async () => {
+      const panel = await opened(ready([files[0]]), "undo");
+      await panel.button("Redo").click();
+      assert.deepEqual(await panel.intents(), [undo()]);
+    });
+
+    it("gives the reason when there is none", async () => {
+      const panel = await opened({ state: "unavailable", why: "The snapshot was late." });
+      assert.match(await panel.text(), /No undo: The snapshot was late\./);
+      await panel.update(ready([], { caveats: ["Ignored folders do not come back."] }));
+      assert.match(await panel.text(), /no undo[^]*Ignored folders do not come back/);
+      assert.equal(await panel.button("Undo").count(), 0);
+    });
+  });
+});

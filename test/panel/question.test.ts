@@ -1,0 +1,177 @@
+import assert from "node:assert/strict";
+import { usePanel } from "./page";
+import { grants, history, question, reason, row } from "./states";
+
+describe("panel: a waiting card", () => {
+  const open = usePanel();
+  const click = (name) => (panel) => panel.button(name).click();
+  const fill = (name, text) => (panel) => panel.page.getByRole("textbox", { name }).fill(text);
+  const choose = (name) => (panel) => panel.page.getByRole("radio", { name }).check();
+  const press = (keys) => (panel) => panel.page.keyboard.press(keys);
+  const jump = (panel) => panel.deliver({ type: "focusOldest" });
+  const allow = { type: "allow", id: "q" };
+  const deny = { type: "deny", id: "q" };
+  const always = { type: "alwaysAllow", id: "q", patterns: ["npm test"], scope: "workspace" };
+  const back = { type: "returnFocus" };
+  const menu = click("Rule options");
+
+  function check(name, steps, expected) {
+    it(name, async () => {
+      const panel = await open({ waiting: [question("q")] });
+      for (const step of steps) {
+        await step(panel);
+        await panel.pass(600);
+      }
+      assert.deepEqual(await panel.intents(), expected);
+    });
+  }
+
+  check("allows", [click("Allow")], [allow]);
+  check("denies", [click("Deny")], [deny]);
+  check("denies with a note", [fill("Note", " use pnpm "), click("Deny")], [{ ...deny, note: "use pnpm" }]);
+  check("denies on Enter in the note", [fill("Note", "no"), press("Enter")], [{ ...deny, note: "no" }]);
+  check("does not allow on Ctrl+Enter in the note", [fill("Note", ""), press("Control+Enter")], []);
+  check("always allows, for the workspace", [click("Always allow npm test")], [always]);
+  check(
+    "always allows an edited pattern, for the chat",
+    [menu, fill("Pattern", "npm "), choose("This chat only"), click("Always allow npm in this chat")],
+    [{ ...always, patterns: ["npm"], scope: "chat" }],
+  );
+  check(
+    "keeps the menu's choice when it closes",
+    [menu, choose("User settings"), press("Escape"), click("Always allow npm test in every workspace")],
+    [{ ...always, scope: "user" }],
+  );
+  check("saves no blank pattern", [menu, fill("Pattern", " "), (p) => p.clickAt(p.button("Always allow"))], []);
+  check("does not answer on Enter in a pattern", [menu, fill("Pattern", "npm"), press("Enter")], []);
+  check("allows an edit", [click("Edit"), fill("Edited", "ls"), click("Allow")], [{ ...allow, command: "ls" }]);
+  check(
+    "allows an edit by keys",
+    [click("Edit"), fill("Edited", "ls"), press("Control+Enter")],
+    [{ ...allow, command: "ls" }],
+  );
+  check("sends no edit when nothing changed", [click("Edit"), click("Allow")], [allow]);
+  check("drops a cancelled edit", [click("Edit"), fill("Edited", "ls"), press("Escape"), click("Allow")], [allow]);
+  check("does not allow a blank edit", [click("Edit"), fill("Edited", " "), press("Control+Enter")], []);
+  check("allows on Ctrl+Enter after the jump, and gives focus back", [jump, press("Control+Enter")], [allow, back]);
+  check("allows on Cmd+Enter", [jump, press("Meta+Enter")], [allow, back]);
+  check("denies by keyboard after the jump", [jump, press("Tab"), press("Tab"), press("Enter")], [deny, back]);
+  check("approves on no single key", [jump, ...["Enter", "Space", "y", "a", "Shift+Enter"].map(press)], []);
+  check("ignores Ctrl+Enter away from the card", [press("Control+Enter")], []);
+
+  it("offers only what suits the question", async () => {
+    const { page } = await open({ waiting: [question("q", "y", { kind: "input", suggest: [] })] });
+    assert.deepEqual(await page.getByRole("button").allInnerTexts(), ["Allow", "Deny"]);
+  });
+
+  it("marks the parts that are asked about, and says why", async () => {
+    const line = "ls && rm a > b; touch c";
+    const reasons = [
+      reason(line, "touch c", "no rule allows it"),
+      reason(line, "rm a > b", "removes a"),
+      reason(line, "> b", "writes to b"),
+      reason(line, "ls", "only reads", "allow"),
+    ];
+    const { page, text } = await open({ waiting: [question("q", line, { reasons, description: "Tidy up" })] });
+    assert.equal(await text(".command"), line);
+    assert.deepEqual(await page.locator("mark").allInnerTexts(), ["rm a > b", "touch c"]);
+    assert.equal(await text(".reasons"), "touch c: no rule allows it\nrm a > b: removes a\n> b: writes to b");
+    assert.equal(await text(".description"), "The model says: Tidy up");
+  });
+
+  it("keeps a note with its own card", async () => {
+    const panel = await open({ waiting: [question("a"), question("b")] });
+    await panel.page.getByRole("textbox").first().fill("for a");
+    await panel.send({ waiting: [question("b")] });
+    assert.equal(await panel.page.getByRole("textbox").inputValue(), "");
+  });
+
+  describe("is inert for 500 ms", () => {
+    const notices = [{ id: "n", level: "info", text: "Hello", actions: [] }];
+    const rows = Array.from({ length: 40 }, (_, n) => row(`${n}`, "make"));
+
+    function checkInert(name, before, change, button = "Allow") {
+      it(name, async () => {
+        const panel = await open(before);
+        await (typeof change === "function" ? change(panel) : panel.send(change));
+        const answers = async () => {
+          await panel.clickAt(panel.button(button).first());
+          return (await panel.intents()).length;
+        };
+        assert.equal(await answers(), 0);
+        await panel.pass(490);
+        assert.equal(await answers(), 0);
+        await panel.pass(70);
+        assert.equal(await answers(), 1);
+      });
+    }
+
+    const one = { waiting: [question("a")] };
+    for (const button of ["Allow", "Deny", "Always allow npm test"])
+      checkInert(`when it appears: ${button}`, {}, one, button);
+    checkInert("when the card above goes", { waiting: [question("z"), question("a")] }, one);
+    checkInert("when it takes another's very place", { waiting: [question("z")] }, one);
+    checkInert("when its command changes", { waiting: [question("a", "npm tost")] }, one);
+    checkInert("when a notice pushes it down", one, { notices });
+    checkInert("when the page scrolls", { ...one, history: history(rows) }, ({ page }) =>
+      page.evaluate("scrollBy(0, 20)"),
+    );
+    checkInert("when the view is resized", one, ({ page }) => page.setViewportSize({ width: 400, height: 900 }));
+    checkInert("as is the grants card", {}, { grants: grants("1") }, "Accept");
+    checkInert("as are changed grants", { grants: grants("1") }, { grants: grants("2") }, "Accept");
+
+    it("to the keys too", async () => {
+      const panel = await open(one, { settled: false });
+      await jump(panel);
+      await panel.page.keyboard.press("Control+Enter");
+      assert.deepEqual(await panel.intents(), []);
+    });
+
+    it("but not when something arrives below it", async () => {
+      const panel = await open(one);
+      await panel.send({ waiting: [question("a"), question("b")], history: history(rows.slice(0, 2)) });
+      await panel.clickAt(panel.button("Allow").first());
+      assert.deepEqual(await panel.intents(), [{ type: "allow", id: "a" }]);
+    });
+  });
+
+  describe("and the keyboard", () => {
+    it("is announced, and leaves the keyboard where it is", async () => {
+      const panel = await open({ history: history([row("1", "make")]) });
+      await panel.page.getByRole("searchbox").focus();
+      await panel.send({ waiting: [question("a", "touch one")] });
+      assert.equal(await panel.focused(), "Search history");
+      assert.equal(await panel.text("[aria-live]"), "Bash MCP asks: touch one");
+      await panel.send({ waiting: [] });
+      assert.equal(await panel.text("[aria-live]"), "");
+    });
+
+    it("never passes a withdrawn card's keys to the next, which is one Tab away", async () => {
+      const panel = await open({ waiting: [question("a"), question("b")] });
+      await jump(panel);
+      await panel.send({ waiting: [question("b")] });
+      await panel.pass(600);
+      await panel.page.keyboard.press("Control+Enter");
+      assert.deepEqual(await panel.intents(), []);
+      await panel.page.keyboard.press("Tab");
+      await panel.page.keyboard.press("Control+Enter");
+      assert.deepEqual(await panel.intents(), [{ type: "allow", id: "b" }]);
+    });
+
+    it("keeps focus in the panel when the last card goes", async () => {
+      const panel = await open({ waiting: [question("a")] });
+      await panel.button("Deny").focus();
+      await panel.send({ waiting: [] });
+      assert.equal(await panel.page.evaluate("document.activeElement.tagName"), "MAIN");
+    });
+
+    it("shows a way up to someone who reads far down the history", async () => {
+      const panel = await open({ history: history(Array.from({ length: 80 }, (_, n) => row(`${n}`, "make"))) });
+      await panel.page.evaluate("scrollTo(0, 1500)");
+      await panel.send({ waiting: [question("a")] });
+      await panel.button("1 waiting").click();
+      await panel.button("1 waiting").waitFor({ state: "detached" });
+      assert.equal(await panel.page.evaluate("scrollY"), 0);
+    });
+  });
+});
