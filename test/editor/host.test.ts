@@ -7,9 +7,9 @@ import { runInBrowserEdition, runInDesktop } from "./harness/host-suite";
 const desktop = process.env.BASH_MCP_TEST_EDITOR === "desktop";
 
 describe(`the extension host of ${desktop ? "desktop VS Code" : "the browser edition"}`, function () {
+  const editor = desktop ? undefined : useEditor({ chat: false });
   // Desktop VS Code is downloaded on the first run.
   this.timeout(20 * 60_000);
-  const editor = desktop ? undefined : useEditor({ chat: false });
   let outcomes;
 
   before("run the suite", async () => {

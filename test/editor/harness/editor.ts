@@ -32,7 +32,11 @@ const TEST_SETTINGS = {
   ...FIRST_SETTINGS,
   "extensions.autoCheckUpdates": false,
   "workbench.enableExperiments": false,
+  // With no GPU, a spinner takes a core.
+  "workbench.reduceMotion": "on",
   "chat.mcp.gallery.enabled": false,
+  // Otherwise a banner over the chat input asks for it.
+  "chat.byokUtilityModelDefault": "mainAgent",
   "security.workspace.trust.startupPrompt": "never",
 };
 const THEMES = {
@@ -99,8 +103,12 @@ export class Editor {
 
   async #openTab(address: string, password: string) {
     this.#browser = await chromium.launch({ executablePath: findProgram("chromium"), args: OFFLINE_BROWSER });
-    const permissions = ["clipboard-read", "clipboard-write"];
-    this.page = await this.#browser.newPage({ viewport: { width: 1400, height: 900 }, locale: "en-US", permissions });
+    this.page = await this.#browser.newPage({
+      viewport: { width: 1400, height: 900 },
+      locale: "en-US",
+      reducedMotion: "reduce",
+      permissions: ["clipboard-read", "clipboard-write"],
+    });
     this.page.setDefaultTimeout(PATIENCE_MS);
     // "Leave this page?", which Playwright would answer with no.
     this.page.on("dialog", (dialog) => void dialog.accept());

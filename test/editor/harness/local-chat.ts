@@ -44,8 +44,9 @@ export class LocalChat extends Chat {
   /** Picks a mode or a contributed agent by the name that the picker shows. */
   async pickAgent(name: string) {
     await eventually(`Chat to offer the agent "${name}"`, async () => {
-      await this.driver.command("workbench.action.chat.open", { mode: name });
-      await this.input.getByRole("button", { name }).first().waitFor({ timeout: 2000 });
+      // The built-in modes go by lower-case names, and a name that matches nothing is ignored.
+      for (const mode of [name.toLowerCase(), name]) await this.driver.command("workbench.action.chat.open", { mode });
+      await this.input.getByText(name, { exact: true }).first().waitFor({ timeout: 2000 });
       return true;
     });
   }
@@ -84,8 +85,9 @@ export class LocalChat extends Chat {
     const over = Promise.allSettled(turn.calls.map(({ reply }) => reply.promise)).then(() => true);
     const allow = this.view.locator(".monaco-button:visible", { hasText: "Allow in this Session" }).first();
     while (!(await Promise.race([over, sleep(200, false)]))) {
-      // It fails when there is no question, or the window is reloading.
-      if (this.confirmsTools) await allow.dispatchEvent("click", {}, { timeout: 500 }).catch(() => {});
+      if (!this.confirmsTools) continue;
+      // It fails while the window reloads.
+      await allow.evaluateAll(([button]) => (button as HTMLElement | undefined)?.click()).catch(() => {});
     }
   }
 }
