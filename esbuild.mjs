@@ -1,5 +1,5 @@
 // Builds dist/. With --debug the bundles stay readable and have source maps.
-import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { build } from "esbuild";
 import ts from "typescript";
@@ -8,17 +8,16 @@ import { copyPtyBinaries, ptyPlugin } from "./scripts/build/pty.mjs";
 
 const debug = process.argv.includes("--debug");
 const shared = { bundle: true, outdir: "dist", minify: !debug, sourcemap: debug, metafile: true, logLevel: "warning" };
-const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file)));
 
 const results = await Promise.all([
   build({
     ...shared,
-    entryPoints: present({
+    entryPoints: {
       server: "src/server/main.ts",
       library: "src/server/library.ts",
       extension: "src/extension/extension.ts",
       "undo-worker": "src/undo/worker.ts",
-    }),
+    },
     platform: "node",
     target: "node20",
     external: ["vscode"],
@@ -29,7 +28,7 @@ const results = await Promise.all([
   }),
   build({
     ...shared,
-    entryPoints: present({ webview: "src/webview/main.tsx" }),
+    entryPoints: { webview: "src/webview/main.tsx" },
     target: "es2022",
     loader: { ".ttf": "file" },
   }),

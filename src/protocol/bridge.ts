@@ -1,8 +1,8 @@
 // The JSON-RPC methods between a server and the editor's window.
 //
-// A server sends the requests `settings`, `ask` and `report`, and the notifications `tell`, `resume`, `problem` and
-// `terminal`. The window sends the request `order`. No method answers a question or changes a setting: an answer is
-// only ever the response to an `ask`.
+// A server sends the requests `settings`, `ask` and `report` (a notification where it does not wait for notes), and the
+// notifications `resume`, `problem` and `terminal`. The window sends the request `order`. No method answers a question
+// or changes a setting: an answer is only ever the response to an `ask`.
 import * as z from "zod";
 import { Decided, Event } from "./events";
 

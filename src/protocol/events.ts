@@ -53,6 +53,8 @@ export const Decided = z.object({
   rule: Rule.optional(),
   lift: z.string().optional(),
   edited: z.boolean().optional(),
+  /** On an undo or a redo, the id of what it reversed. */
+  reverses: z.string().optional(),
   readOnly: z.boolean(),
 });
 export type Decided = z.infer<typeof Decided>;
@@ -81,5 +83,8 @@ export const Event = z.discriminatedUnion("type", [
   Ended,
 ]);
 export type Event = z.infer<typeof Event>;
+
+/** The chat of a client that names none. */
+export const ONLY_CHAT = "default";
 
 export const LOG_VERSION = 1;

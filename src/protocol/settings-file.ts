@@ -9,6 +9,8 @@ export interface Problem {
   line?: number;
   /** Whether a rule that refuses may have been lost to it. */
   hidesRules: boolean;
+  /** Whether it is in the JSON itself, and not in a value. */
+  syntax?: boolean;
 }
 
 export interface Reading {
@@ -32,7 +34,8 @@ export function readSetting(
   lineOf: (pattern?: string) => number | undefined = () => undefined,
 ): void {
   const complain = (text: string, pattern?: string): void => {
-    const hidesRules = !isSetting(name) || name === "rules" || name === "unlisted";
+    // An object under a misspelt name may well be the rules.
+    const hidesRules = isSetting(name) ? name === "rules" || name === "unlisted" : typeof value === "object";
     reading.problems.push({ text, line: lineOf(pattern), hidesRules });
   };
   if (!isSetting(name)) return complain(`${PREFIX}${name} is not a setting`);
@@ -74,14 +77,14 @@ export function readSettingsFile(text: string, checkPattern: PatternCheck): Read
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const lineAt = (offset: number): number => text.slice(0, offset).split(/\r\n?|\n/).length;
   const reading: Reading = { values: {}, problems: [] };
-  const complain = (offset: number, text: string): void =>
-    void reading.problems.push({ text, line: lineAt(offset), hidesRules: true });
+  const complain = (offset: number, text: string, syntax = false): void =>
+    void reading.problems.push({ text, line: lineAt(offset), hidesRules: true, syntax });
 
   if (errors[0]) {
     const words = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&");
-    complain(errors[0].offset, `not valid JSON (${words.toLowerCase()})`);
+    complain(errors[0].offset, `not valid JSON (${words.toLowerCase()})`, true);
   } else if (root && root.type !== "object") {
-    complain(root.offset, "the settings are not an object in { }");
+    complain(root.offset, "the settings are not an object in { }", true);
   }
 
   // JSON keeps the last of two equal keys, which would drop rules without a word.

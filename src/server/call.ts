@@ -34,6 +34,8 @@ export interface Listing {
 
 /** What a server offers. A call that throws is answered with the error's message. */
 export interface Toolbox {
+  /** VS Code puts it before the name of each tool. */
+  title: string;
   instructions?: string;
   list(): Promise<Listing[]>;
   call(name: string, args: Record<string, unknown>, call: Call): Promise<Reply>;

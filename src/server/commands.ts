@@ -1,4 +1,5 @@
 // The commands that a server has run, by id, and the orders that its supervisor gives about them.
+import { rmSync } from "node:fs";
 import type { Order, Resume } from "../protocol/bridge";
 import type { Command } from "./command";
 import type { OutputStore } from "./output";
@@ -8,11 +9,14 @@ import type { Subordinate } from "./supervisors/supervisor";
 export const MAX_JOBS = 32;
 /** Finished commands whose output can still be read. */
 const REMEMBERED = 1000;
+/** Files made for "Open output", which the store's limits do not count. */
+const SAVED_COPIES = 8;
 
 export class Commands implements Subordinate {
   /** Oldest first. */
   readonly #byId = new Map<string, Command>();
   readonly #live = new Set<Command>();
+  readonly #saved: string[] = [];
 
   constructor(
     private readonly store: OutputStore,
@@ -57,11 +61,8 @@ export class Commands implements Subordinate {
       case "background":
         if (command.continueAsJob("the user sent it to the background") || command.ending) break;
         throw new Error(`it cannot become a job. At most ${MAX_JOBS} run at once`);
-      case "save": {
-        const file = this.scratch.newPath(`-${command.id}.log`);
-        await command.output.saveAs(file);
-        return file;
-      }
+      case "save":
+        return this.#save(command);
       case "attach":
       case "detach":
         command.terminal?.watch(order.type === "attach" ? show : undefined);
@@ -73,6 +74,14 @@ export class Commands implements Subordinate {
         command.terminal?.resize(order.columns, order.rows);
     }
     return null;
+  }
+
+  async #save({ id, output }: Command): Promise<string> {
+    const file = this.scratch.newPath(`-${id}.log`);
+    this.#saved.push(file);
+    for (const old of this.#saved.splice(0, this.#saved.length - SAVED_COPIES)) rmSync(old, { force: true });
+    await output.saveAs(file);
+    return file;
   }
 
   #retire(command: Command): void {

@@ -1,9 +1,10 @@
 // The package's exports. Its types name nothing else of ours, or of the SDK's, so its declaration file stands alone.
 import { constants } from "node:os";
+import { ONLY_CHAT } from "../protocol/events";
 import { STANDALONE_DEFAULTS, MAX_DELAY_MS } from "../protocol/settings";
 import { toolResult, type Toolbox } from "./call";
 import { cwdProblem } from "./disk";
-import { Endpoint, ONLY_CHAT, replyTo } from "./mcp/endpoint";
+import { Endpoint, replyTo } from "./mcp/endpoint";
 import { settingsOf, tuningOf } from "./options";
 import { Runtime } from "./runtime";
 import type { Exit } from "./shell/execution";

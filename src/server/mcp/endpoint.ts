@@ -9,7 +9,7 @@ import {
   type ProgressToken,
 } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../../protocol/errors";
-import type { Answer, Question } from "../../protocol/events";
+import { ONLY_CHAT, type Answer, type Question } from "../../protocol/events";
 import { MAX_DELAY_MS } from "../../protocol/settings";
 import { toolResult, type Call, type Reply, type Toolbox } from "../call";
 import { clip } from "../reply";
@@ -25,9 +25,6 @@ export interface EndpointOptions {
   onClose?: () => void;
 }
 
-/** The chat of a client that names none. */
-export const ONLY_CHAT = "default";
-
 export function replyTo(toolbox: Toolbox, name: string, args: Record<string, unknown>, call: Call): Promise<Reply> {
   return toolbox.call(name, args, call).catch((error) => ({ blocks: [clip(messageOf(error), 2000)], isError: true }));
 }
@@ -39,7 +36,7 @@ export class Endpoint {
     private readonly toolbox: Toolbox,
     private readonly options: EndpointOptions,
   ) {
-    const { info = { name: "bash-mcp", title: "Bash MCP", version: VERSION } } = options;
+    const { info = { name: "bash-mcp", title: toolbox.title, version: VERSION } } = options;
     const instructions = [options.instructions, toolbox.instructions].filter(Boolean).join("\n\n") || undefined;
     const capabilities = { tools: { listChanged: !!toolbox.onChange } };
     const server = (this.#server = new Server(info, { capabilities, instructions }));

@@ -1,6 +1,6 @@
 // A script's tools in place of ours. Each call takes the road of any command.
 import { readdirSync, statSync, watch } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, parse } from "node:path";
 import * as z from "zod";
 import { judgeScriptCall } from "../../policy";
 import { messageOf } from "../../protocol/errors";
@@ -36,6 +36,7 @@ const Result = z.object({
 });
 
 export class HostedScript implements Toolbox {
+  readonly title: string;
   instructions?: string;
   readonly #queue = new Queue();
   readonly #name: string;
@@ -47,6 +48,7 @@ export class HostedScript implements Toolbox {
     private readonly file: string,
   ) {
     this.#name = basename(file);
+    this.title = parse(file).name;
   }
 
   /** Starts the script, for its `instructions`. A failure is told, and again by each request that meets it. */

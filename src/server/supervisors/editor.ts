@@ -72,7 +72,7 @@ export class Editor implements Supervisor {
   async report(event: Event): Promise<string[]> {
     try {
       const connection = this.#link?.connection;
-      if (event.type === "output" || event.type === "decided") await connection?.sendNotification("tell", event);
+      if (event.type === "output" || event.type === "decided") await connection?.sendNotification("report", event);
       else if (connection) return Notes.parse(await patiently(connection.sendRequest("report", event)));
     } catch {
       // The window has gone. A command that it approved runs to its end all the same.

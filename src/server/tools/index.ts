@@ -21,6 +21,7 @@ const INSTRUCTIONS =
 export function builtInTools(runtime: Runtime, names: string[]): Toolbox {
   const offered = TOOLS.filter(({ name }) => names.includes(name));
   return {
+    title: "Bash MCP",
     instructions: offered.includes(bash) ? INSTRUCTIONS : undefined,
     async list() {
       const settings = await runtime.supervisor.settings().catch(() => undefined);

@@ -1,0 +1,40 @@
+// What the panel tells the user apart from any command. Problems go to the log as well.
+import * as vscode from "vscode";
+import type { Notice } from "../protocol/panel";
+
+const MAX_NOTICES = 5;
+
+type Actions = Record<string, () => unknown>;
+
+export class Notices {
+  readonly #changed = new vscode.EventEmitter<Notice | undefined>();
+  /** Gives the notice, when one has been added. */
+  readonly onChange = this.#changed.event;
+  readonly #byId = new Map<string, { notice: Notice; actions: Actions }>();
+
+  constructor(private readonly log: vscode.LogOutputChannel) {}
+
+  get all(): Notice[] {
+    return [...this.#byId.values()].map(({ notice }) => notice);
+  }
+
+  /** Replaces the notice of that `id`. Any of its actions takes it away. */
+  show(id: string, level: Notice["level"], text: string, actions: Actions = {}): void {
+    if (this.#byId.get(id)?.notice.text === text) return;
+    if (level !== "info") this.log[level === "error" ? "error" : "warn"](text);
+    const notice = { id, level, text: text.slice(0, 2000), actions: [...Object.keys(actions), "Dismiss"] };
+    this.#byId.set(id, { notice, actions });
+    for (const old of [...this.#byId.keys()].slice(0, -MAX_NOTICES)) this.#byId.delete(old);
+    this.#changed.fire(notice);
+  }
+
+  remove(id: string): void {
+    if (this.#byId.delete(id)) this.#changed.fire(undefined);
+  }
+
+  async act(id: string, action: string): Promise<void> {
+    const act = this.#byId.get(id)?.actions[action];
+    this.remove(id);
+    await act?.();
+  }
+}

@@ -1,0 +1,47 @@
+// A job in one of VS Code's terminals, where the user can type. What they type is neither judged nor recorded.
+import * as vscode from "vscode";
+import type { Order } from "../protocol/bridge";
+import type { Activity, Live } from "./activity";
+
+export class Terminals {
+  readonly #byJob = new Map<string, vscode.Terminal>();
+
+  constructor(private readonly activity: Activity) {}
+
+  open(job: Live): void {
+    const { id, command } = job.decided;
+    const name = `Job: ${command
+      .replace(/[\s\p{C}]+/gu, " ")
+      .replaceAll("$(", "$ (")
+      .slice(0, 30)}`;
+    const terminal =
+      this.#byJob.get(id) ?? vscode.window.createTerminal({ name, pty: this.#attach(job), isTransient: true });
+    this.#byJob.set(id, terminal);
+    terminal.show();
+  }
+
+  /** Closing the terminal leaves the job running. */
+  #attach({ peer, decided: { id } }: Live): vscode.Pseudoterminal {
+    const screen = new vscode.EventEmitter<string>();
+    // A job that has just ended takes no more orders, and that is told below.
+    const order = (what: Order): void => void peer.order(what).catch(() => {});
+    const resize = (size?: vscode.TerminalDimensions): void => size && order({ type: "resize", id, ...size });
+    const ending = this.activity.onEnd((ended) => ended === id && screen.fire("\r\n[The job has ended.]\r\n"));
+    return {
+      onDidWrite: screen.event,
+      open(size) {
+        peer.terminals.set(id, (data) => screen.fire(data));
+        order({ type: "attach", id });
+        resize(size);
+      },
+      handleInput: (data) => order({ type: "input", id, data }),
+      setDimensions: resize,
+      close: () => {
+        order({ type: "detach", id });
+        peer.terminals.delete(id);
+        this.#byJob.delete(id);
+        ending.dispose();
+      },
+    };
+  }
+}
