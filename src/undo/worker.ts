@@ -8,7 +8,8 @@ const engine = new Engine(workerData as string);
 
 function answer({ operation, parameters }: Request): Reply {
   try {
-    return { value: Reflect.apply(engine[operation], engine, parameters) };
+    const perform = engine[operation].bind(engine) as (...parameters: unknown[]) => unknown;
+    return { value: perform(...parameters) };
   } catch (error) {
     return { error: explain(error) };
   }

@@ -18,13 +18,17 @@ const fault = (calls, when, action) => `
     fs[call] = (...args) => { if (${when}) { ${action}; } return original(...args); };
   }`;
 
-/** Calls a method in a process of its own, and tells whether that was killed. */
-function killedIn(workspace, code, method, ...args) {
+/** Arguments for a Node process that calls one method and prints the result. */
+function script(workspace, code, method, ...args) {
   const options = { worker: workspace.worker(code), storage: workspace.storage };
-  const script = `const { Undo } = require(${JSON.stringify(built.index)});
-    new Undo(${JSON.stringify(options)}).${method}(...${JSON.stringify(args)});`;
-  const { signal, status, stderr } = spawnSync(process.execPath, ["-e", script], { encoding: "utf8" });
-  assert.ok(signal === "SIGKILL" || status === 0, stderr);
+  const call = `new Undo(${JSON.stringify(options)}).${method}(...${JSON.stringify(args)})`;
+  const load = `const { Undo } = require(${JSON.stringify(built.index)})`;
+  return ["-e", `${load}; ${call}.then((result) => console.log(JSON.stringify(result)))`];
+}
+
+function killedIn(workspace, code, method, ...args) {
+  const { signal, status, stderr } = spawnSync(process.execPath, script(workspace, code, method, ...args));
+  assert.ok(signal === "SIGKILL" || status === 0, String(stderr));
   return signal === "SIGKILL";
 }
 
@@ -178,6 +182,18 @@ describe("undo: when things go wrong", () => {
       await workspace.undone(id);
       assert.equal(workspace.read("opens/a"), "a\n");
     });
+  });
+
+  test("a folder that cannot be written to refuses the undo", async (workspace) => {
+    workspace.sh("mkdir d; echo a | tee a d/a");
+    const { id } = await workspace.run("rm a d/a");
+    workspace.sh("chmod a-w d");
+    // The check goes by the real user, which a process cannot change and get back.
+    const user = process.getuid() === 0 ? { uid: NOBODY } : {};
+    if (user.uid) spawnSync("chown", ["-R", `${NOBODY}`, workspace.top]);
+    const { stdout } = spawnSync(process.execPath, script(workspace, "", "reverse", id, "undo", ALL), user);
+    const obstacles = [{ key: "1", name: "d/a", why: "The folder d is not writable." }];
+    assert.deepEqual(JSON.parse(stdout), { obstacles });
   });
 
   test("read-only folders come and go", async (workspace) => {
