@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { KiB, NEWLINE } from "./measure";
+import { describeSize, KiB, NEWLINE } from "./measure";
 import type { Range, Transcript } from "./transcript";
 
 const SAMPLE = 8 * KiB;
@@ -37,4 +37,8 @@ export function findBinary({ spool }: Transcript, first: Range, last: Range): Ra
     if (!isText(tail.subarray(previous, end))) break;
   }
   return { start: first.start + start, end: tailStart + end };
+}
+
+export function describeBinary({ stream }: Transcript, { start, end }: Range): string {
+  return `${describeSize(end - start)} of ${stream} not shown, as it has binary output; pipe that through file, xxd or strings`;
 }

@@ -30,7 +30,7 @@ export function cutMiddle(transcript: Transcript, opening: Opening, maxBytes: nu
   const { parts, text: start } = opening;
   const nothing = { start: 0, end: 0 };
   const [first, last] = [parts[0] ?? nothing, parts.at(-1) ?? nothing];
-  const room = Math.max(0, maxBytes - MARK_BYTES);
+  const room = Math.max(0, Math.floor(maxBytes) - MARK_BYTES);
   const end = readEnd(transcript, last, room);
   const ends = (bytes: number): [Shown, Shown] => [
     headOf(transcript, first, start, (bytes * HEAD) / (HEAD + TAIL)),

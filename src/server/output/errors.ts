@@ -1,16 +1,8 @@
 import { BLOCK } from "./block-file";
 import { clean } from "./clean";
+import { HintFinder } from "./hints";
 import { NEWLINE } from "./measure";
 import type { Range, Transcript } from "./transcript";
-
-/** Every error-like line has one of these. Raw bytes are searched as Latin-1, which costs no decoding. */
-const HINT = new RegExp(
-  ["error", "fail", "fatal", "panic", "exception", "traceback", "assert", "not ok", "not found", "no such"]
-    .concat("denied", "refused", "cannot", "undefined ref", "segmentation", "abort", "timed out", "critical", "err!")
-    .concat(["✗", "✘", "✕", "✖", "●", "❌"].map((mark) => Buffer.from(mark).toString("latin1")))
-    .join("|"),
-  "gi",
-);
 
 const PASSED =
   /^\W{0,8}(?:ok|PASS(?:ED)?|OK|RUN|SKIP(?:PED)?)\b|^\s*[✓✔√]|(?:\.\.\. ?|\s)(?:ok|PASSED|SKIPPED|XFAIL)(?:\s+\[ *\d+%\])?\s*$|^\s*# Subtest/;
@@ -41,13 +33,14 @@ export function rankLine(line: string): 0 | 1 | 2 {
 export function findErrors({ spool }: Transcript, ranges: Range[]): { lines: Range[]; complete: boolean } {
   const [certain, likely, repeated]: [Range[], Range[], Range[]] = [[], [], []];
   const kinds = new Map<string, number>();
+  const hints = new HintFinder();
   let judged = 0;
   const done = (): boolean => judged >= MAX_JUDGED || certain.length >= MAX_KEPT;
   for (const range of ranges) {
     for (let at = range.start; at < range.end && !done();) {
-      let bytes = spool.scan(at, Math.min(range.end, at + BLOCK / 4));
+      let bytes = spool.scan(at, Math.min(range.end, at + BLOCK));
       if (at + bytes.length < range.end) bytes = bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1 || bytes.length);
-      for (const [start, end] of hintedLines(bytes)) {
+      for (const [start, end] of hintedLines(hints, bytes)) {
         judged++;
         const line = clean(bytes.toString("utf8", start, end));
         const rank = rankLine(line);
@@ -65,18 +58,16 @@ export function findErrors({ spool }: Transcript, ranges: Range[]): { lines: Ran
   return { lines: lines.slice(0, MAX_KEPT), complete: !done() };
 }
 
-function hintedLines(bytes: Buffer): [start: number, end: number][] {
-  const lines: [number, number][] = [];
-  const text = bytes.toString("latin1");
+function* hintedLines(hints: HintFinder, bytes: Buffer): Generator<[start: number, end: number]> {
   let [lineStart, lineEnd] = [0, -1];
-  for (let match = HINT.exec(text); match; match = HINT.exec(text)) {
-    if (match.index > lineEnd) {
-      lineStart = text.lastIndexOf("\n", match.index) + 1;
-      lineEnd = text.indexOf("\n", match.index);
-      if (lineEnd < 0) lineEnd = text.length;
+  for (let hint = hints.next(bytes, 0); hint >= 0;) {
+    if (hint > lineEnd) {
+      lineStart = bytes.lastIndexOf(NEWLINE, hint) + 1;
+      lineEnd = bytes.indexOf(NEWLINE, hint);
+      if (lineEnd < 0) lineEnd = bytes.length;
     }
-    HINT.lastIndex = Math.min(lineEnd, match.index + REACH);
-    lines.push([Math.max(lineStart, match.index - REACH), HINT.lastIndex]);
+    const end = Math.min(lineEnd, hint + REACH);
+    yield [Math.max(lineStart, hint - REACH), end];
+    hint = hints.next(bytes, end);
   }
-  return lines;
 }

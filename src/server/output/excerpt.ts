@@ -1,6 +1,6 @@
-import { findBinary } from "./binary";
+import { describeBinary, findBinary } from "./binary";
 import { cutMiddle } from "./cut";
-import { byteLength, describeSize, firstBytes, KiB } from "./measure";
+import { byteLength, firstBytes, KiB, lastBytes } from "./measure";
 import type { Range, Transcript } from "./transcript";
 
 export interface Excerpt {
@@ -41,15 +41,18 @@ export function open({ transcript, start, edit }: Passage, maxBytes: number): Op
 
   const binary = findBinary(transcript, first, last);
   if (binary) {
-    const size = describeSize(binary.end - binary.start);
-    const text = transcript.render(first.start, binary.start) + transcript.render(binary.end, last.end);
-    notes.push(`${transcript.stream} has ${size} of binary output, not shown; look at it with file, xxd or strings`);
-    return { text: firstBytes(text, maxBytes / 4), whole: true, parts, notes };
+    const before = firstBytes(transcript.render(first.start, binary.start), maxBytes / 8);
+    const after = lastBytes(transcript.render(binary.end, last.end), maxBytes / 4);
+    const text = before === "" || after === "" ? before + after : `${before.trimEnd()}\n[… binary …]\n${after}`;
+    return { text, whole: true, parts, notes: [...notes, describeBinary(transcript, binary)] };
   }
 
   let text = "";
   let bytes = 0;
-  for (const piece of transcript.pieces(first, edit || maxBytes > 32 * KiB ? undefined : maxBytes + 4 * KiB)) {
+  for (const piece of transcript.pieces(
+    first,
+    edit || maxBytes > 32 * KiB ? undefined : Math.ceil(Math.max(0, maxBytes)) + 4 * KiB,
+  )) {
     const added = edit && piece.start === start ? edit(piece.text) : piece.text;
     text += added;
     bytes += byteLength(added);
@@ -63,7 +66,7 @@ export function excerpt(id: string, passages: [Passage, Passage], maxBytes: numb
   const openings = [open(passages[0], maxBytes), open(passages[1], maxBytes)] as const;
   const notes = [...openings[0].notes, ...openings[1].notes];
   const [outNeed, errNeed] = [need(openings[0]), need(openings[1])];
-  const room = maxBytes - byteLength(notes.join(""));
+  const room = Math.max(0, maxBytes - byteLength(notes.join("")));
   const errRoom = outNeed + errNeed <= room ? errNeed : Math.min(errNeed, Math.max(room / 2, room - outNeed));
 
   const fit = (index: 0 | 1, needed: number, share: number): string => {
@@ -82,7 +85,11 @@ export function excerpt(id: string, passages: [Passage, Passage], maxBytes: numb
 
   // Only a limit of a few hundred bytes has no room for the notes.
   let left = maxBytes - byteLength(result.stdout) - byteLength(result.stderr);
-  result.notes = notes.map((note) => firstBytes(note, (left -= byteLength(note)) + byteLength(note))).filter(Boolean);
+  result.notes = [];
+  for (const note of notes) {
+    if (left > 0) result.notes.push(firstBytes(note, left));
+    left -= byteLength(note);
+  }
   return result;
 }
 

@@ -21,7 +21,8 @@ export async function listStreams(
   const texts = new Map<Transcript, string>();
   let left = maxBytes;
   for (const [index, transcript] of smallestFirst.entries()) {
-    const { lines, notes } = await list(transcript, left / (written.length - index) - FRAME_BYTES);
+    const share = left / (written.length - index);
+    const { lines, notes } = await list(transcript, Math.max(share / 2, share - FRAME_BYTES));
     const heading =
       transcript.stream === "stderr" && transcripts.length > 1 && lines.length > 0 ? ["--- stderr ---"] : [];
     const text = [...heading, ...lines, ...notes.map((note) => `[${note}]`)].join("\n");

@@ -35,15 +35,24 @@ export function describeSize(bytes: number): string {
 
 /** Counts four bytes at a step, which beats a call of `indexOf` for each line unless lines are long. */
 export function countNewlines(bytes: Uint8Array): number {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const length = bytes.length;
-  let count = 0;
-  let at = 0;
-  for (; at + 4 <= length; at += 4) {
-    const word = view.getInt32(at, true) ^ 0x0a0a0a0a;
-    const zeroBytes = ~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word | 0x7f7f7f7f);
-    count += Math.imul(zeroBytes >>> 7, 0x01010101) >>> 24;
+  const lead = -bytes.byteOffset & 3;
+  const wordCount = Math.max(0, bytes.length - lead) >> 2;
+  const oneByOne = (some: Uint8Array): number => some.reduce((count, byte) => count + Number(byte === NEWLINE), 0);
+  if (wordCount === 0) return oneByOne(bytes);
+  const words = new Int32Array(bytes.buffer, bytes.byteOffset + lead, wordCount);
+  return oneByOne(bytes.subarray(0, lead)) + countInWords(words) + oneByOne(bytes.subarray(lead + 4 * wordCount));
+}
+
+function countInWords(words: Int32Array): number {
+  let others = 0;
+  for (let at = 0; at < words.length;) {
+    // Each byte of `lanes` counts the bytes in its place that are not newlines. Their sum must fit one byte.
+    let lanes = 0;
+    for (const end = Math.min(words.length, at + 63); at < end; at++) {
+      const word = (words[at] as number) ^ 0x0a0a0a0a;
+      lanes = (lanes + (((((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) >>> 7) & 0x01010101)) | 0;
+    }
+    others += Math.imul(lanes, 0x01010101) >>> 24;
   }
-  for (; at < length; at++) if (bytes[at] === NEWLINE) count++;
-  return count;
+  return 4 * words.length - others;
 }

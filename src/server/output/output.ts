@@ -13,10 +13,11 @@ import { CopyLost } from "./spool";
 import { type Stream, Transcript } from "./transcript";
 
 /**
- * How much of a cut middle is searched for errors: this much, and as much again for each second that the command ran.
- * So a build's log is searched whole, and the reply to a flood is not held up for longer than the flood took.
+ * How much of a cut middle is searched for errors, and how much more for each second that the command ran.
+ * So a build's log is searched whole, and the search adds only a fraction to the time of a flood.
  */
-const SCAN_BYTES = 16 * MiB;
+const SCAN_BYTES = 12 * MiB;
+const SCAN_BYTES_A_SECOND = 64 * MiB;
 
 /** The output of one command. It is kept raw, and cleaned and masked when read, so secrets learned later count. */
 export class Output {
@@ -128,7 +129,7 @@ export class Output {
   protected refresh(): void {}
 
   get #scanBytes(): number {
-    return SCAN_BYTES * (1 + Math.floor((performance.now() - this.#started) / 1000));
+    return SCAN_BYTES + (SCAN_BYTES_A_SECOND * (performance.now() - this.#started)) / 1000;
   }
 
   #select(stream: Stream | undefined): Transcript[] {

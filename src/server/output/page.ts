@@ -1,5 +1,6 @@
+import { describeBinary, findBinary } from "./binary";
 import { countOf, goneNotes, type Listing, partsFromLine } from "./listing";
-import { byteLength, shorten } from "./measure";
+import { byteLength, KiB, shorten } from "./measure";
 import type { Range, Transcript } from "./transcript";
 
 export interface PageRequest {
@@ -21,7 +22,11 @@ export function page(transcript: Transcript, { from = 1, lines = Infinity }: Pag
   const goneAtFrom = notes.length > 0 && from > 0 && !(first <= from);
   if (goneAtFrom) return { lines: [], notes: [...notes, `go on with stream="${stream}" from=${first || -100}`] };
 
-  const { shown, shortened } = take(transcript, part, lines, maxBytes);
+  const opening = { start: part.start, end: Math.min(part.end, part.start + 8 * KiB) };
+  const textEnd = findBinary(transcript, opening, opening)?.start ?? part.end;
+  if (textEnd === part.start) return { lines: [], notes: [...notes, describeBinary(transcript, part)] };
+
+  const { shown, shortened } = take(transcript, { start: part.start, end: textEnd }, lines, maxBytes);
   const last = first + shown.length - 1;
   if (shortened) notes.push(`that line is too long to show whole; grep shows the text around a match in it`);
   if (Number.isNaN(first)) return { lines: shown, notes };

@@ -16,14 +16,12 @@ export interface ScreenListener {
 export class Screen {
   readonly #terminal: Terminal;
   readonly #listener: ScreenListener;
-  readonly #normal: IBuffer;
   /** The last row that was handed on. The terminal moves it as rows scroll, and ends it with the scrollback. */
   #handed?: IMarker;
 
   constructor(terminal: Terminal, listener: ScreenListener) {
     this.#terminal = terminal;
     this.#listener = listener;
-    this.#normal = terminal.buffer.normal;
     terminal.options.scrollback = SCROLLBACK;
     // Otherwise a narrower window cuts off the line that the cursor is on.
     terminal.options.reflowCursorLine = true;
@@ -83,6 +81,11 @@ export class Screen {
     this.#terminal.resize(columns, rows);
     this.flush();
     options.scrollback = Math.max(SCROLLBACK, this.#normal.baseY - this.#firstRow + BATCH);
+  }
+
+  /** Asked for each time, since a reset replaces it. */
+  get #normal(): IBuffer {
+    return this.#terminal.buffer.normal;
   }
 
   get #firstRow(): number {

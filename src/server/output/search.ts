@@ -16,10 +16,10 @@ const OVERLAP = 4096;
 /** For one stream: both together stay under a client's usual limit for a call. */
 const TIME_LIMIT_MS = 20_000;
 
-/** A line of a stream, and what to show of it if it matches. */
-interface Line {
-  text: string;
-  hit: string | undefined;
+/** Lines of a stream, and what to show of those that match, by index. */
+interface Judged {
+  lines: string[];
+  hits: Map<number, string>;
 }
 
 /** Matching lines as `grep -n` prints them. The masked text is searched, so a pattern cannot probe for a secret. */
@@ -40,11 +40,10 @@ export async function search(transcript: Transcript, request: SearchRequest, max
   )) {
     let number = first;
     found.forgetContext();
-    for (const lines of judge(transcript, part, pattern)) {
-      for (const line of lines) {
-        if (!found.add(number, line))
-          return stop(`${found.count} matching lines of ${stream} shown, and there is more`, number);
-        number++;
+    for (const { lines, hits } of judge(transcript, part, pattern)) {
+      for (let index = 0; index < lines.length; index++, number++) {
+        if (found.add(number, lines[index] ?? "", hits.get(index))) continue;
+        return stop(`${found.count} matching lines of ${stream} shown, and there is more`, number);
       }
       if (performance.now() > deadline) return stop(`the search of ${stream} ran out of time`, number);
       await nextTurn();
@@ -58,7 +57,7 @@ export async function search(transcript: Transcript, request: SearchRequest, max
 }
 
 /** The lines of a part, a piece at a time. Of a line longer than a piece, only the end is carried along. */
-function* judge(transcript: Transcript, part: Range, pattern: Pattern): Generator<Line[]> {
+function* judge(transcript: Transcript, part: Range, pattern: Pattern): Generator<Judged> {
   let carried = "";
   let hit: string | undefined;
   for (const piece of transcript.pieces(part)) {
@@ -67,17 +66,19 @@ function* judge(transcript: Transcript, part: Range, pattern: Pattern): Generato
     // One character is passed over, so that `^` does not match in the middle of a line.
     const skip = carried.length > OVERLAP ? 1 : 0;
     yield pattern.timed((find) => {
-      const lines = texts.map((text, index) => ({
-        text,
-        hit: (index === 0 ? hit : undefined) ?? around(text, find(text, index === 0 ? skip : 0)),
-      }));
+      const hits = new Map<number, string>();
+      for (let index = 0; index < texts.length; index++) {
+        const text = texts[index] ?? "";
+        const shown = index === 0 ? (hit ?? around(text, find(text, skip))) : around(text, find(text));
+        if (shown !== undefined) hits.set(index, shown);
+      }
       if (texts.length > 0) hit = undefined;
       if (unfinished !== "" && hit === undefined) {
         const match = find(unfinished, texts.length === 0 ? skip : 0);
         const comesAgain = match && match.start > unfinished.length - OVERLAP / 2;
         if (match && !comesAgain && match.end < unfinished.length) hit = around(unfinished, match);
       }
-      return lines;
+      return { lines: texts, hits };
     });
     carried = unfinished.slice(-OVERLAP - 1);
   }
@@ -115,7 +116,7 @@ class Findings {
   }
 
   /** False if there is no room for a line that should be shown. */
-  add(number: number, { text, hit }: Line): boolean {
+  add(number: number, text: string, hit: string | undefined): boolean {
     if (hit === undefined) {
       if (this.#after-- > 0) return this.#show(number, [format(number, "-", text)]);
       if (this.#context > 0 && this.#before.push(text) > this.#context) this.#before.shift();

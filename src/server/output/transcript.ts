@@ -4,7 +4,7 @@ import { clean } from "./clean";
 import type { Mask } from "./mask/mask";
 import { continuesCharacter, KiB, NEWLINE } from "./measure";
 import type { Recording } from "./recording";
-import type { Spool } from "./spool";
+import { CopyLost, type Spool } from "./spool";
 
 export type Stream = "stdout" | "stderr";
 
@@ -105,7 +105,14 @@ export class Transcript {
   }
 
   *pieces({ start, end }: Range, length = PIECE): Generator<Piece> {
-    while (start < end) {
+    // A job may go on between two pieces: its screen may shrink, and its gap may grow.
+    while (start < (end = Math.min(end, this.size))) {
+      const { gap } = this.spool;
+      if (gap && start < gap.end + CONTEXT / 2 && Math.min(end, start + length) > gap.start - CONTEXT / 2) {
+        throw new CopyLost(
+          "The job prints so much that those lines were dropped while they were read. Read its end instead.",
+        );
+      }
       let stop = end;
       if (end - start > length) {
         const bytes = this.spool.scan(start, start + length);

@@ -6,17 +6,28 @@ import type { Span } from "./span";
 export type Reading = "command" | "output";
 
 const NAME_END = new RegExp(`(?:${SECRET_WORD.source})\\w{0,48}=(?![=>~])`, "gi");
+const MAX_LEAD = 256;
 const NAME_CHARACTER = /[\w.]/;
-const BARE_VALUE = { command: /[^\s;&|<>()"'`]*/y, output: new RegExp(`[^\\s${NUL}]*`, "y") };
-const MORE_WORDS = /(?: [a-z\d]+)+(?= *(?:#|$))/imy;
+const BARE_VALUE = {
+  command: /[^\s;&|<>()"'`]*/y,
+  output: new RegExp(`[^\\s${NUL}]*`, "y"),
+  '"': /[^\s"]*/y,
+  "'": /[^\s']*/y,
+};
+const MORE_WORDS = /(?: [a-z\d]{1,32}){1,24}(?= {0,32}(?:#|$))/imy;
 /** What may stand before an env file's line: grep's file and line, a diff's sign, `cat -n`, a comment, `export`. */
 const LINE_LEAD =
   /^(?:[^\s=]*[:-]|[^=]*[:-]\d+[:-]|\s*\d+[\t|:])?[-+<>#\s]*(?:(?:export|ENV|ARG|(?:declare|typeset) -\w+) +)?$/;
 const DECLARATION = /(?:const|let|var|final|static|[${?&])\s*$/;
 const EXPANSION = /\$[({]|`|^\$(?:[A-Za-z_]\w*(?![\w!#%^*])|[\d@*]$)/;
 const PLACEHOLDER = /^(?:<.*>|\{.*\}|%\(?\w*\)?[s%]|\*+|\.{3}|…|\[masked:.*)$/;
-const CODE =
-  /^[A-Za-z_][\w.]*[([](?:$|["']|.*[)\]][,;]?$)|^[([{](?:$|["')\]}])|^(?:process\.env|os|self|this|settings|config|env|args)\.|^[A-Za-z_][\w.]*[,)]$/;
+/** A call or a subscript, a list or a group, a member of a well-known object, an argument that is followed by more. */
+const CODE = [
+  /^[a-z_][A-Za-z_.]*(?:\d\d[a-z_]*)?[([](?:$|["']|[\w.,=]*[)\]]*[,;]?$(?<=[)\],;]))/,
+  /^[([{](?:$|["')\]}])/,
+  /^(?:process\.env|os|self|this|settings|config|env|args)\./,
+  /^[A-Za-z_][A-Za-z_.]*[,)]$/,
+];
 
 /** The values in `SECRET_NAME=value`, labelled by name. `open` says that the text may go on. */
 export function findAssignments(text: string, reading: Reading, open = false): Span[] {
@@ -31,7 +42,7 @@ export function findAssignments(text: string, reading: Reading, open = false): S
     if (!isSecretName(name)) continue;
 
     const lead = leadOf(text, nameStart);
-    const ownLine = LINE_LEAD.test(lead) && !/(^|\s)--$/.test(lead);
+    const ownLine = lead.length < MAX_LEAD && LINE_LEAD.test(lead) && !/(^|\s)--$/.test(lead);
     const { start, end, quote } = valueAt(text, equals + 1, reading, ownLine && /PASS/.test(name), lead.at(-1));
     names.lastIndex = Math.max(names.lastIndex, end);
     const value = text.slice(start, end);
@@ -43,15 +54,15 @@ export function findAssignments(text: string, reading: Reading, open = false): S
     let secret: boolean;
     if (open && end === text.length) secret = true;
     else if (reading === "command") secret = shouted || random;
-    else if (ownLine) secret = shouted || (random && text[end + quote.length] !== ",");
-    else secret = shouted && isDistinctive(value) && !/^\s/.test(value) && !DECLARATION.test(lead);
+    else if (ownLine) secret = shouted || (random && text[quote ? end + 1 : end - 1] !== ",");
+    else secret = shouted && isDistinctive(value) && !/^\s/.test(value) && !DECLARATION.test(lead.slice(-16));
     if (secret) spans.push({ start, end, label: name });
   }
   return spans;
 }
 
 function leadOf(text: string, nameStart: number): string {
-  const before = text.slice(Math.max(0, nameStart - 256), nameStart);
+  const before = text.slice(Math.max(0, nameStart - MAX_LEAD), nameStart);
   return before.slice(Math.max(before.lastIndexOf("\n"), before.lastIndexOf(NUL)) + 1);
 }
 
@@ -71,13 +82,10 @@ function valueAt(
     const unclosed = reading === "command" && text[end] !== quote;
     return { start: at + 1, end: unclosed ? at + 1 : Math.min(end, text.length), quote };
   }
-  let end = endOf(BARE_VALUE[reading], text, at);
-  if (opener === '"' || opener === "'") {
-    // The whole assignment is quoted, as in `"Env": ["DB_PASSWORD=…"]`.
-    end = endOf(opener === '"' ? /[^\s"]*/y : /[^\s']*/y, text.slice(0, end), at);
-  } else if (reading === "output" && mayHaveSpaces && end > at) {
-    end = endOf(MORE_WORDS, text, end);
-  }
+  // The whole assignment may be quoted, as in `"Env": ["DB_PASSWORD=…"]`.
+  const inQuotes = reading === "output" && (opener === '"' || opener === "'");
+  let end = endOf(BARE_VALUE[inQuotes ? opener : reading], text, at);
+  if (reading === "output" && mayHaveSpaces && end > at) end = endOf(MORE_WORDS, text, end);
   return { start: at, end, quote: "" };
 }
 
@@ -88,5 +96,7 @@ function endOf(sticky: RegExp, text: string, at: number): number {
 
 function isLiteral(value: string, quote: string): boolean {
   if (PLACEHOLDER.test(value)) return false;
-  return quote === "'" || !(EXPANSION.test(value) || (quote === "" && CODE.test(value)));
+  return (
+    quote === "'" || !(EXPANSION.test(value) || (quote === "" && CODE.some((code) => code.test(value.slice(0, 256)))))
+  );
 }

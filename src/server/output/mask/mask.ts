@@ -8,6 +8,7 @@ import type { Span } from "./span";
 const MAX_VALUES = 1024;
 /** A longer value is remembered in pieces, each of which fits in the context that is read around a cut. */
 const MAX_LENGTH = 2048;
+const MAX_VALUE_LENGTH = 16 * MAX_LENGTH;
 const MAX_PIECES = 128;
 
 /** Knows secrets by value, by name and by shape, and hides them. A masked text has as many lines as it had. */
@@ -19,8 +20,11 @@ export class Mask {
   readonly #learned = new Map<string, string>();
 
   learn(variables: Iterable<readonly [string, string]>): void {
-    for (const [name, value] of variables) {
-      if (value.length < 6 || this.#learned.get(name) === value || !isSecretName(name)) continue;
+    for (const [name, whole] of variables) {
+      const text = whole.slice(0, MAX_VALUE_LENGTH);
+      if (text.length < 6 || this.#learned.get(name) === text || !isSecretName(name)) continue;
+      // A copy, since a slice would keep alive all of the state or the command that it was cut from.
+      const value = Buffer.from(text).toString();
       this.#learned.set(name, value);
       for (const form of formsOf(value)) this.#remember(form, name);
       if (this.#learned.size > MAX_VALUES) this.#learned.clear();
@@ -100,7 +104,7 @@ function formsOf(raw: string): Set<string> {
     JSON.stringify(value).slice(1, -1),
     value.replace(/["$\\`]/g, "\\$&"),
     value.replaceAll("'", "'\\''"),
-    encodeURIComponent(Buffer.from(value).toString()),
+    encodeURIComponent(value),
   ];
   const forms = [value, ...lines.filter((line) => isDistinctive(line) && !line.startsWith("-----")), ...quoted];
   return new Set(forms.flatMap(piecesOf).slice(0, MAX_PIECES));

@@ -48,7 +48,7 @@ function bodyAfter(text: string, lines: Range[], closed: boolean): Range[] {
     // `echo $KEY` puts all of a key on one line, with spaces.
     const joined = index === 0 && /^[A-Za-z0-9+/= ]*$/.test(line) && line.length >= FULL_LINE;
     const bare = length > 0 && index > 0 && length === line.trim().length;
-    const unfinished = length > 0 && index > 0 && range[1] === text.length;
+    const unfinished = length > 0 && index > 0 && range[1] === text.length && !line.trim().includes(" ");
     if (closed && index > 0 && index === lines.length - 1 && !bare) break;
     if (joined) body.push(range);
     else if (length >= FULL_LINE || bare || unfinished) body.push(run);
