@@ -4,7 +4,7 @@ import { accessSync, constants } from "node:fs";
 import { basename, delimiter, resolve } from "node:path";
 
 /** Where a program's Debian package has another name. */
-const DEBIAN_PACKAGES = { "c++": "g++", "krb5-config": "libkrb5-dev", ps: "procps" };
+const DEBIAN_PACKAGES = { "c++": "g++", "krb5-config": "libkrb5-dev", ps: "procps", "xvfb-run": "xvfb" };
 const OTHER_NAMES = {
   chromium: ["chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"],
 };

@@ -37,17 +37,24 @@ function select(names) {
     .filter(({ files }) => files.length > 0);
 }
 
-function mocha(files, flags, env = {}) {
+/** `launcher` is a command that runs the rest of its line. */
+function mocha(files, flags, launcher = []) {
   const scratch = mkdtempSync(join(tmpdir(), "bash-mcp-counts-"));
   const counts = join(scratch, "counts.json");
   const reporter = ["--reporter", join(root, "scripts/test-reporter.cjs"), "--reporter-option", `counts=${counts}`];
   const args = ["node_modules/mocha/bin/mocha.js", ...reporter, ...flags, ...files.map((file) => join(tests, file))];
-  const options = { cwd: root, env: { ...process.env, ...env }, stdio: ["ignore", "inherit", "inherit"] };
-  const { status } = spawnSync(process.execPath, args, options);
+  const [program, ...rest] = [...launcher, process.execPath, ...args];
+  const { status } = spawnSync(program, rest, { cwd: root, stdio: ["ignore", "inherit", "inherit"] });
   const { passes = 0, failures = 0 } = existsSync(counts) ? readJson(counts) : {};
   rmSync(scratch, { recursive: true });
   // A file that does not load, or a crash, fails mocha with no failed test.
   return { passed: passes, failed: failures || Number(status !== 0) };
+}
+
+function virtualDisplay() {
+  if (process.platform !== "linux" || process.env.DISPLAY || process.env.WAYLAND_DISPLAY) return [];
+  requirePrograms(["xvfb-run", "xauth"], "desktop VS Code with no display");
+  return ["xvfb-run", "--auto-servernum"];
 }
 
 async function testInEditor(files, flags) {
@@ -60,7 +67,7 @@ async function testInEditor(files, flags) {
   }
   const others = files.filter((file) => file !== HOST_SUITE).map((file) => `test/${file}`);
   if (!files.includes(HOST_SUITE)) throw new Error(`${missing} So these cannot run: ${others.join(", ")}`);
-  const counts = mocha([HOST_SUITE], flags, { BASH_MCP_TEST_EDITOR: "desktop" });
+  const counts = mocha([HOST_SUITE], flags, [...virtualDisplay(), "env", "BASH_MCP_TEST_EDITOR=desktop"]);
   console.log(`${missing} So the extension-host suite was given to desktop VS Code.`);
   if (others.length > 0) console.log(`Left out, since they drive the browser edition: ${others.join(", ")}`);
   return counts;

@@ -26,16 +26,13 @@ export async function runInBrowserEdition({ driver }: Editor): Promise<Outcome[]
 }
 
 export async function runInDesktop(): Promise<Outcome[]> {
-  if (process.platform === "linux" && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
-    throw new Error("Desktop VS Code needs a display. Run: xvfb-run -a npm test");
-  }
   // Set in VS Code's own terminals and tasks, where it would make the editor start as plain Node.
   const extensionTestsEnv = { ELECTRON_RUN_AS_NODE: undefined };
   const scratch = mkdtempSync(join(tmpdir(), "editor-"));
   const [suite, profile, workspace] = ["suite", "profile", "workspace"].map((name) => join(scratch, name));
   try {
     compileInto(suite);
-    mkdirSync(workspace);
+    for (const folder of [workspace, cachePath()]) mkdirSync(folder, { recursive: true });
     seedProfile(profile, "settings.json", FIRST_SETTINGS);
     await runTests({
       version: VSCODE_VERSION,
