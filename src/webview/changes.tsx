@@ -68,9 +68,7 @@ export function Changes({ decided: { id, kind }, undo }: Props): JSX.Element {
           </li>
         ))}
       </ul>
-      {total > files.length && (
-        <p class="muted small">These are the first. The files that are not listed go back too.</p>
-      )}
+      {total > files.length && <p class="muted small">Only the first are listed. The others go back too.</p>}
       <Caveats caveats={caveats} />
       {undo.state !== "undone" && <p class="muted small">{NEVER_COVERED}</p>}
       {obstacles.length > 0 && (

@@ -58,7 +58,7 @@ export function Command({ text, label, marks = [] }: Props): JSX.Element {
       <div class="page">{drawPage(text, page, ordered, index < STYLED_PAGES)}</div>
     ));
   }, [text, marks.join()]);
-  const size = useMemo(() => `${count(text.split("\n").length, "line")}, ${count(text.length, "character")}`, [text]);
+  const lines = useMemo(() => text.trimEnd().split("\n").length, [text]);
 
   useLayoutEffect(() => {
     const element = box.current!;
@@ -77,9 +77,13 @@ export function Command({ text, label, marks = [] }: Props): JSX.Element {
       {scrolls && (
         <p class="with-icon caution">
           <Icon name="arrow-down" />
-          <span>Scroll to read all of it: {size}.</span>
+          <span>
+            Scroll to read all of it: {count(lines, "line")}, {count(text.length, "character")}.
+          </span>
         </p>
       )}
+      {/* A line break, which starts a new command, can look like mere wrapping. */}
+      {!scrolls && lines > 1 && <p class="muted">{count(lines, "line")}</p>}
     </div>
   );
 }

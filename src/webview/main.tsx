@@ -15,6 +15,8 @@ function start(root: HTMLElement): void {
   let clockLead = 0;
   /** The question that `focusOldest` took the keyboard to. */
   let visited: string | undefined;
+  /** `focusOldest` may open the view, and come before there is a card to focus. */
+  let visitDue = false;
 
   const host: Host = {
     now: () => Date.now() + clockLead,
@@ -27,22 +29,26 @@ function start(root: HTMLElement): void {
     },
   };
 
-  window.addEventListener("message", ({ data: message }: MessageEvent<PanelMessage>) => {
-    if (message.type === "focusOldest") {
-      visited = state?.waiting[0]?.id;
-      root.querySelector<HTMLElement>(".question")?.focus();
-      return;
-    }
+  function draw(parts: Partial<PanelState>): void {
     // A change can overtake `ready` while the view loads. The whole state follows it.
-    if (!state && !isWhole(message.state)) return;
-    state = { ...state, ...message.state } as PanelState;
-    if (message.state.now !== undefined) clockLead = message.state.now - Date.now();
+    if (!state && !isWhole(parts)) return;
+    state = { ...state, ...parts } as PanelState;
+    if (parts.now !== undefined) clockLead = parts.now - Date.now();
     render(
       <Host.Provider value={host}>
         <Panel state={state} />
       </Host.Provider>,
       root,
     );
+  }
+
+  window.addEventListener("message", ({ data: message }: MessageEvent<PanelMessage>) => {
+    if (message.type === "state") draw(message.state);
+    if (message.type === "focusOldest") visitDue = true;
+    if (!visitDue || !state) return;
+    visitDue = false;
+    visited = state.waiting[0]?.id;
+    root.querySelector<HTMLElement>(".question")?.focus();
   });
 
   document.title = "Bash MCP";

@@ -18,6 +18,8 @@ const KINDS = {
   script: { title: "Run this script's tool?", icon: "tools", text: "Tool", detail: "Its arguments" },
 };
 const FIRST_REASONS = 4;
+/** A text field lays out all that it holds, and far more than this can freeze the page. */
+const LONGEST_EDIT = 30_000;
 
 export function Question({ card }: { card: WaitingCard }): JSX.Element {
   const { post } = useHost();
@@ -29,6 +31,7 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
   const kind = KINDS[card.kind];
   const asks = card.reasons.filter(({ verdict }) => verdict === "ask");
   const editing = draft !== undefined;
+  const editable = command.length <= LONGEST_EDIT;
   const blank = draft?.trim() === "";
 
   const allow = steady.guard(() => {
@@ -83,7 +86,11 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
             Deny
           </Button>
           {card.kind === "command" && (
-            <Button inert={steady.inert} onClick={steady.guard(() => setDraft(editing ? undefined : command))}>
+            <Button
+              inert={steady.inert || !editable}
+              title={editable ? undefined : "Too long to edit here. Deny it with a note instead."}
+              onClick={steady.guard(() => setDraft(editing ? undefined : command))}
+            >
               {editing ? "Cancel edit" : "Edit"}
             </Button>
           )}

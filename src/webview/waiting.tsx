@@ -49,7 +49,8 @@ export function Announcer({ waiting }: { waiting: WaitingCard[] }): JSX.Element 
     else if (news && !known.current.has(news.id)) setNews(undefined);
   }, [waiting]);
   return (
-    <div class="unseen" aria-live="polite">
+    // An alert, since a question often opens the view, and a polite region says nothing of what it starts with.
+    <div class="unseen" role="alert" aria-live="assertive">
       {news && <p key={news.id}>{news.text}</p>}
     </div>
   );

@@ -96,7 +96,7 @@ describe("panel: history", () => {
     it("says what changed and what is not covered before the click", async () => {
       const panel = await opened(ready(files, { total: 9, caveats: ["HEAD moved."] }));
       const said =
-        /9 files changed while this ran[^]*saved meanwhile[^]*not listed[^]*HEAD moved\.[^]*Never covered[^]*Undo/;
+        /9 files changed while this ran[^]*saved meanwhile[^]*Only the first are listed[^]*HEAD moved\.[^]*Never covered[^]*Undo/;
       assert.match(await panel.text(".changes"), said);
       await panel.button("a").click();
       assert.deepEqual(await panel.intents(), [{ type: "diff", id: "1", key: "key a" }]);
@@ -122,7 +122,10 @@ describe("panel: history", () => {
 
     it("names obstacles, listed or not, and keeps them unticked over later attempts", async () => {
       const panel = await opened(ready([files[0], files[2]], { obstacles: [obstacle("a"), obstacle("far")] }));
-      assert.match(await panel.text("[role=alert]"), /a: it has unsaved changes\s+far: it has unsaved changes/);
+      assert.match(
+        await panel.text(".changes [role=alert]"),
+        /a: it has unsaved changes\s+far: it has unsaved changes/,
+      );
       await panel.button("Untick these files").click();
       await panel.update(ready([files[0], files[2]], { obstacles: [obstacle("farther")] }));
       await panel.box("farther").uncheck();

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { usePanel } from "./page";
-import { grants, history, question, reason, row } from "./states";
+import { grants, history, question, reason, row, state } from "./states";
 
 describe("panel: a waiting card", () => {
   const open = usePanel();
@@ -156,6 +156,15 @@ describe("panel: a waiting card", () => {
       await panel.page.keyboard.press("Tab");
       await panel.page.keyboard.press("Control+Enter");
       assert.deepEqual(await panel.intents(), [{ type: "allow", id: "b" }]);
+    });
+
+    it("jumps to the oldest question in a view that was still loading", async () => {
+      const panel = await open();
+      await jump(panel);
+      await panel.send(state({ waiting: [question("a"), question("b")] }));
+      await panel.pass(600);
+      await panel.page.keyboard.press("Control+Enter");
+      assert.deepEqual(await panel.intents(), [{ type: "allow", id: "a" }, back]);
     });
 
     it("keeps focus in the panel when the last card goes", async () => {

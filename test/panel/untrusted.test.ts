@@ -53,6 +53,11 @@ describe("panel: untrusted text", () => {
     assert.match(await panel.text(".command > p"), /Scroll to read all of it: 201 lines/);
   });
 
+  it("counts the lines, since a line break can look like wrapping", async () => {
+    const panel = await open({ waiting: [question("q", "echo #\nrm x")] });
+    assert.equal(await panel.text(".command > p"), "2 lines");
+  });
+
   for (const unit of ["x", "a\n", "a\u200b", "\n", " ", " \n", "\u200b\u202e", "a; "]) {
     it(`draws 1 MiB of ${encodeURI(unit)} to its end, with few elements`, async () => {
       const command = `${unit.repeat(2 ** 20 / unit.length)}rm x`;
@@ -60,6 +65,7 @@ describe("panel: untrusted text", () => {
       const panel = await open({ waiting: [question("q", command, { reasons })] });
       assert.equal(await panel.page.locator(".page:last-child mark").textContent(), "rm x");
       assert.ok((await panel.page.locator("*").count()) < 2000);
+      assert.ok(await panel.button("Edit").isDisabled());
       await panel.button("Deny").click();
       assert.deepEqual(await panel.intents(), [{ type: "deny", id: "q" }]);
     });
