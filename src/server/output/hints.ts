@@ -18,7 +18,9 @@ interface Candidate {
   next: Candidate | undefined;
 }
 
-const hash = (threeBytes: number): number => Math.imul((threeBytes | 0x202020) << 8, 0x9e3779b1) >>> 16;
+function hash(threeBytes: number): number {
+  return Math.imul((threeBytes | 0x202020) << 8, 0x2c1b3c6d) >>> 14;
+}
 
 /**
  * Finds hints in raw bytes, several times faster than a regular expression. Wherever five bytes lie, three of them start
@@ -26,7 +28,7 @@ const hash = (threeBytes: number): number => Math.imul((threeBytes | 0x202020) <
  */
 export class HintFinder {
   /** By hash, an index into the candidates, or 0. */
-  readonly #table = new Uint16Array(1 << 16);
+  readonly #table = new Uint16Array(1 << 18);
   readonly #candidates: (Candidate | undefined)[] = [undefined];
 
   constructor() {
@@ -44,15 +46,20 @@ export class HintFinder {
 
   /** An offset inside the next hint from `from` on, or -1. */
   next(bytes: Buffer, from: number): number {
-    const table = this.#table;
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     const last = bytes.length - 4;
-    for (let at = from; at <= last; at += STEP) {
-      const index = table[hash(view.getInt32(at, true))] as number;
-      if (index !== 0 && confirm(bytes, at, this.#candidates[index])) return at + 1;
+    for (let at = from; (at = skipUnlikely(this.#table, view, at, last)) <= last; at += STEP) {
+      if (confirm(bytes, at, this.#candidates[this.#table[hash(view.getInt32(at, true))] ?? 0])) return at + 1;
     }
     return -1;
   }
+}
+
+/** The hot loop. It stands alone and names no constant, since a bundler turns constants into variables. */
+function skipUnlikely(table: Uint16Array, view: DataView, from: number, last: number): number {
+  let at = from;
+  while (at <= last && table[hash(view.getInt32(at, true))] === 0) at += 3;
+  return at;
 }
 
 function confirm(bytes: Buffer, at: number, first: Candidate | undefined): boolean {

@@ -62,6 +62,8 @@ describe("masking", () => {
     check("DB_PASSWORD=«abc»\nDB_PORT=5432\nEMPTY_TOKEN=");
     check('export API_KEY="«a \\" b»" # note\nA_SECRET=\'«$x y»\'');
     check("./.env:1:DB_PASSWORD=«abc»\n.env-2-A_TOKEN=«abc»\n+A_TOKEN=«abc»\n     3\tA_TOKEN=«abc»\n# A_TOKEN=«abc»");
+    check('A_SECRET="«first»\n«second»"\nB="2"');
+    check('A_SECRET="«unclosed»\nB="2"');
     check("      - POSTGRES_PASSWORD=«example»");
     check("DB_PASSWORD=«correct horse battery» # note");
     check("DB_PASSWORD=«p@ss;w(o)rd&$1»\nA_PASSWORD=«Xy7(kL)»\nB_PASSWORD=«$2b$10$abc»");
@@ -131,6 +133,7 @@ describe("masking", () => {
 
   describe("in a command, never what else it runs", () => {
     const inCommand = (marked: string) => check(marked, {}, (mask, text) => mask.apply(text));
+    inCommand('echo "no A_TOKEN="; reboot; echo "x"');
     inCommand("A_TOKEN=«abc»;reboot");
     inCommand("DB_PASSWORD=«abc» make deploy");
     inCommand('A_TOKEN="$(reboot)" B_TOKEN=`reboot`');

@@ -7,6 +7,9 @@ export type Reading = "command" | "output";
 
 const NAME_END = new RegExp(`(?:${SECRET_WORD.source})\\w{0,48}=(?![=>~])`, "gi");
 const MAX_LEAD = 256;
+const MAX_QUOTED = 8192;
+/** The further lines of a quoted value, up to a quote that ends a word. */
+const CLOSING = { '"': /^[^"]*(?="(?:[\s;]|$))/, "'": /^[^']*(?='(?:[\s;]|$))/ };
 const NAME_CHARACTER = /[\w.]/;
 const BARE_VALUE = {
   command: /[^\s;&|<>()"'`]*/y,
@@ -53,7 +56,7 @@ export function findAssignments(text: string, reading: Reading, open = false): S
     const random = /\d/.test(value) && isDistinctive(value) && !/\s/.test(value);
     let secret: boolean;
     if (open && end === text.length) secret = true;
-    else if (reading === "command") secret = shouted || random;
+    else if (reading === "command") secret = (shouted || random) && !/^[\s;&|]/.test(value);
     else if (ownLine) secret = shouted || (random && text[quote ? end + 1 : end - 1] !== ",");
     else secret = shouted && isDistinctive(value) && !/^\s/.test(value) && !DECLARATION.test(lead.slice(-16));
     if (secret) spans.push({ start, end, label: name });
@@ -79,6 +82,7 @@ function valueAt(
     while (end < text.length && text[end] !== quote && text[end] !== "\n") {
       end += quote === '"' && text[end] === "\\" && text[end + 1] !== "\n" ? 2 : 1;
     }
+    if (text[end] === "\n") end += text.slice(end, end + MAX_QUOTED).match(CLOSING[quote])?.[0].length ?? 0;
     const unclosed = reading === "command" && text[end] !== quote;
     return { start: at + 1, end: unclosed ? at + 1 : Math.min(end, text.length), quote };
   }
