@@ -13,6 +13,8 @@ export const BOUNDS_AFTER: Bounds = { files: 2 * BOUNDS.files, bytes: 2 * BOUNDS
 
 export const MAX_NEW_FOLDER_FILES = 5000;
 
+const MAX_PARTS = 100;
+
 type Measure = (node: Node) => number;
 
 const sum = (nodes: Node[], measure: Measure): number => nodes.reduce((total, node) => total + measure(node), 0);
@@ -23,10 +25,14 @@ function largest(nodes: Node[], measure: Measure): Folder | undefined {
   return found;
 }
 
-/** Leaves out `folder`, or its largest subfolder where that is enough or is most of it: `data/raw`, not `data`. */
+/**
+ * Leaves out `folder`, or only its largest subfolder: where that is most of it (`data/raw`, not `data`), or where a few
+ * such will do and most of the folder can stay (some packages, not all `packages`).
+ */
 function shrink(folder: Folder, excess: number, measure: Measure, isRoot: boolean): Node {
   const part = largest(folder.children, measure);
-  const enough = isRoot ? 1 : Math.min(excess, measure(folder) / 2);
+  const half = measure(folder) / 2;
+  const enough = isRoot ? 1 : excess < half ? excess / MAX_PARTS : half;
   if (!part || measure(part) < enough) {
     return leaveOut(folder, "crowded");
   }

@@ -1,6 +1,6 @@
 // Walks a root with `lstat`. It reads no file's content, and reuses whatever an earlier tree still has right.
 import { constants, type Stats } from "node:fs";
-import { MAX_NEW_FOLDER_FILES } from "./bounds";
+import { BOUNDS_AFTER, MAX_NEW_FOLDER_FILES } from "./bounds";
 import { isAbsence, list, lstat, MAX_FILE_BYTES, readLink } from "./disk";
 import { foldersAbove, gitFile, readRepository } from "./repository";
 import { ignores, inside, type RuleCache } from "./rules";
@@ -22,8 +22,6 @@ export interface ScanOptions {
   /** Our own folder, which may lie inside the workspace. */
   storage: string;
   ruleCache: RuleCache;
-  /** A folder with more files than this cannot fit, so the walk leaves it there and then. */
-  maxFiles: number;
 }
 
 type Context = Pick<Folder, "rules" | "head">;
@@ -100,7 +98,7 @@ export class Scan {
   }
 
   private folder(path: string, stamp: Stamp, earlier: Folder | undefined, outer: Context): Node {
-    const { moment, roots, maxFiles } = this.options;
+    const { moment, roots } = this.options;
     // A folder's own times change with its list of names, so the same stamp spares reading that list.
     const known = earlier?.stamp === stamp ? earlier.children : undefined;
     const paths = known?.map((child) => child.path) ?? list(path).map((name) => `${path}/${name}`);
@@ -126,7 +124,8 @@ export class Scan {
       if (isNew && (files > MAX_NEW_FOLDER_FILES || (child.type === "unseen" && child.why === "new"))) {
         return leaveOut({ path, stamp }, "new");
       }
-      if (files > maxFiles && !roots.includes(path)) return leaveOut({ path, stamp }, "crowded");
+      // So far over the bounds, counting the rest is not worth the time.
+      if (files > BOUNDS_AFTER.files && !roots.includes(path)) return leaveOut({ path, stamp }, "crowded");
     }
     if (earlier && known && same && earlier.rules === rules && earlier.head === entered.head) return earlier;
     return { type: "folder", path, stamp, children, files, bytes, copied: false, rules, head: entered.head };

@@ -36,7 +36,7 @@ export class Snapshots {
       throw new Error("undo never covers the home folder or one above it. Open a project's folder");
 
     const lease = this.currentLease();
-    const scan = this.scan(moment, roots, BOUNDS.files);
+    const scan = this.scan(moment, roots);
     const trees: Trees = new Map();
     for (const root of roots) {
       const reached = [...trees.values()].some((tree) => find(tree, root));
@@ -51,7 +51,7 @@ export class Snapshots {
   after(before: Snapshot): Snapshot {
     if (!before.lease.renew()) throw new Error("the history was cleared while the command ran");
     const at = Date.now();
-    const scan = this.scan("after", before.roots, BOUNDS_AFTER.files);
+    const scan = this.scan("after", before.roots);
     const trees: Trees = new Map([...before.trees].map(([root, tree]) => [root, scan.root(root, tree)]));
     trim(trees, BOUNDS_AFTER);
     this.copy(trees, before.lease);
@@ -82,8 +82,8 @@ export class Snapshots {
     return this.lease;
   }
 
-  private scan(moment: ScanOptions["moment"], roots: string[], maxFiles: number): Scan {
-    return new Scan({ moment, roots, maxFiles, storage: fromEditor(this.store.folder), ruleCache: this.ruleCache });
+  private scan(moment: ScanOptions["moment"], roots: string[]): Scan {
+    return new Scan({ moment, roots, storage: fromEditor(this.store.folder), ruleCache: this.ruleCache });
   }
 
   private copy(trees: Trees, lease: Lease): void {

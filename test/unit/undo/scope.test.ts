@@ -150,6 +150,7 @@ describe("undo: the bound on files", () => {
     [{ a: { files: 5, raw: { files: 200 } }, b: { files: 10 } }, ["/w/a/raw"]],
     [{ a: { files: 90 }, b: { files: 80 }, c: { files: 70 } }, ["/w/a", "/w/b"]],
     [{ a: { x: { files: 70 }, y: { files: 70 }, z: { files: 70 } }, b: { files: 1 } }, ["/w/a"]],
+    [{ a: { w: { files: 38 }, x: { files: 37 }, y: { files: 36 }, z: { files: 35 } } }, ["/w/a/w", "/w/a/x"]],
     [{ files: 101, a: { files: 1 } }, ["/w"]],
   ]) {
     it(`${JSON.stringify(shape)} in 100 leaves out ${expected.join(", ") || "nothing"}`, () => {
