@@ -17,6 +17,8 @@ export function seedProfile(profile, name, content) {
 export const FIRST_SETTINGS = {
   "workbench.startupEditor": "none",
   "telemetry.telemetryLevel": "off",
+  // examples/ lies inside this repository, which Git would offer to open in a notification over the chat input.
+  "git.openRepositoryInParentFolders": "never",
   // The browser edition ships with Chat turned off.
   "chat.disableAIFeatures": false,
 };
