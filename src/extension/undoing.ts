@@ -106,6 +106,7 @@ export class Undoing implements vscode.Disposable {
     this.#outcomes.clear();
     this.#attempts.clear();
     await this.undo.clear();
+    this.warm();
   }
 
   dispose(): void {

@@ -20,6 +20,16 @@ export interface TimeLimit {
   detaches: boolean;
 }
 
+export const MAX_JOBS = 32;
+
+/** How to run a command. */
+export interface Launch {
+  /** Whether it is a job from the start, may become one, or neither. */
+  job: "is" | "may" | "no";
+  limit?: TimeLimit;
+  start(): Promise<Execution>;
+}
+
 export function stamp(id: string): { id: string; at: string } {
   return { id, at: new Date().toISOString() };
 }
@@ -79,9 +89,9 @@ export class Command {
   }
 
   /** Resolves when its call can be answered: it has ended, or has become a job. */
-  run(start: () => Promise<Execution>, limit: TimeLimit | undefined, detachable: boolean): Promise<void> {
+  run(launch: Launch): Promise<void> {
     const released = new Promise<void>((done) => (this.#release = done));
-    this.ended = this.#execute(start, limit, detachable).then((exit) => this.#record(exit));
+    this.ended = this.#execute(launch).then((exit) => this.#record(exit));
     return Promise.race([released, this.ended]);
   }
 
@@ -103,17 +113,22 @@ export class Command {
     return true;
   }
 
-  async #execute(start: () => Promise<Execution>, limit: TimeLimit | undefined, detachable: boolean): Promise<Exit> {
+  async #execute(launch: Launch): Promise<Exit> {
+    const { job, limit } = launch;
+    if (job === "is" && !this.hasRoomForJob()) {
+      return { status: "failed", why: `${MAX_JOBS} jobs are running, which is the limit. Stop one with the job tool` };
+    }
+    this.isJob = job === "is";
     // Also keeps Node alive for as long as the command runs.
     const watch = setInterval(() => this.#showLines(), WATCH_MS);
     try {
-      await this.#report(() => ({ type: "started", ...stamp(this.id), detachable }));
+      await this.#report(() => ({ type: "started", ...stamp(this.id), detachable: job === "may" }));
       if (this.#stopped) return { status: "failed", why: "it never started" };
       this.#startedAt = Date.now();
-      const execution = (this.#execution = await start());
+      const execution = (this.#execution = await launch.start());
       if (this.#stopped) execution.stop();
       if (limit) this.#limit = setTimeout(() => this.#timeOut(limit), Math.min(limit.ms, MAX_DELAY_MS));
-      if (execution.terminal) await this.#becomeJob();
+      if (job === "is") await this.#becomeJob();
       return await execution.ended;
     } catch (error) {
       return { status: "failed", why: `the command could not be started: ${messageOf(error)}` };

@@ -1,12 +1,11 @@
 // The commands that a server has run, by id, and the orders that its supervisor gives about them.
 import { rmSync } from "node:fs";
 import type { Order, Resume } from "../protocol/bridge";
-import type { Command } from "./command";
+import { MAX_JOBS, type Command } from "./command";
 import type { OutputStore } from "./output";
 import type { Scratch } from "./shell/scratch";
 import type { Subordinate } from "./supervisors/supervisor";
 
-export const MAX_JOBS = 32;
 /** Finished commands whose output can still be read. */
 const REMEMBERED = 1000;
 /** Files made for "Open output", which the store's limits do not count. */

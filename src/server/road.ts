@@ -4,7 +4,7 @@ import type { Question } from "../protocol/events";
 import type { Settings } from "../protocol/settings";
 import type { Judgement } from "../protocol/verdict";
 import type { Call, Reply } from "./call";
-import { Command, type TimeLimit } from "./command";
+import { Command, type Launch } from "./command";
 import { decide } from "./decision";
 import type { Output } from "./output";
 import type { Runtime } from "./runtime";
@@ -13,10 +13,9 @@ import type { Queue } from "./shell/queue";
 import { Unsupervised } from "./supervisors/supervisor";
 
 /** How a tool would run its command, worked out when its turn has come. */
-export interface Plan extends Pick<Question, "kind" | "command" | "detail" | "description" | "cwd"> {
+export interface Plan
+  extends Pick<Question, "kind" | "command" | "detail" | "description" | "cwd">, Omit<Launch, "start"> {
   output: Output;
-  limit?: TimeLimit;
-  detachable?: boolean;
   judge(command: string): Judgement;
   start(command: string, judgement: Judgement): Promise<Execution>;
   reply(command: Command): Reply | Promise<Reply>;
@@ -45,7 +44,7 @@ export function travel(runtime: Runtime, call: Call, errand: Errand): Promise<Re
     const command = new Command(decision.decided, plan.output, supervisor, () => commands.hasRoomForJob());
     command.notes.push(...notes);
     command.onLines = call.progress && newLinesTo(call.progress);
-    const released = command.run(() => plan.start(decision.line, decision.judgement), plan.limit, !!plan.detachable);
+    const released = command.run({ ...plan, start: () => plan.start(decision.line, decision.judgement) });
     commands.add(command);
     const cancel = (): void => void command.stop("cancelled");
     call.signal.addEventListener("abort", cancel);

@@ -62,7 +62,7 @@ export function merge(inputs: Inputs): Merged {
   };
   /** The workspace's value, unless that gives more and has not been accepted. */
   const pick = <Key extends keyof Values>(key: Key, givesMore: (value: Values[Key]) => boolean): Values[Key] => {
-    const value = theirs[key] as Values[Key] | undefined;
+    const value = theirs[key];
     if (value === undefined || value === mine[key]) return mine[key];
     return !givesMore(value) || granted(file, key, value) ? value : mine[key];
   };

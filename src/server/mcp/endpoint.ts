@@ -2,9 +2,11 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
-  CallToolRequestSchema,
+  CallToolRequestParamsSchema,
   ElicitResultSchema,
+  ErrorCode,
   ListToolsRequestSchema,
+  McpError,
   type CallToolRequest,
   type ProgressToken,
 } from "@modelcontextprotocol/sdk/types.js";
@@ -42,7 +44,14 @@ export class Endpoint {
     const server = (this.#server = new Server(info, { capabilities, instructions }));
     server.onclose = options.onClose;
     server.setRequestHandler(ListToolsRequestSchema, async () => ({ tools: await toolbox.list() }));
-    server.setRequestHandler(CallToolRequestSchema, ({ params }, extra) => this.#call(params, extra));
+    // A handler of its own would have each call checked three times, and a wrong one answered as our fault.
+    server.fallbackRequestHandler = async ({ method, params }, extra) => {
+      if (method !== "tools/call")
+        throw new McpError(ErrorCode.MethodNotFound, `Method not found: ${clip(method, 99)}`);
+      const { data } = CallToolRequestParamsSchema.safeParse(params);
+      if (!data) throw new McpError(ErrorCode.InvalidParams, 'tools/call takes a "name" and an object of "arguments"');
+      return this.#call(data, extra);
+    };
     toolbox.onChange?.(() => void server.sendToolListChanged().catch(() => {}));
   }
 

@@ -6,7 +6,7 @@ import { judgeScriptCall } from "../../policy";
 import { messageOf } from "../../protocol/errors";
 import type { Settings } from "../../protocol/settings";
 import type { Call, Listing, Reply, Toolbox } from "../call";
-import type { Output } from "../output";
+import type { Excerpt, Output } from "../output";
 import { blocksOf, describeEnding, failed, within } from "../reply";
 import { travel } from "../road";
 import type { Runtime } from "../runtime";
@@ -34,6 +34,12 @@ const Result = z.object({
   content: z.array(z.object({ type: z.string(), text: z.string().optional() })).default([]),
   isError: z.boolean().optional(),
 });
+
+/** This server has no `output` tool to read the rest with. */
+function excerptOf(output: Output, room: number): Excerpt {
+  const excerpt = output.excerpt(room);
+  return { ...excerpt, notes: excerpt.notes.map((note) => note.replace(/; read the rest .*/, "")) };
+}
 
 export class HostedScript implements Toolbox {
   readonly title: string;
@@ -89,13 +95,14 @@ export class HostedScript implements Toolbox {
           detail: JSON.stringify(args, null, 2),
           cwd: settings.cwd,
           output,
+          job: "no",
           limit: { ms: settings.timeoutMs, detaches: false },
           judge: () => judgeScriptCall(this.#name, name, settings.policy),
           start: () => this.#start(settings, { name, arguments: args }, output),
           reply(command) {
             const { ending, notes } = command;
             if (ending && failed(command)) notes.unshift(ending.exitCode ? "the tool failed" : describeEnding(ending));
-            const blocks = blocksOf((room) => output.excerpt(room), notes, runtime.tuning.replyBytes);
+            const blocks = blocksOf((room) => excerptOf(output, room), notes, runtime.tuning.replyBytes);
             return { blocks, isError: failed(command), facts: command.facts };
           },
         };

@@ -2,7 +2,7 @@
 // command keeps a child left behind `&` out of the next reply.
 import { execFile } from "node:child_process";
 import { closeSync, constants, existsSync, openSync, readSync, rmSync } from "node:fs";
-import { Socket, type SocketConstructorOpts } from "node:net";
+import { Socket } from "node:net";
 import { promisify } from "node:util";
 import type { Sink } from "./execution";
 import { systemEnvironment, type Scratch } from "./scratch";
@@ -29,7 +29,7 @@ class Fifo {
     this.writer = openSync(path, constants.O_WRONLY);
     const callback = (size: number): void => this.onData?.(buffer.subarray(0, size));
     const options = { fd: this.#reader, writable: false, onread: { buffer, callback } };
-    this.#socket = new Socket(options as SocketConstructorOpts);
+    this.#socket = new Socket(options);
     this.#socket.on("error", () => {}).resume();
     this.#socket.unref();
   }

@@ -3,7 +3,6 @@ import { judge } from "../../policy";
 import type { Settings } from "../../protocol/settings";
 import type { Call, Reply } from "../call";
 import type { Command } from "../command";
-import { MAX_JOBS } from "../commands";
 import { cwdProblem, disk } from "../disk";
 import type { Pattern } from "../output";
 import { blocksOf, describeEnding, failed, inBrackets } from "../reply";
@@ -34,7 +33,7 @@ interface Request extends z.infer<typeof Arguments> {
 }
 
 /** What differs between a command in the shell and a job. */
-type Manner = Pick<Plan, "output" | "limit" | "detachable" | "start" | "reply">;
+type Manner = Pick<Plan, "output" | "limit" | "job" | "start" | "reply">;
 
 const HOW_TO_FOLLOW = "read or wait for it with the output tool; type into it or stop it with the job tool";
 
@@ -58,7 +57,7 @@ function inShell(request: Request, settings: Settings, state: State, cwd: string
   };
   return {
     output,
-    detachable: true,
+    job: "may",
     limit: { ms: timeout_ms ?? settings.timeoutMs, detaches: !timeout_ms && settings.onTimeout === "background" },
     start: (command, { changesShell }) =>
       session.start({ program: settings.shell, command, state, cwd, readState: changesShell, onState }, output),
@@ -75,17 +74,12 @@ function inShell(request: Request, settings: Settings, state: State, cwd: string
 
 async function asJob(request: Request, settings: Settings, state: State, cwd: string): Promise<Manner> {
   const { runtime, call, session, timeout_ms, pattern } = request;
-  const refuseIfFull = (): void => {
-    if (runtime.commands.hasRoomForJob()) return;
-    throw new Error(`${MAX_JOBS} jobs are running, which is the limit. Stop one with the job tool first`);
-  };
-  refuseIfFull();
   const output = await runtime.store.createTerminal(COLUMNS, ROWS);
   return {
     output,
+    job: "is",
     limit: timeout_ms ? { ms: timeout_ms, detaches: false } : undefined,
     start(command) {
-      refuseIfFull();
       return startJob(
         { program: settings.shell, command, state, cwd, scratch: runtime.scratch, owner: session },
         output,

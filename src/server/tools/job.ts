@@ -36,6 +36,7 @@ function type(runtime: Runtime, call: Call, job: Command, input: string, until?:
         detail: decided.command,
         cwd,
         output: runtime.store.create(),
+        job: "no",
         judge: (text) => judgeInput(text, decided.command, context),
         start(text) {
           bytesBefore = job.output.bytes;

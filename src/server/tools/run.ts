@@ -63,6 +63,7 @@ export const run = defineTool({
           detail: stdin,
           cwd,
           output,
+          job: "no",
           limit: { ms: timeout_ms ?? settings.timeoutMs, detaches: false },
           judge: (line) => judge(line, context, stdin),
           start: (line) => startOneShot({ program: settings.shell, command: line, cwd, env, stdin }, runtime, output),

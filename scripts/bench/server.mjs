@@ -1,0 +1,143 @@
+// The `bash` tool, with policy and masking on, against the better of two peers.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { installPeers, OURS, start } from "./contenders.mjs";
+import { interleaved, ms } from "./measure.mjs";
+
+const LINE = "a line of a build log, of about the usual length";
+const flood = (megabytes) => `yes '${LINE}' | head -c ${megabytes}000000`;
+
+const checked = (server, command, expected) => async () => {
+  if (!(await server.run(command, expected))) throw new Error(`${server.name} failed at: ${command}`);
+};
+
+function versus(work, [ours, ...theirs], names, goal) {
+  const best = Math.min(...theirs);
+  const ratio = best / ours;
+  const peer = `${ms(best)} (${names[theirs.indexOf(best) + 1]})`;
+  return {
+    work,
+    ours: ms(ours),
+    theirs: peer,
+    ratio: `${ratio.toFixed(2)}×`,
+    goal: `${goal}× or more`,
+    met: ratio >= goal,
+  };
+}
+
+/** A peer that cannot do the work at all is left out of its row. */
+async function race(servers, { work, command, expected, rounds, goal }) {
+  const able = [];
+  for (const server of servers) if (server === servers[0] || (await server.run(command, expected))) able.push(server);
+  const works = able.map((server) => checked(server, command, expected));
+  await interleaved(Math.ceil(rounds / 5), works);
+  return versus(
+    work,
+    await interleaved(rounds, works),
+    able.map(({ name }) => name),
+    goal,
+  );
+}
+
+async function startRow(contenders, cwd) {
+  const started = [];
+  const firstReply = (contender) => async () => {
+    const server = await start(contender, cwd);
+    started.push(server);
+    await checked(server, "echo hi", "hi")();
+  };
+  const times = await interleaved(15, contenders.map(firstReply));
+  await Promise.all(started.map((server) => server.close()));
+  return versus(
+    "Start to first reply",
+    times,
+    contenders.map(({ name }) => name),
+    0.6,
+  );
+}
+
+async function floodRows(ours) {
+  const barePipe = () => once(spawn("bash", ["-c", `${flood(50)} | cat >/dev/null`]), "close");
+  const [small, large, bare] = await interleaved(7, [
+    checked(ours, flood(50), LINE),
+    checked(ours, flood(500), LINE),
+    barePipe,
+  ]);
+  const row = (work, time, base, baseName, goal) => {
+    const ratio = time / base;
+    return {
+      work,
+      ours: ms(time),
+      theirs: `${ms(base)} (${baseName})`,
+      ratio: `${ratio.toFixed(2)}× as long`,
+      goal: `at most ${goal}×`,
+      met: ratio <= goal,
+    };
+  };
+  return [
+    { ...row("50 MB against a bare pipe", small, bare, "cat >/dev/null", 1.5), aim: true },
+    row("500 MB against 50 MB", large, small, "50 MB", 12),
+  ];
+}
+
+const residentMiB = (pid) => Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" })) / 1024;
+
+function peakMiB(pid) {
+  if (process.platform !== "linux") return residentMiB(pid);
+  return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+}
+
+async function memoryRows(cwd) {
+  const flooded = await start(OURS, cwd);
+  await checked(flooded, flood(1000), LINE)();
+  const peak = peakMiB(flooded.pid);
+  await flooded.close();
+
+  // V8 grows its heap for the first thousands of calls whatever they keep, so those are not counted.
+  const busy = await start(OURS, cwd);
+  const after = async (calls) => {
+    for (let n = 0; n < calls; n++) await checked(busy, `n=${n}; echo hi $n`, `hi ${n}`)();
+    return residentMiB(busy.pid);
+  };
+  const [before, later] = [await after(10_000), await after(10_000)];
+  await busy.close();
+  const mib = (size) => `${size.toFixed(0)} MiB`;
+  return [
+    { work: "Peak memory at 1 GB of output", ours: mib(peak), goal: "under 160 MiB", met: peak < 160 },
+    {
+      work: "Memory after 10,000 and 20,000 calls",
+      ours: `${mib(before)}, ${mib(later)}`,
+      goal: "within 10%",
+      met: later <= before * 1.1,
+    },
+  ];
+}
+
+export async function serverRows() {
+  const contenders = [OURS, ...installPeers()];
+  const cwd = mkdtempSync(join(tmpdir(), "bench-"));
+  const servers = await Promise.all(contenders.map((contender) => start(contender, cwd)));
+  try {
+    const races = [
+      { work: "`echo hi`", command: "echo hi", expected: "hi", rounds: 1000, goal: 1.3 },
+      { work: "`/bin/echo hi`", command: "/bin/echo hi", expected: "hi", rounds: 1000, goal: 1 },
+      {
+        work: "`x=1; echo hi`, which changes the shell",
+        command: "x=1; echo hi",
+        expected: "hi",
+        rounds: 1000,
+        goal: 1,
+      },
+      { work: "50 MB of output", command: flood(50), expected: LINE, rounds: 11, goal: 2 },
+    ];
+    const rows = [];
+    for (const one of races) rows.push(await race(servers, one));
+    return [...rows, await startRow(contenders, cwd), ...(await floodRows(servers[0])), ...(await memoryRows(cwd))];
+  } finally {
+    await Promise.all(servers.map((server) => server.close()));
+    rmSync(cwd, { recursive: true, force: true });
+  }
+}
