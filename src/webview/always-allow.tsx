@@ -1,9 +1,10 @@
 // "Always allow", and the menu that shapes its rule. Only the button itself answers.
 import type { JSX } from "preact";
-import { useId, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Intent } from "../protocol/panel";
 import { Button } from "./controls";
 import { useHost } from "./host";
+import { useId } from "./id";
 import type { Steady } from "./steady";
 import { Untrusted } from "./untrusted";
 

@@ -1,11 +1,12 @@
 // The files that changed while a command ran, and its Undo.
 import type { JSX } from "preact";
-import { useId, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { ChangedFile, Obstacle } from "../protocol/changes";
 import type { Decided } from "../protocol/events";
 import type { UndoState } from "../protocol/panel";
 import { Button, Icon } from "./controls";
 import { useHost } from "./host";
+import { useId } from "./id";
 import { spell, Untrusted } from "./untrusted";
 import { count } from "./wording";
 

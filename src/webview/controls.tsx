@@ -1,6 +1,6 @@
 // The pieces that every card is built from.
 import type { ComponentChildren, JSX } from "preact";
-import { useId } from "preact/hooks";
+import { useId } from "./id";
 import { Untrusted } from "./untrusted";
 
 /** `name` is a codicon's. With no `label` it is decoration. */

@@ -1,9 +1,9 @@
 // What the extension has to tell or ask that is not about one command.
 import type { JSX } from "preact";
-import { useId } from "preact/hooks";
 import type { GrantsCard, Notice } from "../protocol/panel";
 import { Button, Icon } from "./controls";
 import { useHost } from "./host";
+import { useId } from "./id";
 import { useSteady } from "./steady";
 import { spell, Untrusted } from "./untrusted";
 

@@ -1,6 +1,6 @@
 // A command that waits for the user's answer.
 import type { JSX } from "preact";
-import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
 import type { Reason } from "../protocol/verdict";
 import { AlwaysAllow } from "./always-allow";
@@ -8,6 +8,7 @@ import { Command } from "./command";
 import { Button, Icon, Origin } from "./controls";
 import { Description } from "./description";
 import { useHost } from "./host";
+import { useId } from "./id";
 import { useSteady } from "./steady";
 import { hidesSomething, Untrusted } from "./untrusted";
 import { clip, count } from "./wording";

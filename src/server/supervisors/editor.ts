@@ -11,7 +11,7 @@ import {
   type MessageConnection,
 } from "vscode-jsonrpc/node";
 import { isPrivate, Notes, Order } from "../../protocol/bridge";
-import { messageOf } from "../../protocol/errors";
+import { codeOf, messageOf } from "../../protocol/errors";
 import { Answer, type Event, type Question } from "../../protocol/events";
 import { Settings } from "../../protocol/settings";
 import type { Call } from "../call";
@@ -48,9 +48,9 @@ export class Editor implements Supervisor {
       const { connection } = await this.#connected();
       return Settings.parse(await patiently(connection.sendRequest("settings", { script: this.script })));
     } catch (error) {
+      const cause = ["ENOENT", "ECONNREFUSED"].includes(String(codeOf(error))) ? "" : ` (${messageOf(error)})`;
       throw new Unsupervised(
-        `no VS Code window with Bash MCP answers for this workspace (${messageOf(error)}). ` +
-          "Ask the user to open it, then try again",
+        `no VS Code window with Bash MCP answers for this workspace${cause}. Ask the user to open it, then try again`,
       );
     }
   }

@@ -164,6 +164,26 @@ export class Editor {
     await within.getByRole("button", { name, exact: true }).first().click();
   }
 
+  /** Makes the model call `bash`, clicks `button` on the card, and gives what the model then reads. */
+  async approve(args: object, button: string | RegExp = "Allow") {
+    const { reply } = await this.chat.start("bash", args);
+    await this.answer(button);
+    return awaited("the reply", reply);
+  }
+
+  /** The newest row of the history that has this text, opened. */
+  async openRow(text: string | RegExp) {
+    const row = this.panel.locator("li.row", { has: this.panel.locator(".row-head", { hasText: text }) }).first();
+    if ((await row.locator(".row-head").getAttribute("aria-expanded")) === "false")
+      await row.locator(".row-head").click();
+    return row;
+  }
+
+  /** Waits for the editor tab in front to show this text. */
+  async seeInEditor(text: string | RegExp) {
+    await this.page.locator(".editor-instance .view-lines", { hasText: text }).first().waitFor();
+  }
+
   /** Changes user settings, and returns once the extension host has them. `undefined` removes one. */
   async setSettings(settings: Record<string, unknown>) {
     for (const [key, value] of Object.entries(settings)) await this.driver.setting(key, value);

@@ -63,7 +63,7 @@ export class Turn {
     this.#answered = true;
 
     const names = tools.map((tool) => tool.function.name);
-    const fullName = (tool: string) => names.find((name) => shortName(name) === tool);
+    const fullName = (tool: string) => names.find((name) => name === tool || shortName(name) === tool);
     const missing = this.calls.find(({ tool }) => !fullName(tool));
     if (missing) {
       this.abandon(`The model was not offered Bash MCP's "${missing.tool}", only: ${names.join(", ")}`);
