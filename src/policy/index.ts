@@ -1,25 +1,139 @@
-import type { Judgement, Policy } from "../protocol/verdict";
+// The policy: a line and the rules in, a verdict out. It does no I/O, and never throws.
+import type { Judgement, Policy, Reason } from "../protocol/verdict";
+import type { Action, Command, Obstacle } from "./action";
+import { literal } from "./arg";
 import type { Context } from "./context";
+import { conclude, type Findings } from "./judgement";
+import { Places } from "./places";
+import { emptyUsage } from "./programs/program";
+import { isShell, readShellCall } from "./programs/shells";
+import { liftsDefaultBan } from "./rules/bans";
+import { parsePattern } from "./rules/pattern";
+import { parseLine } from "./syntax/parse";
+import { type Part, TooComplex } from "./syntax/tree";
+import type { Input, Scope } from "./walk/scene";
+import { initialState } from "./walk/state";
+import { Walk } from "./walk/walk";
 
 export type { Context, Disk, ShellView } from "./context";
 
-function unlisted(part: string, policy: Policy): Judgement {
-  const verdict = policy.doubt && policy.unlisted === "allow" ? "ask" : policy.unlisted;
-  const reasons = [{ part, verdict, why: "no rule covers it", by: "unlisted" as const }];
-  return { verdict, reasons, suggest: [], readOnly: false, changesShell: true };
-}
+const MAX_LENGTH = 1 << 20;
+
+/** Judges every command of a line. `stdin` is judged too where it feeds a shell. */
 export function judge(line: string, context: Context, stdin?: string): Judgement {
-  return unlisted(stdin === undefined ? line : `${line}\n${stdin}`, context.policy);
+  const places = new Places(context);
+  const input: Input = stdin === undefined ? { kind: "none" } : { kind: "text", text: stdin };
+  return safely(find(line, context, places, { input }), context, places);
 }
+
+/** Judges text typed into a job. Nothing is known of what reads it, so it is never a read and no `allow` covers it. */
 export function judgeInput(input: string, jobCommand: string, context: Context): Judgement {
-  return unlisted(input || jobCommand, context.policy);
+  const places = new Places(context);
+  const line = whole(input);
+  const { cwd } = context.shell;
+  const typed: Action = {
+    kind: "definition",
+    why: "is typed into a running job",
+    part: line,
+    cwd,
+    refusalsOnly: false,
+  };
+  const findings: Findings = { line, actions: [typed], forkBombs: [], changesShell: false };
+  if (find(jobCommand, context, places, {}).actions.some(startsShell)) {
+    const { actions, forkBombs } = find(input.replace(/\r\n?/g, "\n"), context, places, {});
+    const held = (action: Action): Action => ({
+      ...action,
+      refusalsOnly: !context.policy.onlyPrograms && action.kind !== "limit" && action.kind !== "unknown",
+    });
+    findings.actions = [typed, ...actions.map(held)];
+    findings.forkBombs = forkBombs;
+  }
+  return { ...safely(findings, context, places), suggest: [] };
 }
+
+/** Judges a call to a hosted script's tool as the command `FILE TOOL`: by the user's rules, else as unlisted. */
 export function judgeScriptCall(fileBaseName: string, tool: string, policy: Policy): Judgement {
-  return unlisted(`${fileBaseName} ${tool}`, policy);
+  const cwd = policy.workspace[0] ?? "/";
+  const context: Context = {
+    policy: { ...policy, workspace: [cwd], defaultBans: false, bans: [], onlyPrograms: undefined },
+    shell: { cwd, variables: new Map(), functions: new Set(), options: new Set() },
+    disk: { kind: () => undefined, readLink: () => undefined, list: () => [] },
+  };
+  const line = whole(`${fileBaseName} ${tool}`);
+  const call: Command = {
+    kind: "command",
+    part: line,
+    cwd,
+    refusalsOnly: false,
+    name: fileBaseName,
+    args: [literal(fileBaseName), literal(tool)],
+    wrappers: [],
+    variables: [],
+    usage: emptyUsage("is a script's tool that no rule covers"),
+    transparent: false,
+    fed: false,
+  };
+  return safely({ line, actions: [call], forkBombs: [], changesShell: false }, context, new Places(context));
 }
+
+/** Why a rule's pattern cannot be understood, if it cannot. */
 export function patternProblem(pattern: string): string | undefined {
-  return pattern.trim() ? undefined : "it is empty";
+  const parsed = parsePattern(pattern);
+  return parsed.kind === "broken" ? parsed.problem : undefined;
 }
+
+/** Whether an `allow` or `ask` rule with this pattern would lift a default ban. */
 export function liftsBan(pattern: string): boolean {
-  return pattern.trim() !== "";
+  const parsed = parsePattern(pattern);
+  return parsed.kind === "command" && liftsDefaultBan(parsed);
+}
+
+function whole(text: string): Part {
+  return { text, range: [0, text.length] };
+}
+
+function find(
+  text: string,
+  { shell }: Context,
+  places: Places,
+  { input = { kind: "none" } }: Partial<Scope>,
+): Findings {
+  const walk = new Walk(shell, places);
+  const line = whole(text);
+  try {
+    if (text.length > MAX_LENGTH) throw new TooComplex("is too long");
+    if (text.includes("\0")) throw new TooComplex("holds a NUL character");
+    walk.walk(parseLine(text), initialState(shell), { input, refusalsOnly: false, variables: [], depth: 0 });
+    return { line, actions: walk.actions, forkBombs: walk.forkBombs, changesShell: walk.changesShell };
+  } catch (error) {
+    return { line, actions: [...walk.actions, giveUp(error, line)], forkBombs: walk.forkBombs, changesShell: true };
+  }
+}
+
+function safely(findings: Findings, context: Context, places: Places): Judgement {
+  try {
+    return conclude(findings, context.policy, places);
+  } catch (error) {
+    const { line } = findings;
+    const verdict = context.policy.unlisted === "deny" || context.policy.onlyPrograms ? "deny" : "ask";
+    const reason: Reason = { part: line.text, range: line.range, verdict, why: giveUp(error, line).why, by: "guard" };
+    return { verdict, reasons: [reason], suggest: [], readOnly: false, changesShell: true };
+  }
+}
+
+function giveUp(error: unknown, part: Part): Obstacle {
+  const cause = error instanceof TooComplex ? error.message : `is not understood (${String(error)})`;
+  return { kind: "limit", why: `cannot be judged, as it ${cause}`, part, cwd: undefined, refusalsOnly: false };
+}
+
+/** Whether a job's command leaves a shell reading the terminal. One that cannot be known may. */
+function startsShell(action: Action): boolean {
+  if (action.kind !== "command") return action.kind === "unknown" || action.kind === "limit";
+  const args = action.args.slice(1);
+  if (isShell(action.name))
+    return readShellCall(args).from.kind === "input" || args.some(({ text }) => /^-\w*i/.test(text));
+  return (
+    /^(su|sudo|script|tmux|screen|chroot)$/.test(action.name) ||
+    (/^(poetry|pipenv|nix|hatch)$/.test(action.name) && args[0]?.text === "shell")
+  );
 }

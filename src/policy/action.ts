@@ -1,0 +1,48 @@
+// What a line may do, as the walk finds it. Each action gets a verdict of its own.
+import type { Arg } from "./arg";
+import type { Usage } from "./programs/program";
+import type { Part } from "./syntax/tree";
+
+export interface Variable {
+  name: string;
+  value: Arg;
+}
+
+interface Located {
+  part: Part;
+  /** The directory that it happens in, if that can be known. */
+  cwd: string | undefined;
+  /** It is only a guess, or an allowed launcher answers for it: a ban or a refusing rule counts, and nothing else. */
+  refusalsOnly: boolean;
+}
+
+export interface Command extends Located {
+  kind: "command";
+  /** The program's base name. Empty where variables are only set. */
+  name: string;
+  /** The program and its arguments. */
+  args: Arg[];
+  /** The words of the wrappers before it. */
+  wrappers: Arg[];
+  variables: Variable[];
+  usage: Usage;
+  /** It only passes on to commands that are judged themselves. */
+  transparent: boolean;
+  /** Text is fed to its standard input. */
+  fed: boolean;
+}
+
+/** A redirection, or another place where bash itself opens or looks up a file. */
+export interface Opening extends Located {
+  kind: "file";
+  target: Arg;
+  writes: boolean;
+}
+
+/** A place that cannot be seen into. A `definition` changes what a name runs. */
+export interface Obstacle extends Located {
+  kind: "unknown" | "syntax" | "limit" | "definition";
+  why: string;
+}
+
+export type Action = Command | Opening | Obstacle;

@@ -1,0 +1,53 @@
+// Does an awk program only print?
+import { given, type Reading } from "./flags";
+import type { Usage } from "./program";
+
+const TOKEN = /"(?:\\[^]|[^"\\\n])*"|#[^\n]*|[A-Za-z_]\w*|[\d.]+|\\\n|\|\||&&|\+\+|--|>=|[^ \t]/y;
+/** Awks disagree on a slash within brackets, so such an expression is not recognised. */
+const REGEX = /(?:\\.|\[\^?\]?(?:\[:\w+:\]|\\[^/\n]|[^\]/\\\n])*\]|[^/\\[\n])*\//y;
+/** After these, a slash divides in one awk or context and starts an expression in another. */
+const AMBIGUOUS = /^(\+\+|--|length|getline|\$)$/;
+const KEYWORD = /^(print|printf|return|else|do|in|case|exit|delete|next|nextfile|break|continue|BEGIN|END)$/;
+
+export function refineAwk(reading: Reading, usage: Usage): void {
+  const script = given(reading, "-f", "--file") ? undefined : reading.operands.shift();
+  const doubt = script && doubtAbout(script.text);
+  if (doubt) usage.doubt ??= `has an awk program that ${doubt}`;
+}
+
+function doubtAbout(source: string): string | undefined {
+  /** For each open parenthesis, whether it is a statement's condition, after which an expression starts anew. */
+  const parentheses: boolean[] = [];
+  let [at, previous, afterValue] = [0, "", false];
+  let printingAt: number | undefined;
+  let getting = false;
+  const take = (sticky: RegExp): string | undefined => {
+    sticky.lastIndex = at;
+    const found = sticky.exec(source)?.[0];
+    at += found?.length ?? 0;
+    return found;
+  };
+
+  for (let token; take(/[ \t]*/y), (token = take(TOKEN));) {
+    if (token === "\\\n" || token.startsWith("#")) continue;
+    if (token === "system" || token === "|" || token === "@") return "may run commands";
+    if (/^(ARGV|ARGC|ENVIRON|SYMTAB|extension)$/.test(token) || (getting && token === "<"))
+      return "may read more than its files";
+    if (token.startsWith(">") && printingAt !== undefined && parentheses.length <= printingAt)
+      return "writes to a file";
+    if (token === '"' || token === "\\") return "cannot be understood";
+
+    let isValue = /^["\w.\]]|^(\+\+|--)$/.test(token) && !KEYWORD.test(token);
+    if (token === "/") {
+      if (AMBIGUOUS.test(previous) || (!afterValue && !take(REGEX))) return "cannot be understood";
+      isValue = !afterValue;
+    } else if (token === "(") parentheses.push(/^(if|while|for|switch)$/.test(previous));
+    else if (token === ")") isValue = !parentheses.pop();
+    else if (token === "print" || token === "printf") printingAt = parentheses.length;
+    else if (token === "getline") getting = true;
+    else if (token === "\n" && !afterValue && !KEYWORD.test(previous)) continue;
+    else if (/^[;}\n]$/.test(token)) [printingAt, getting] = [undefined, false];
+    [previous, afterValue] = [token, isValue];
+  }
+  return undefined;
+}

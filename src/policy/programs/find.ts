@@ -1,0 +1,75 @@
+// What does a `find` expression do beside printing names?
+import { type Arg, brief, literal, names } from "../arg";
+import { emptyUsage, type Usage, use } from "./program";
+
+const PLAIN = names(`( ) ! , -not -a -and -o -or -print -print0 -ls -prune -quit -true -false -empty -depth -xdev -mount
+  -readable -writable -executable -nouser -nogroup -daystart -noleaf -nowarn -warn -ignore_readdir_race --version --help`);
+const NAME_TESTS = names("-name -iname -path -ipath -wholename -iwholename");
+const TAKE_TEXT =
+  names(`-regex -iregex -lname -ilname -regextype -type -xtype -maxdepth -mindepth -size -perm -user -group
+  -uid -gid -links -inum -fstype -mtime -mmin -atime -amin -ctime -cmin -used -printf -newermt -newerat -newerct`);
+const TAKE_FILE = names("-newer -anewer -cnewer -samefile");
+const WRITE_FILE = names("-fprint -fprint0 -fprintf -fls");
+const RUN = names("-exec -execdir -ok -okdir");
+/** With only these, `-delete` removes a whole tree. */
+const SELECT_ALL = names("-delete -depth -xdev -mount -print -mindepth -type");
+
+export function findUsage(args: readonly Arg[]): Usage {
+  const usage = emptyUsage();
+  const rest = args.toReversed();
+  const peek = (): string => rest.at(-1)?.text ?? "-";
+  while (/^-([HLPEXdsx]+|O\d|-)$/.test(peek())) if (rest.pop()?.text.includes("L")) usage.follows = true;
+  const starts: Arg[] = [];
+  while (!/^-|^[(!]$/.test(peek())) starts.push(...rest.splice(-1));
+  if (!starts.length) starts.push(literal("."));
+
+  const patterns: Arg[] = [];
+  const primaries = new Set<string>();
+  for (let arg = rest.pop(), previous = ""; arg; previous = arg.text, arg = rest.pop()) {
+    const { text } = arg;
+    primaries.add(text);
+    if (PLAIN.has(text)) continue;
+    if (text === "-follow") usage.follows = true;
+    else if (text === "-delete") usage.doubt = "deletes what it finds";
+    else if (RUN.has(text)) addCommand(rest, starts, text.endsWith("dir"), usage);
+    else if (NAME_TESTS.has(text) || TAKE_TEXT.has(text)) {
+      const value = rest.pop() ?? arg;
+      usage.texts.add(value);
+      if (NAME_TESTS.has(text) && previous !== "!" && previous !== "-not") patterns.push(value);
+    } else if (TAKE_FILE.has(text) || WRITE_FILE.has(text)) {
+      use(usage, rest.pop() ?? arg, TAKE_FILE.has(text) ? "read" : "write");
+      if (text === "-fprintf") rest.pop();
+    } else {
+      usage.doubt ??= `has ${brief(arg.source)}, which is not known to be harmless`;
+      use(usage, arg, "read");
+    }
+  }
+
+  const deletesAll = [...primaries].every((text) => SELECT_ALL.has(text));
+  const access = !primaries.has("-delete") ? "read" : deletesAll ? "remove" : "write";
+  for (const start of starts) use(usage, start, access);
+  if (usage.runs) for (const pattern of patterns) use(usage, pattern, "name");
+  return usage;
+}
+
+function addCommand(rest: Arg[], starts: Arg[], elsewhere: boolean, usage: Usage): void {
+  const words: Arg[] = [];
+  for (let word = rest.pop(); word; word = rest.pop()) {
+    if (!word.unknown && (word.text === ";" || (word.text === "+" && words.at(-1)?.text === "{}"))) break;
+    words.push(word);
+  }
+  // With `+`, one command gets many names: `uniq {} +` writes to the second.
+  const fill = (word: Arg, start: Arg): Arg[] => {
+    if (!word.text.includes("{}")) return [word];
+    const filled: Arg = { ...word, text: word.text.replaceAll("{}", () => `${start.text}/{}`), found: true };
+    if (start.unknown) filled.unknown = "word";
+    return word.text === "{}" ? [filled, { ...filled }] : [filled];
+  };
+  usage.runs ??= [];
+  for (const start of starts) {
+    const args = words.flatMap((word) => fill(word, start));
+    // Under `-execdir`, only a command whose operands are the found names means the same in every folder.
+    const relative = words.slice(1).some(({ text }) => /(^|\/)\.\.(\/|$)/.test(text)) || words[0]?.text.includes("/");
+    usage.runs.push({ args, elsewhere: elsewhere && (Boolean(relative) || words[0]?.text === "git") });
+  }
+}

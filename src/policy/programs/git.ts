@@ -1,0 +1,162 @@
+// git's subcommands. Flags that write (`--output`) or start a program (`--ext-diff`, `grep -O`) are not harmless.
+import { brief } from "../arg";
+import { type Places, under } from "../places";
+import { given, type Reading } from "./flags";
+import { actor, type Program, program, table, type Usage, use } from "./program";
+
+const DIFF = `-pusRawbWzrD -U? -MCB? -SGI= --patch --no-patch --unified? --raw --patch-with-stat --minimal --patience
+  --histogram --diff-algorithm= --stat? --stat-width= --compact-summary --numstat --shortstat --dirstat? --summary --name-only
+  --name-status --submodule? --color? --no-color --color-moved? --color-words? --word-diff? --word-diff-regex= --no-renames
+  --check --full-index --binary --abbrev? --find-renames? --find-copies? --diff-filter= --pickaxe-all --pickaxe-regex
+  --relative? --text --ignore-cr-at-eol --ignore-space-at-eol --ignore-space-change --ignore-all-space --ignore-blank-lines
+  --function-context --exit-code --quiet --no-ext-diff --no-textconv --ignore-submodules? --src-prefix= --dst-prefix=
+  --no-prefix --cc --output>`;
+
+const LOG = `${DIFF} -# -iEFPgmc -n= -L% --max-count= --skip= --since= --after= --until= --before= --author= --committer= --grep=
+  --all-match --invert-grep --regexp-ignore-case --extended-regexp --fixed-strings --perl-regexp --merges --no-merges
+  --first-parent --not --all --branches? --tags? --remotes? --exclude= --reflog --cherry --cherry-pick --cherry-mark
+  --left-right --left-only --right-only --walk-reflogs --merge --boundary --simplify-by-decoration --full-history
+  --ancestry-path? --date-order --author-date-order --topo-order --reverse --no-walk? --pretty? --format? --abbrev-commit
+  --no-abbrev-commit --no-abbrev --oneline --notes? --no-notes --relative-date --date= --parents --children --graph --follow
+  --decorate? --no-decorate --source --full-diff --count --objects --diff-merges= --root`;
+
+const REFS = `--list --contains? --no-contains? --merged? --no-merged? --points-at= --sort= --format= --color? --no-color
+  --column? --no-column --ignore-case`;
+
+const GREP = `-aiIwvhHEGPFnlLzocpWqr -# -e= -f< -ABCm= --cached --untracked --no-index --text --ignore-case --word-regexp
+  --invert-match --full-name --extended-regexp --perl-regexp --fixed-strings --line-number --column --files-with-matches
+  --name-only --files-without-match --only-matching --count --color? --no-color --break --heading --show-function
+  --function-context --context= --after-context= --before-context= --max-count= --max-depth= --and --or --not --all-match
+  --quiet --recurse-submodules`;
+
+/** An operand is a revision, a pattern for paths, or both: `HEAD:.env`, `:(top)src`. */
+function revisions({ operands }: Reading, usage: Usage): void {
+  for (const arg of operands.splice(0)) {
+    if (/^:([!^]|\(exclude)/.test(arg.text)) continue;
+    const path = arg.text.replace(/^:\([^)]*\)|^:\d:|^:\/?|^[^:]*:/, "");
+    use(usage, arg, "read");
+    use(usage, arg, "name", path);
+    if (path !== arg.text) use(usage, arg, "read", path);
+  }
+}
+
+function reads(flags: string): Program {
+  return program("read", flags, { refine: revisions });
+}
+
+/** With a name and none of the flags that list, `git branch` and `git tag` make one. */
+function listsRefs(reading: Reading, usage: Usage): void {
+  const lists = given(reading, "-l", "--list", "--contains", "--no-contains", "--merged", "--no-merged", "--points-at");
+  if (reading.operands.length && !lists) usage.doubt ??= "makes or changes a branch or tag";
+}
+
+function refineGrep(reading: Reading, usage: Usage): void {
+  if (!given(reading, "-e", "-f")) reading.operands.shift();
+  revisions(reading, usage);
+}
+
+function refineConfig(reading: Reading, usage: Usage): void {
+  const { operands, strange } = reading;
+  const [first] = operands;
+  const gets =
+    given(reading, "--get", "--get-all", "--get-regexp", "-l", "--list") ?? /^(get|list)$/.test(first?.text ?? "");
+  const scope = given(reading, "--global", "--system");
+  const file = !scope ? ".git/config" : scope.name === "--global" ? "~/.gitconfig" : "/etc/gitconfig";
+  if (!strange.length && (gets || (operands.length === 1 && first?.text.includes(".")))) {
+    if (scope) use(usage, scope.arg, "read", file);
+    return;
+  }
+  const key = operands.find(({ text }) => text.includes(".")) ?? first ?? strange[0];
+  if (key) use(usage, key, "write", file);
+}
+
+function atMost(count: number): (reading: Reading, usage: Usage) => void {
+  return ({ operands }, usage) => {
+    const extra = operands[count];
+    if (extra) usage.doubt ??= `has ${brief(extra.source)}, with which it writes`;
+  };
+}
+
+const MESSAGE = "-m= -F< --message= --file<";
+
+const SUBCOMMANDS = table({
+  status: reads(
+    "-sbvz -u? --short --branch --show-stash --porcelain? --long --verbose --untracked-files? --ignored? --ignore-submodules? --column? --no-column --ahead-behind --no-ahead-behind --renames --no-renames",
+  ),
+  "diff diff-tree diff-index diff-files": reads(
+    `${DIFF} --cached --staged --merge-base --no-index --no-commit-id --root`,
+  ),
+  "log show whatchanged rev-list": reads(LOG),
+  shortlog: reads(`${LOG.replace("-n=", "")} -nse --numbered --summary --email`),
+  "blame annotate": reads(
+    "-blstwefnpc -MC? -L= --root --porcelain --line-porcelain --date= --show-name --show-number --show-email --abbrev? --reverse --first-parent --ignore-rev=",
+  ),
+  grep: program("read", GREP, { refine: refineGrep }),
+  "ls-files": reads(
+    "-cdmoisukztvf -x= --cached --deleted --modified --others --ignored --stage --unmerged --directory --no-empty-directory --eol --exclude= --exclude-standard --error-unmatch --full-name --recurse-submodules --deduplicate --format=",
+  ),
+  "ls-tree": reads("-drtlz --long --name-only --name-status --object-only --full-name --full-tree --abbrev? --format="),
+  "cat-file": reads("-tsep"),
+  "rev-parse": reads(
+    "-q --verify --quiet --short? --abbrev-ref? --symbolic --symbolic-full-name --all --branches? --tags? --remotes? --git-dir --git-common-dir --absolute-git-dir --git-path= --show-toplevel --show-prefix --show-cdup --show-superproject-working-tree --is-inside-work-tree --is-inside-git-dir --is-bare-repository --is-shallow-repository",
+  ),
+  "merge-base": reads("-a --all --octopus --independent --is-ancestor --fork-point"),
+  describe: reads(
+    "--all --tags --contains --abbrev? --exact-match --long --match= --exclude= --always --first-parent --dirty?",
+  ),
+  "name-rev": reads("--tags --refs= --all --name-only --always"),
+  "show-ref": reads("-dsq --head --heads --tags --dereference --hash? --verify --abbrev? --quiet"),
+  "for-each-ref": program("text", `${REFS} --count=`),
+  "check-ignore": reads("-qvnz --quiet --verbose --non-matching --no-index"),
+  "check-attr": reads("-az --all --cached"),
+  "count-objects": program("none", "-vH --verbose --human-readable"),
+  cherry: reads("-v"),
+  "range-diff": reads("--no-color --color? --stat? --no-patch"),
+  version: program("none", "--build-options"),
+  "symbolic-ref": program("text", "-q --quiet --short", { refine: atMost(1) }),
+  branch: program("text", `${REFS} -arvli --all --remotes --verbose --show-current --abbrev? --no-abbrev`, {
+    refine: listsRefs,
+  }),
+  tag: program("text", `${REFS} -li -n? -m=! --message=! -as!`, { refine: listsRefs }),
+  config: program(
+    "text",
+    "-lz --list --get --get-all --get-regexp --local --global --system --show-origin --show-scope --name-only --null --bool --int --type= --default=",
+    { refine: refineConfig },
+  ),
+  remote: program("none", "-v --verbose", { subcommands: table({ "get-url": program("text", "--push --all") }) }),
+  reflog: program("none", LOG, { subcommands: table({ "show HEAD": reads(LOG) }) }),
+  stash: actor("unknown", "-uakq -m= --message= --include-untracked", {
+    subcommands: table({
+      list: reads(LOG),
+      show: reads(`${DIFF} --include-untracked`),
+      push: actor("write", "-uakq -m= --message= --include-untracked"),
+    }),
+  }),
+  worktree: actor("unknown", "", { subcommands: table({ list: program("none", "-vz --porcelain --verbose") }) }),
+  submodule: actor("unknown", "-q --quiet", { subcommands: table({ status: reads("--cached --recursive") }) }),
+
+  add: actor("read", "-AunvfN --all --update --dry-run --verbose --force! --intent-to-add"),
+  commit: actor(
+    "read",
+    `${MESSAGE} -aqvs -n! --all --quiet --verbose --signoff --amend! --no-verify! --no-edit --allow-empty --author= --date= --trailer= --fixup=`,
+  ),
+  "merge notes": actor("unknown", `${MESSAGE} -q --quiet --no-edit --no-ff --ff-only`),
+  "push pull fetch": actor("unknown", "-qvu --quiet --verbose --set-upstream --dry-run --progress"),
+});
+
+export const GIT = program(
+  "none",
+  `-Pv -C@ --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects -p! --paginate! --bare! -c=! --config-env=!
+   --git-dir<! --work-tree>! --namespace=! --exec-path?!`,
+  { subcommands: SUBCOMMANDS },
+);
+
+/** git takes such a folder as a repository and obeys its `config`, which a clone can bring along as plain files. */
+export function inBareRepository(cwd: string, places: Places): boolean {
+  for (let folder = places.resolve(cwd); folder; folder = folder.slice(0, folder.lastIndexOf("/"))) {
+    const has = (name: string): boolean => places.kind(under(folder, name)) !== undefined;
+    if (has("HEAD") && (has("commondir") || (has("objects") && has("refs")))) return true;
+    if (has(".git/HEAD")) return false;
+  }
+  return false;
+}

@@ -1,0 +1,93 @@
+// What does a sed script do beside printing?
+import { brief } from "../arg";
+import { given, type Reading } from "./flags";
+import { type Usage, use } from "./program";
+
+interface Effects {
+  reads: string[];
+  writes: string[];
+  runs: boolean;
+}
+
+export function refineSed(reading: Reading, usage: Usage): void {
+  const inPlace = given(reading, "-i", "--in-place");
+  const { operands } = reading;
+  // BSD sed takes the backup's suffix as a word of its own.
+  if (inPlace && operands.length > 2 && operands[0]?.text === "" && !operands[0].unknown) operands.shift();
+  const expressions = reading.flags.filter(({ name }) => name === "-e" || name === "--expression");
+  const fromFile = given(reading, "-f", "--file");
+  const scripts =
+    expressions.length || fromFile ? expressions.flatMap(({ value }) => value ?? []) : operands.splice(0, 1);
+  for (const { holder } of expressions) usage.texts.delete(holder);
+
+  const effects = effectsOf(scripts.map(({ text }) => text).join("\n"));
+  const arg = expressions[0]?.holder ?? scripts[0];
+  if (arg && !scripts.some(({ unknown }) => unknown)) {
+    if (!effects) usage.doubt = `has a sed script that cannot be understood: ${brief(arg.text)}`;
+    if (effects?.runs ?? /e/.test(scripts.map(({ text }) => text).join()))
+      usage.hidden = "has a sed script that may run commands";
+    for (const file of effects?.reads ?? []) use(usage, arg, "read", file);
+    for (const file of effects?.writes ?? []) use(usage, arg, "write", file);
+  }
+  if (!inPlace) return;
+  usage.doubt = "edits files in place";
+  const suffix = inPlace.value?.text;
+  for (const file of operands.splice(0)) {
+    use(usage, file, "write");
+    if (suffix)
+      use(usage, file, "write", suffix.includes("*") ? suffix.replaceAll("*", file.text) : file.text + suffix);
+  }
+}
+
+/** Nothing, if the script cannot be read with certainty. */
+function effectsOf(script: string): Effects | undefined {
+  const effects: Effects = { reads: [], writes: [], runs: false };
+  let at = 0;
+  const take = (sticky: RegExp): string => {
+    sticky.lastIndex = at;
+    const found = sticky.exec(script)?.[0] ?? "";
+    at += found.length;
+    return found;
+  };
+  const delimited = (delimiter: string, isRegex: boolean): boolean => {
+    if (!/^[ -~]$/.test(delimiter) || "\\[]".includes(delimiter)) return false;
+    while (at < script.length && script[at] !== "\n") {
+      // Within brackets the delimiter is a plain character.
+      if (isRegex && script[at] === "[") {
+        if (!take(/\[\^?\]?(?:\[:\w+:\]|\[(?![:.=])|[^\][\n])*\]/y)) return false;
+      } else if (script[at++] === delimiter) return true;
+      else if (script[at - 1] === "\\") at++;
+    }
+    return false;
+  };
+  const address = (): boolean => {
+    const opening = take(/\/|\\./y);
+    if (opening && !delimited(opening.slice(-1), true)) return false;
+    take(opening ? /[IM \t]*/y : /(?:[+~]?\d+(?:~\d+)?|\$)?[ \t]*/y);
+    return true;
+  };
+  const file = (): string => take(/[^\n]*/y).trimStart();
+
+  for (take(/[\s;]*/y); at < script.length; take(/[\s;]*/y)) {
+    if (!address() || (take(/,[ \t]*/y) && !address())) return undefined;
+    take(/[! \t]*/y);
+    const command = script.charAt(at++);
+    if (command === "s" || command === "y") {
+      const delimiter = script.charAt(at++);
+      if (!delimited(delimiter, command === "s") || !delimited(delimiter, false)) return undefined;
+      if (take(/[gpiImMe\d \t]*/y).includes("e")) effects.runs = true;
+      if (take(/w/y)) effects.writes.push(file());
+    } else if (command === "{") continue;
+    else if (/[wW]/.test(command)) effects.writes.push(file());
+    else if (/[rR]/.test(command)) effects.reads.push(file());
+    else if (/[aic]/.test(command)) take(/(?:\\[^]|[^\n\\])*\\?/y);
+    else if (/[:btT]/.test(command)) take(/[ \t]*[\w.-]*/y);
+    else if (/[qQl]/.test(command)) take(/[ \t]*\d*/y);
+    else if (command === "#") file();
+    else if (command === "e") return { ...effects, runs: true };
+    else if (!/[}=dDgGhHnNpPxzF]/.test(command)) return undefined;
+    take(/[ \t]*/y);
+    if (at < script.length && !/[;\n}#]/.test(script.charAt(at))) return undefined;
+  }
+  return effects;
+}

@@ -1,0 +1,81 @@
+// Brace expansion, which bash does before any other and by its own loose rules.
+import type { Piece } from "../syntax/tree";
+
+const MAX_WORDS = 1024;
+const MAX_TOKENS = 256;
+
+/** The words that a word's braces make, or nothing if they are too many. */
+export function expandBraces(pieces: Piece[]): Piece[][] | undefined {
+  if (!pieces.some((piece) => bare(piece).includes("{"))) return [pieces];
+  const tokens = pieces.flatMap(
+    (piece) =>
+      bare(piece)
+        .match(/[{},]|[^{},]+/g)
+        ?.map(plain) ?? [piece],
+  );
+  return tokens.length > MAX_TOKENS ? undefined : expand(tokens);
+}
+
+function bare(piece: Piece | undefined): string {
+  return piece?.kind === "text" && !piece.quoted ? piece.text : "";
+}
+
+function plain(text: string): Piece {
+  return { kind: "text", text, quoted: false };
+}
+
+function expand(tokens: Piece[]): Piece[][] | undefined {
+  for (let open = 0; open < tokens.length; open++) {
+    if (bare(tokens[open]) !== "{" || (open === 0 && bare(tokens[1]) === "}")) continue;
+    const group = groupAt(tokens, open);
+    if (!group) continue;
+    const tails = expand(tokens.slice(group.close + 1));
+    const choices = group.items.length > 1 ? alternatives(group.items) : sequence(tokens.slice(open, group.close + 1));
+    if (!tails || !choices || choices.length * tails.length > MAX_WORDS) return undefined;
+    return choices.flatMap((choice) => tails.map((tail) => [...tokens.slice(0, open), ...choice, ...tail]));
+  }
+  return [tokens];
+}
+
+/** A `}` closes the group only once a comma or `..` has been seen: `{a}b,c}` is `a}b` and `c`. */
+function groupAt(tokens: Piece[], open: number): { items: Piece[][]; close: number } | undefined {
+  const items: Piece[][] = [];
+  let [start, level, dots] = [open + 1, 0, false];
+  for (let i = start; i < tokens.length; i++) {
+    const text = bare(tokens[i]);
+    if (text === "{") level++;
+    else if (text === "}" && level > 0) level--;
+    else if (level > 0) continue;
+    else if (text === "}" && (items.length || dots)) return { items: [...items, tokens.slice(start, i)], close: i };
+    else if (text.includes("..")) dots = true;
+    else if (text === ",") {
+      items.push(tokens.slice(start, i));
+      start = i + 1;
+    }
+  }
+  return undefined;
+}
+
+function alternatives(items: Piece[][]): Piece[][] | undefined {
+  const all: Piece[][] = [];
+  for (const item of items) {
+    const words = expand(item);
+    if (!words || all.push(...words) > MAX_WORDS) return undefined;
+  }
+  return all;
+}
+
+function sequence(group: Piece[]): Piece[][] | undefined {
+  if (group.length !== 3) return undefined;
+  const range = /^(?:(-?\d+)\.\.(-?\d+)|([a-zA-Z])\.\.([a-zA-Z]))(?:\.\.-?(\d+))?$/.exec(bare(group[1]));
+  if (!range) return bare(group[1]).includes("+") ? undefined : [group];
+  const [, low, high, lowLetter = "", highLetter = "", by] = range;
+  const [from, to] = low ? [Number(low), Number(high)] : [lowLetter.charCodeAt(0), highLetter.charCodeAt(0)];
+  const step = (Number(by) || 1) * (to < from ? -1 : 1);
+  const length = Math.floor((to - from) / step) + 1;
+  // Between `Z` and `a` lie a backslash and a backquote, which bash goes on to interpret.
+  if (!(length <= MAX_WORDS) || (!low && from < 97 !== to < 97)) return undefined;
+  const width = Math.max(...[low, high].map((end = "") => (/^-?0\d/.test(end) ? end.length : 0)));
+  const text = (n: number): string => (low ? String(n).padStart(width, "0") : String.fromCharCode(n));
+  return Array.from({ length }, (_, i) => [plain(text(from + i * step))]);
+}

@@ -1,0 +1,111 @@
+// The names that a glob stands for. In a pattern here, a backslash quotes the next character.
+import { type Places, under } from "../places";
+
+const MAX_MATCHES = 4096;
+const MAX_PATTERN = 1024;
+
+type Token = "*" | RegExp | { char: string };
+
+export function isGlob(pattern: string): boolean {
+  return /[*?[]/.test(pattern) && /[*?]|\[[^]*\]/.test(pattern.slice(0, MAX_PATTERN + 1).replace(/\\[^]/g, "x"));
+}
+
+export function quoteGlob(text: string): string {
+  return text.replace(/[\\*?[\]!^-]/g, "\\$&");
+}
+
+export function unquoteGlob(pattern: string): string {
+  return pattern.replace(/\\([^])/g, "$1");
+}
+
+/** The matches in order, or nothing if they are too many to find. `spend` is told how many names are compared. */
+export function expandGlob(
+  pattern: string,
+  cwd: string,
+  options: ReadonlySet<string>,
+  places: Places,
+  spend: (names: number) => boolean,
+): string[] | undefined {
+  if (pattern.length > MAX_PATTERN) return undefined;
+  const list = (prefix: string): string[] => {
+    const real = places.resolve(under(cwd, prefix));
+    return places.kind(real) === "folder" ? places.list(real) : [];
+  };
+  const visible = (name: string): boolean => options.has("dotglob") || !name.startsWith(".");
+  const segments = pattern.split("/");
+  let paths = [""];
+  for (const [i, segment] of segments.entries()) {
+    const slash = i < segments.length - 1 ? "/" : "";
+    if (!isGlob(segment)) {
+      paths = paths.map((path) => path + unquoteGlob(segment) + slash);
+      continue;
+    }
+    if (segment === "**" && options.has("globstar")) {
+      for (const path of paths) {
+        const folders = list(path).filter((name) => visible(name) && places.isFolder(under(cwd, path + name)));
+        if (!spend(list(path).length) || paths.length > MAX_MATCHES) return undefined;
+        for (const name of folders) paths.push(`${path}${name}/`);
+      }
+      if (slash) continue;
+    }
+    const tokens = tokenize(segment, options.has("nocaseglob"));
+    if (!tokens) return undefined;
+    const dotted = unquoteGlob(segment).startsWith(".");
+    // Before bash 5.2, `.*` matches `..` too.
+    const dots = dotted ? [".."] : [];
+    const next: string[] = [];
+    for (const path of paths) {
+      if (!spend(list(path).length + 1)) return undefined;
+      for (const name of [...dots, ...list(path)]) {
+        if ((dotted || visible(name)) && matches(tokens, [...name])) next.push(path + name + slash);
+      }
+      if (next.length > MAX_MATCHES) return undefined;
+    }
+    paths = next;
+  }
+  if (isGlob(segments.at(-1) ?? "")) return paths;
+  return paths.filter((path) =>
+    path.endsWith("/") ? places.isFolder(under(cwd, path)) : places.kind(under(cwd, path)),
+  );
+}
+
+const CLASSES = new Map([
+  ["alpha", "\\p{L}"],
+  ["alnum", "\\p{L}\\d"],
+  ["upper", "\\p{Lu}"],
+  ["lower", "\\p{Ll}"],
+  ["digit", "\\d"],
+]);
+
+/** Nothing, if the segment has a bracket that is not understood. */
+function tokenize(segment: string, anyCase: boolean): Token[] | undefined {
+  const code = (char: string): string => `\\u{${char.codePointAt(0)?.toString(16)}}`;
+  const member = (text: string, name?: string): string =>
+    name ? (CLASSES.get(name) ?? "\\p{}") : text === "-" ? text : code(text.replace(/^\\/, ""));
+  const flags = anyCase ? "isu" : "su";
+  const found = segment.matchAll(/\[([!^]?)(\]?(?:\[:\w+:\]|\\[^]|[^\]\\[])*)\]|\\?([^])/gu);
+  try {
+    return [...found].map(([text, not, members = "", char]): Token => {
+      if (text === "[") throw new SyntaxError("a bracket within a bracket");
+      if (text === "*") return text;
+      if (text === "?") return /./su;
+      if (char !== undefined) return anyCase ? new RegExp(code(char), flags) : { char };
+      return new RegExp(`[${not ? "^" : ""}${members.replace(/\[:(\w+):\]|\\?[^]/gu, member)}]`, flags);
+    });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Going back to the last star alone is enough, and keeps many stars from costing exponential time. */
+function matches(tokens: Token[], chars: string[]): boolean {
+  let [t, c, star, resume] = [0, 0, -1, 0];
+  for (let char = chars[c]; char !== undefined; char = chars[c]) {
+    const token = tokens[t];
+    if (token === "*") [star, resume] = [t++, c];
+    else if (token instanceof RegExp ? token.test(char) : token?.char === char) [t, c] = [t + 1, c + 1];
+    else if (star < 0) return false;
+    else [t, c] = [star + 1, ++resume];
+  }
+  return tokens.slice(t).every((token) => token === "*");
+}
