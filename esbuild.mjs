@@ -5,6 +5,7 @@ import { build } from "esbuild";
 import ts from "typescript";
 import { writeNotices } from "./scripts/build/notices.mjs";
 import { copyPtyBinaries, ptyPlugin } from "./scripts/build/pty.mjs";
+import { lateEntryPoints, startupPlugin } from "./scripts/build/startup.mjs";
 
 const debug = process.argv.includes("--debug");
 const shared = { bundle: true, outdir: "dist", minify: !debug, sourcemap: debug, metafile: true, logLevel: "warning" };
@@ -17,14 +18,16 @@ const results = await Promise.all([
       library: "src/server/library.ts",
       extension: "src/extension/extension.ts",
       "undo-worker": "src/undo/worker.ts",
+      ...lateEntryPoints,
     },
     platform: "node",
     target: "node20",
     external: ["vscode"],
+    supported: { "dynamic-import": false },
     loader: { ".sh": "text" },
     // Its main build hides what it requires from a bundler.
     alias: { "jsonc-parser": createRequire(import.meta.url).resolve("jsonc-parser/lib/esm/main.js") },
-    plugins: [ptyPlugin],
+    plugins: [ptyPlugin, startupPlugin],
   }),
   build({
     ...shared,

@@ -13,6 +13,8 @@ import { messageOf } from "../protocol/errors";
 import { Event, Question, type Answer } from "../protocol/events";
 import type { Settings } from "../protocol/settings";
 
+const HEADER = "Content-Length: ";
+
 export interface PeerHandlers {
   settings(script: string | undefined): Settings;
   ask(peer: Peer, question: Question, withdrawal: CancellationToken): Promise<Answer>;
@@ -48,6 +50,10 @@ export class Peer {
     connection.onError(([error]) => this.close(socket.destroyed ? undefined : messageOf(error).slice(0, 200)));
     // Its last messages are still in the connection's queue, which gives one to each turn of the event loop.
     connection.onClose(() => setTimeout(() => this.close(), 100));
+    // The reader would wait for the end of a header for ever.
+    socket.once("data", (first) => {
+      if (!HEADER.startsWith(first.toString("latin1", 0, HEADER.length))) this.close("it does not speak JSON-RPC");
+    });
     connection.listen();
   }
 

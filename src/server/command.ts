@@ -60,7 +60,7 @@ export class Command {
     readonly decided: Decided,
     readonly output: Output,
     private readonly supervisor: Supervisor,
-    private readonly hasRoomForJob: () => boolean,
+    private readonly jobs: { hasRoomForJob(): boolean },
   ) {
     this.cwd = decided.cwd;
   }
@@ -105,7 +105,7 @@ export class Command {
 
   /** Whether it could. */
   continueAsJob(why: string): boolean {
-    if (this.ending || this.#stopped || this.isJob || !this.#execution?.detach || !this.hasRoomForJob()) return false;
+    if (this.ending || this.#stopped || this.isJob || !this.#execution?.detach || !this.jobs.hasRoomForJob()) return false;
     clearTimeout(this.#limit);
     this.#execution.detach();
     this.notes.push(why);
@@ -115,7 +115,7 @@ export class Command {
 
   async #execute(launch: Launch): Promise<Exit> {
     const { job, limit } = launch;
-    if (job === "is" && !this.hasRoomForJob()) {
+    if (job === "is" && !this.jobs.hasRoomForJob()) {
       return { status: "failed", why: `${MAX_JOBS} jobs are running, which is the limit. Stop one with the job tool` };
     }
     this.isJob = job === "is";

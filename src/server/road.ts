@@ -41,7 +41,7 @@ export function travel(runtime: Runtime, call: Call, errand: Errand): Promise<Re
       return decision.refusal;
     }
 
-    const command = new Command(decision.decided, plan.output, supervisor, () => commands.hasRoomForJob());
+    const command = new Command(decision.decided, plan.output, supervisor, commands);
     command.notes.push(...notes);
     command.onLines = call.progress && newLinesTo(call.progress);
     const released = command.run({ ...plan, start: () => plan.start(decision.line, decision.judgement) });

@@ -17,6 +17,16 @@ describe("panel: buttons and clocks", () => {
     });
   }
 
+  it("gives no two elements one id, however they arrive", async () => {
+    const panel = await open({ running: [running("r")] });
+    for (const { parts } of Object.values(scenes)) {
+      await panel.send(parts);
+      await panel.pass(600);
+      const ids = await panel.page.locator("[id]").evaluateAll((all) => all.map(({ id }) => id));
+      assert.deepEqual(ids, [...new Set(ids)]);
+    }
+  });
+
   check(scenes.empty.parts, {
     "Try it": { type: "tryIt" },
     "Use this setup": { type: "useSetup", setup: "source .venv/bin/activate" },

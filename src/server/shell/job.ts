@@ -1,5 +1,4 @@
 // A command on a pseudo-terminal, started from a session's state.
-import { randomUUID } from "node:crypto";
 import { rmSync, writeSync } from "node:fs";
 import type { IPty } from "@lydell/node-pty";
 import { codeOf } from "../../protocol/errors";
@@ -31,7 +30,7 @@ function scriptOf({ command, state, cwd }: JobRequest): Buffer {
   const run = `export TERM=${TERM}; \\builtin cd -- ${quote(cwd)} && \\builtin eval -- ${quote(command)}`;
   // `server &` is as much the job as `server` is.
   const end = '\\builtin set +x -- "$?"; \\builtin wait; \\builtin exit "$1"';
-  return Buffer.concat([state.restore ?? Buffer.alloc(0), Buffer.from(`${run}\n{ ${end}; } 2>/dev/null\n`)]);
+  return Buffer.concat([state.restore?.() ?? Buffer.alloc(0), Buffer.from(`${run}\n{ ${end}; } 2>/dev/null\n`)]);
 }
 
 /** node-pty's own `write` spins, with the whole server, while a job does not read. */
@@ -56,7 +55,7 @@ export async function startJob(request: JobRequest, output: TerminalOutput): Pro
   const { program, state, scratch, owner } = request;
   const { spawn } = await import("@lydell/node-pty");
   const script = scratch.write(scriptOf(request));
-  const mark = `7777;${randomUUID()}`;
+  const mark = `7777;${crypto.randomUUID()}`;
   const env = state.restore ? { PATH: process.env.PATH } : state.env;
   const options = { name: TERM, cols: COLUMNS, rows: ROWS, cwd: "/", env };
   const pty = spawn("/bin/sh", ["-c", WRAPPER, "bash-mcp-job", mark, program, script], options);

@@ -1,6 +1,5 @@
 // A server's private temporary folder, and the reaper that removes it and ends every process that the server started.
 import { spawn } from "node:child_process";
-import { randomUUID } from "node:crypto";
 import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { tmpdir } from "node:os";
@@ -18,7 +17,7 @@ export function systemEnvironment(): NodeJS.ProcessEnv {
 
 /** Starts nothing until it is used, and never keeps Node alive. */
 export class Scratch {
-  readonly path = resolve(tmpdir(), `bash-mcp-${randomUUID().slice(0, 13)}`);
+  readonly path = resolve(tmpdir(), `bash-mcp-${Math.random().toString(36).slice(2)}`);
   #reaper?: Socket;
   #closed = false;
   #names = 0;

@@ -65,7 +65,7 @@ export class Shell {
     for (const socket of [stdin, reports]) socket.on("error", () => {}).unref();
     child.unref();
     stdin.write(PROLOGUE.replace(/^#.*\n|^ +/gm, ""));
-    if (state.restore) stdin.write(Buffer.concat([Buffer.from("export -n PATH\n"), state.restore]));
+    if (state.restore) stdin.write(Buffer.concat([Buffer.from("export -n PATH\n"), state.restore()]));
   }
 
   get alive(): boolean {

@@ -7,7 +7,7 @@ export interface State extends ShellView {
   /** The exported variables. */
   env: Record<string, string>;
   /** Shell code that restores all else, in an empty environment. A fresh state has none, and starts from `env`. */
-  restore?: Buffer;
+  restore?: () => Buffer;
   /** The children that it put behind `&`. */
   children: number[];
 }
@@ -63,14 +63,14 @@ export function parseState(fields: string[], before: State): State {
   const variables = new Map<string, string>();
   const env: Record<string, string> = {};
   let setOptions: string[] = [];
-  let declare = "";
+  const kept: string[] = [];
   for (const [statement, flags = "", name = "", value] of declarations.matchAll(DECLARATION)) {
     if (name === "SHELLOPTS" && value)
       setOptions = unquote(value)
         .split(":")
         .filter((one) => KEPT_OPTIONS.has(one));
     if (BASH_KEEPS.test(name)) continue;
-    declare += `${statement}\n`;
+    kept.push(statement);
     if (!value || /[aAn]/.test(flags)) continue;
     const text = unquote(value);
     variables.set(name, text);
@@ -82,7 +82,7 @@ export function parseState(fields: string[], before: State): State {
   const aliased = options.has("expand_aliases") ? captures(aliases, /^alias (?:-- )?([^=\n]+)=/gm) : [];
   // Each part is an eval of its own, so that a failure costs that part alone. A function's text may need extglob.
   const parts = [
-    declare,
+    kept.join("\n"),
     "shopt -s extglob",
     functions,
     shopts,
@@ -96,7 +96,7 @@ export function parseState(fields: string[], before: State): State {
     functions: new Set([...captures(functions, /^(?:function )?(\S+) \(\) $/gm), ...aliased]),
     options,
     env,
-    restore: Buffer.from(parts.map((part) => `\\builtin eval ${quote(part)} 2>/dev/null\n`).join(""), "latin1"),
+    restore: () => Buffer.from(parts.map((part) => `\\builtin eval ${quote(part)} 2>/dev/null\n`).join(""), "latin1"),
     children: captures(jobs, /^(\d+)$/gm).map(Number),
   };
 }
