@@ -39,9 +39,9 @@ export interface Opening extends Located {
   writes: boolean;
 }
 
-/** A place that cannot be seen into. A `definition` changes what a name runs. */
+/** A place that cannot be seen into. An `unlisted` one hides no command, but no rule can cover it. */
 export interface Obstacle extends Located {
-  kind: "unknown" | "syntax" | "limit" | "definition";
+  kind: "unknown" | "syntax" | "limit" | "unlisted";
   why: string;
 }
 

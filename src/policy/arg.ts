@@ -14,8 +14,8 @@ export interface Arg {
   found?: boolean;
 }
 
-/** What `<(…)` becomes. */
-export const PIPE = "/dev/fd/63";
+/** What `<(…)` becomes. No line can write this name, so it cannot be a descriptor that is open on a file. */
+export const PIPE = "/dev/fd/\0";
 
 export function literal(text: string): Arg {
   return { text, source: text };

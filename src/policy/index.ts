@@ -32,7 +32,7 @@ export function judgeInput(input: string, jobCommand: string, context: Context):
   const line = whole(input);
   const { cwd } = context.shell;
   const typed: Action = {
-    kind: "definition",
+    kind: "unlisted",
     why: "is typed into a running job",
     part: line,
     cwd,

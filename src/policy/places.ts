@@ -4,7 +4,7 @@ import { TooComplex } from "./syntax/tree";
 
 const MAX_LOOKUPS = 30_000;
 const MAX_LINKS = 40;
-const MAX_PATH = 4096;
+export const MAX_PATH = 4096;
 /** How many names are searched for a link that leads out, before giving up. */
 const MAX_SEARCH = 2000;
 

@@ -22,11 +22,8 @@ export function isSecretFile(path: string): boolean {
 
 /** Whether a name pattern that a program matches itself (`--include='.en*'`) is aimed at a secrets file. */
 export function aimsAtSecret(pattern: string): boolean {
-  const plain = pattern.replace(/\[(.)\]/g, "$1");
-  return (
-    isSecretFile(plain.replaceAll("*", "")) ||
-    /(^|\/)\.(e|en|e\?v|\?nv)?([*?]+$|(?<=v)$)/i.test(plain.replace(/^\.[*?]+$/, ""))
-  );
+  const plain = pattern.slice(-256).replace(/\[(.)\]/g, "$1");
+  return isSecretFile(plain.replaceAll("*", "")) || /(^|\/|\*)\.(en?\*|en\?|e\?v|\?nv|\*n?v)\**$/i.test(plain);
 }
 
 export function grantsTrust(path: string): boolean {

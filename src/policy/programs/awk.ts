@@ -2,7 +2,7 @@
 import { given, type Reading } from "./flags";
 import type { Usage } from "./program";
 
-const TOKEN = /"(?:\\[^]|[^"\\\n])*"|#[^\n]*|[A-Za-z_]\w*|[\d.]+|\\\n|\|\||&&|\+\+|--|>=|[^ \t]/y;
+const TOKEN = /"(?:\\[^]|[^"\\\n])*"|#[^\n]*|[A-Za-z_]\w*|[\d.][\w.]*|\\\n|\|\||&&|\+\+|--|>=|[^ \t]/y;
 /** Awks disagree on a slash within brackets, so such an expression is not recognised. */
 const REGEX = /(?:\\.|\[\^?\]?(?:\[:\w+:\]|\\[^/\n]|[^\]/\\\n])*\]|[^/\\[\n])*\//y;
 /** After these, a slash divides in one awk or context and starts an expression in another. */
@@ -11,7 +11,7 @@ const KEYWORD = /^(print|printf|return|else|do|in|case|exit|delete|next|nextfile
 
 export function refineAwk(reading: Reading, usage: Usage): void {
   const script = given(reading, "-f", "--file") ? undefined : reading.operands.shift();
-  const doubt = script && doubtAbout(script.text);
+  const doubt = script?.found ? "holds a found name" : script && doubtAbout(script.text);
   if (doubt) usage.doubt ??= `has an awk program that ${doubt}`;
 }
 
@@ -35,7 +35,7 @@ function doubtAbout(source: string): string | undefined {
       return "may read more than its files";
     if (token.startsWith(">") && printingAt !== undefined && parentheses.length <= printingAt)
       return "writes to a file";
-    if (token === '"' || token === "\\") return "cannot be understood";
+    if (/^["\\]$|^[\d.].*[^\d.eE]/.test(token)) return "cannot be understood";
 
     let isValue = /^["\w.\]]|^(\+\+|--)$/.test(token) && !KEYWORD.test(token);
     if (token === "/") {

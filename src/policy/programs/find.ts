@@ -1,7 +1,9 @@
 // What does a `find` expression do beside printing names?
 import { type Arg, brief, literal, names } from "../arg";
+import { TooComplex } from "../syntax/tree";
 import { emptyUsage, type Usage, use } from "./program";
 
+const MAX_WORDS = 20_000;
 const PLAIN = names(`( ) ! , -not -a -and -o -or -print -print0 -ls -prune -quit -true -false -empty -depth -xdev -mount
   -readable -writable -executable -nouser -nogroup -daystart -noleaf -nowarn -warn -ignore_readdir_race --version --help`);
 const NAME_TESTS = names("-name -iname -path -ipath -wholename -iwholename");
@@ -66,6 +68,7 @@ function addCommand(rest: Arg[], starts: Arg[], elsewhere: boolean, usage: Usage
     return word.text === "{}" ? [filled, { ...filled }] : [filled];
   };
   usage.runs ??= [];
+  if ((usage.runs.length + starts.length) * words.length > MAX_WORDS) throw new TooComplex("has too many commands");
   for (const start of starts) {
     const args = words.flatMap((word) => fill(word, start));
     // Under `-execdir`, only a command whose operands are the found names means the same in every folder.

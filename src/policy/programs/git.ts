@@ -30,7 +30,11 @@ const GREP = `-aiIwvhHEGPFnlLzocpWqr -# -e= -f< -ABCm= --cached --untracked --no
   --quiet --recurse-submodules`;
 
 /** An operand is a revision, a pattern for paths, or both: `HEAD:.env`, `:(top)src`. */
-function revisions({ operands }: Reading, usage: Usage): void {
+function revisions({ flags, operands }: Reading, usage: Usage): void {
+  // Subcommands share lists of flags, and one that takes a value in most may take none in another.
+  if (flags.some(({ arg, holder }) => holder !== arg && /^--(output|ext-diff|textconv)/.test(holder.text))) {
+    usage.doubt ??= "has a value that may be read as a flag";
+  }
   for (const arg of operands.splice(0)) {
     if (/^:([!^]|\(exclude)/.test(arg.text)) continue;
     const path = arg.text.replace(/^:\([^)]*\)|^:\d:|^:\/?|^[^:]*:/, "");
@@ -87,7 +91,7 @@ const SUBCOMMANDS = table({
     `${DIFF} --cached --staged --merge-base --no-index --no-commit-id --root`,
   ),
   "log show whatchanged rev-list": reads(LOG),
-  shortlog: reads(`${LOG.replace("-n=", "")} -nse --numbered --summary --email`),
+  shortlog: reads(`${LOG} -nsec --committer --numbered --summary --email`),
   "blame annotate": reads(
     "-blstwefnpc -MC? -L= --root --porcelain --line-porcelain --date= --show-name --show-number --show-email --abbrev? --reverse --first-parent --ignore-rev=",
   ),
@@ -121,7 +125,7 @@ const SUBCOMMANDS = table({
   config: program(
     "text",
     "-lz --list --get --get-all --get-regexp --local --global --system --show-origin --show-scope --name-only --null --bool --int --type= --default=",
-    { refine: refineConfig },
+    { ordered: true, refine: refineConfig },
   ),
   remote: program("none", "-v --verbose", { subcommands: table({ "get-url": program("text", "--push --all") }) }),
   reflog: program("none", LOG, { subcommands: table({ "show HEAD": reads(LOG) }) }),

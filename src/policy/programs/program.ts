@@ -44,6 +44,8 @@ export interface Program {
   acts?: boolean;
   /** Its description holds every long flag, so that a shortened one can be recognised. */
   complete?: boolean;
+  /** Its flags end at the first operand. */
+  ordered?: boolean;
   /** Its flags end at the first operand, which picks one of these. */
   subcommands?: Table;
   /** What flags and operands alone cannot say. It takes over the operands that it removes from the reading. */

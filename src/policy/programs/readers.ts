@@ -56,6 +56,17 @@ function writesSecondOperand({ operands }: Reading, usage: Usage): void {
   for (const output of operands.splice(1)) use(usage, output, "write");
 }
 
+/** xxd and tree have parsers of their own, to which `-ps` and `-Lo` mean something else. */
+function lonelyValues({ flags }: Reading, usage: Usage): void {
+  const odd = flags.find(({ takes, arg }) => takes && !/^(--.*|-.\d*)$/.test(arg.text));
+  if (odd) usage.doubt ??= "has a flag with a value among other flags";
+}
+
+function refineXxd(reading: Reading, usage: Usage): void {
+  lonelyValues(reading, usage);
+  writesSecondOperand(reading, usage);
+}
+
 function refineJq({ operands }: Reading, usage: Usage): void {
   const filter = operands[0]?.text ?? "";
   if (/(?<![.\w"])(env|import|include|modulemeta)\b|\$\s*ENV\b/.test(filter))
@@ -77,8 +88,9 @@ function refinePrintenv({ operands }: Reading, usage: Usage): void {
 }
 
 export const READERS = table({
-  "echo true false : basename dirname sleep seq expr tr which type whoami uname nproc arch tty yes": program("any"),
+  "echo true false : basename dirname sleep seq expr tr which type whoami uname nproc tty": program("any"),
   "exit return break continue shift wait": program("text"),
+  arch: program("none"),
   pwd: program("none", "-LP"),
   dirs: program("none", "-lpv"),
   jobs: program("text", "-lnprs"),
@@ -103,6 +115,7 @@ export const READERS = table({
   tree: program(
     "read",
     "-adfxiqNQpugshDFvtcUrnCJXA -l~ -LPI= -o> --dirsfirst --noreport --prune --gitignore --du --charset= --filelimit= --matchdirs",
+    { refine: lonelyValues },
   ),
   cat: program(
     "read",
@@ -142,7 +155,7 @@ export const READERS = table({
   "expand unexpand": program("read", "-ia -t= --tabs="),
   od: program("read", "-abcdfilosxv -AjNt= -w? --address-radix= --skip-bytes= --read-bytes= --format= --width?"),
   hexdump: program("read", "-bcCdoxv -nse="),
-  xxd: program("read", "-abCEeipu -cglos=", { refine: writesSecondOperand }),
+  xxd: program("read", "-abCEeipu -cglos=", { ordered: true, refine: refineXxd }),
   strings: program("read", "-afw -# -nte= --all --bytes= --radix="),
   "base64 base32": program("read", "-d -w= --decode --wrap="),
   "md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum cksum": program(
@@ -172,10 +185,13 @@ export const READERS = table({
   rg: program("read", RG, { refine: patternUnless("-e", "--regexp", "-f", "--file", "--files") }),
   "fd fdfind": program("pattern", FD),
   jq: program("pattern", JQ, { refine: refineJq }),
-  "awk gawk mawk nawk": program("read", "-Fv= -f<! --field-separator= --assign= --file<!", { refine: refineAwk }),
+  "awk gawk mawk nawk": program("read", "-Fv= -f<! --field-separator= --assign= --file<!", {
+    ordered: true,
+    refine: refineAwk,
+  }),
   "sed gsed": program(
     "read",
-    `-nErsuz -e= -l= -f<! -i? --quiet --silent --debug --expression= --file<! --follow-symlinks --in-place? --line-length=
+    `-nErsuz -e= -f<! -i? --quiet --silent --debug --expression= --file<! --follow-symlinks --in-place? --line-length=
      --null-data --zero-terminated --posix --regexp-extended --separate --sandbox --unbuffered --binary`,
     { complete: true, refine: refineSed },
   ),

@@ -20,12 +20,12 @@ export function refineSed(reading: Reading, usage: Usage): void {
     expressions.length || fromFile ? expressions.flatMap(({ value }) => value ?? []) : operands.splice(0, 1);
   for (const { holder } of expressions) usage.texts.delete(holder);
 
-  const effects = effectsOf(scripts.map(({ text }) => text).join("\n"));
+  const source = scripts.map(({ text }) => text).join("\n");
+  const effects = scripts.some(({ found }) => found) ? undefined : effectsOf(source);
   const arg = expressions[0]?.holder ?? scripts[0];
   if (arg && !scripts.some(({ unknown }) => unknown)) {
     if (!effects) usage.doubt = `has a sed script that cannot be understood: ${brief(arg.text)}`;
-    if (effects?.runs ?? /e/.test(scripts.map(({ text }) => text).join()))
-      usage.hidden = "has a sed script that may run commands";
+    if (effects?.runs ?? source.includes("e")) usage.hidden = "has a sed script that may run commands";
     for (const file of effects?.reads ?? []) use(usage, arg, "read", file);
     for (const file of effects?.writes ?? []) use(usage, arg, "write", file);
   }

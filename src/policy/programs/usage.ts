@@ -53,7 +53,12 @@ export function applyFlags(flags: readonly GivenFlag[], usage: Usage): void {
     if (!value) continue;
     if (takes === "@") usage.folders.push(value);
     else if (takes === ">")
-      use(usage, holder, "write", value.text === "-" && name !== "-o" ? "/dev/stdout" : value.text);
+      use(
+        usage,
+        holder,
+        "write",
+        value.text === "-" && /^(-[OD]|--output-document|--dump-header)$/.test(name) ? "/dev/stdout" : value.text,
+      );
     else if (takes.endsWith("<")) use(usage, holder, "read", value.text);
     else if (takes === "%") use(usage, holder, "name", value.text);
     if (takes === "%" || /^[=?]+$/.test(takes)) usage.texts.add(holder);
@@ -66,7 +71,7 @@ function apply(row: Program, args: readonly Arg[], usage: Usage): void {
     usage.anyWords = true;
     return;
   }
-  const reading = row.flags.read(args, { ordered: Boolean(row.subcommands), abbreviated: row.complete });
+  const reading = row.flags.read(args, { ordered: row.ordered ?? Boolean(row.subcommands), abbreviated: row.complete });
   for (const [arg, span] of reading.spans) usage.spans.set(arg, span);
   applyFlags(reading.flags, usage);
   const [strange] = reading.strange;
@@ -81,6 +86,8 @@ function apply(row: Program, args: readonly Arg[], usage: Usage): void {
   const [first, ...rest] = reading.operands;
   if (row.subcommands && first) {
     const subcommand = row.subcommands.get(first.text);
+    // `git stash -- list` stashes a file of that name.
+    if (row.acts && args[0] !== first) usage.doubt ??= NOT_A_READ;
     if (subcommand) apply(subcommand, rest, usage);
     else guess(reading.operands, usage);
     return;

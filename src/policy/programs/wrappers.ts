@@ -131,7 +131,9 @@ export function unwrap(name: string, args: readonly Arg[]): Wrapped | undefined 
   const assignments = operands.slice(first, start);
   let command = given(reading, ...(row.idleFlags ?? [])) ? [] : operands.slice(start);
   const before = own.slice(0, own.length - command.length);
-  const uncertain = command.length > 0 && (Boolean(strange) || before.some(({ unknown }) => unknown === "words"));
+  const mayShift = (arg: Arg): boolean =>
+    arg.unknown === "words" || (arg.unknown === "word" && !usage.texts.has(arg) && !assignments.includes(arg));
+  const uncertain = command.length > 0 && (Boolean(strange) || before.some(mayShift));
 
   let line = row.joins ? command : [];
   if (row.lineFlags) {

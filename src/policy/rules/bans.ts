@@ -54,7 +54,7 @@ function ruinOf({ cwd, usage }: Command, places: Places): Ban | undefined {
   for (const { arg, text, access } of usage.paths) {
     if (access !== "remove" || arg.found) continue;
     // `/*` removes as much as `/`.
-    const everything = /(^|\/)\*+\/?$/.test(arg.glob ?? "") ? arg.glob?.replace(/\*+\/?$/, "") : undefined;
+    const everything = /(^|\/)\*+\/?$/.test(arg.glob ?? "") ? arg.glob?.replace(/(^|\/)\*+\/?$/, "$1") : undefined;
     const path = everything ?? (arg.unknown ? undefined : text);
     if (path === undefined || (!path && everything === undefined) || (cwd === undefined && !path.startsWith("/")))
       continue;

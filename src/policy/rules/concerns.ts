@@ -1,7 +1,7 @@
 // What about a command needs more than a plain `allow`?
 import type { Command, Variable } from "../action";
 import { type Arg, brief, PIPE } from "../arg";
-import { type Places, under } from "../places";
+import { MAX_PATH, type Places, under } from "../places";
 import type { PathUse } from "../programs/program";
 import { aimsAtSecret, grantsTrust, isHarmlessVariable, isSecretFile } from "../sensitive";
 import { enter } from "../walk/call";
@@ -50,13 +50,13 @@ export function pathConcerns(use: PathUse, cwd: string | undefined, places: Plac
   // A link can give a sensitive name to a plain file, or a plain name to a sensitive one.
   const written = places.belowWorkspace(under(places.resolve(from), path).replace(/\/\.?(?=\/)/g, ""));
   const either = (test: (name: string) => boolean): boolean =>
-    test(places.belowWorkspace(real)) || (!path.includes("..") && test(written));
+    test(places.belowWorkspace(real).slice(-MAX_PATH)) || (!path.includes("..") && test(written.slice(-MAX_PATH)));
 
   if (writes && places.isOurs(real, access === "remove"))
     add("ours", `writes to ${shown}, which holds Bash MCP's own files`);
   if (arg.unknown) return concerns;
   // What follows a found name can climb out of the starting point itself: `{}/..`.
-  const climbs = arg.found && /\{\}.*\.\./s.test(text);
+  const climbs = arg.found && text.includes("..", text.indexOf("{}"));
   if (!places.inWorkspace(real) || climbs) add("outside", `names ${shown}, which is outside the workspace`);
   if (either(isSecretFile)) add("secret", `names ${brief(text)}, which may hold secrets`);
   if (writes && either(grantsTrust)) add("trust", `may write to ${shown}, which decides what is trusted`);

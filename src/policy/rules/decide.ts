@@ -42,10 +42,7 @@ export class Decider {
           ? this.file(action)
           : this.obstacle(action);
     if (!action.refusalsOnly) return decision;
-    const refused =
-      decision?.by === "guard"
-        ? action.kind === "file" && decision.verdict === "deny" && decision.why.endsWith("own files")
-        : decision?.by === "ban" || decision?.by === "rule";
+    const refused = decision?.by === "ban" || decision?.by === "rule";
     return refused && decision?.verdict !== "allow" ? decision : undefined;
   }
 
@@ -59,19 +56,21 @@ export class Decider {
   }
 
   /** The rules that bind in a folder. Where that is unknown, so do all that refuse. */
-  private rulesIn(cwd: string | undefined): Parsed[] {
+  private rulesIn(cwd: string | undefined, mayMatter: (rule: Rule) => boolean = () => true): Parsed[] {
     const binds = ({ folder, verdict }: Rule): boolean =>
       folder === undefined || (cwd === undefined ? verdict !== "allow" : folder === this.places.windowFolder(cwd));
-    return this.policy.rules.filter(binds).map((rule) => {
-      const parsed = this.parsed.get(rule) ?? { rule, pattern: parsePattern(rule.pattern, this.places.home) };
-      this.parsed.set(rule, parsed);
-      return parsed;
-    });
+    return this.policy.rules
+      .filter((rule) => mayMatter(rule) && binds(rule))
+      .map((rule) => {
+        const parsed = this.parsed.get(rule) ?? { rule, pattern: parsePattern(rule.pattern, this.places.home) };
+        this.parsed.set(rule, parsed);
+        return parsed;
+      });
   }
 
   private obstacle({ kind, why, cwd }: Obstacle): Decision {
     const { policy } = this;
-    if (kind === "definition") return this.unlisted(why);
+    if (kind === "unlisted") return this.unlisted(why);
     if (policy.onlyPrograms)
       return { verdict: "deny", why: `${why}, so it cannot be held to BASH_MCP_ALLOW`, by: "guard" };
     const refusing = policy.bans.length > 0 || this.rulesIn(cwd).some(({ rule }) => rule.verdict !== "allow");
@@ -148,7 +147,11 @@ export class Decider {
     const matching: Parsed[] = [];
     const possible: Parsed[] = [];
     let uncovered: Concern | undefined;
-    for (const parsed of this.rulesIn(command.cwd)) {
+    // Most rules plainly allow some other program, and need not be parsed.
+    const programs = [command.args[0]?.text, command.wrappers[0]?.text, "export", undefined];
+    const mayMatter = ({ pattern, verdict }: Rule): boolean =>
+      verdict !== "allow" || programs.includes(/^[\w./-]+(?= |$)/.exec(pattern)?.[0]);
+    for (const parsed of this.rulesIn(command.cwd, mayMatter)) {
       const { rule, pattern } = parsed;
       // A refusal that cannot be read could have meant anything.
       if (pattern.kind === "broken" && rule.verdict !== "allow") possible.push(parsed);

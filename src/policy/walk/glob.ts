@@ -7,7 +7,9 @@ const MAX_PATTERN = 1024;
 type Token = "*" | RegExp | { char: string };
 
 export function isGlob(pattern: string): boolean {
-  return /[*?[]/.test(pattern) && /[*?]|\[[^]*\]/.test(pattern.slice(0, MAX_PATTERN + 1).replace(/\\[^]/g, "x"));
+  if (!/[*?[]/.test(pattern)) return false;
+  const bare = pattern.replace(/\\[^]/g, "x");
+  return /[*?]/.test(bare) || (bare.includes("[") && bare.indexOf("[") < bare.lastIndexOf("]"));
 }
 
 export function quoteGlob(text: string): string {

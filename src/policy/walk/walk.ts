@@ -15,6 +15,9 @@ const MAX_STEPS = 20_000;
 /** Once this many steps are taken, a loop is no longer followed once for each of its words. */
 const MAX_UNROLLED_STEPS = 10_000;
 const MAX_FUNCTIONS = 100;
+const MAX_ASSIGNMENTS = 1000;
+/** A loop's variable of such a name does not keep the value that the loop gives it. */
+const SET_BY_BASH = /^(_|REPLY|MAPFILE|PIPESTATUS|FUNCNAME|GROUPS|E?UID|PPID|EPOCH\w+)$/;
 
 type Of<Kind> = Extract<Node, { kind: Kind }>;
 
@@ -161,7 +164,7 @@ export class Walk implements Scene {
         input = first.text === "/dev/null" && !first.unknown ? { kind: "none" } : { kind: "unknown" };
       if (redirection.kind === "copy" && !first.unknown && /^(\d+-?|-)$/.test(first.text)) {
         if ((descriptor === 1 || descriptor === 2) && !/^[12]?-?$/.test(first.text)) {
-          this.obstacle("definition", `writes to descriptor ${brief(first.text)}, which may be any file`, {
+          this.obstacle("unlisted", `writes to descriptor ${brief(first.text)}, which may be any file`, {
             part,
             cwd,
             scope,
@@ -177,12 +180,12 @@ export class Walk implements Scene {
   private command(node: SimpleCommand, cwd: string | undefined, start: State, outer: Scope): Outcome {
     const { part } = node;
     const args = this.expand(node.words, cwd, start, outer);
+    if (node.assignments.length > MAX_ASSIGNMENTS) throw new TooComplex("sets too many variables");
     let state = start;
     let { variables } = outer;
     for (const { name, value: word } of node.assignments) {
       const [value = literal("")] = this.expand([word], cwd, state, outer);
       if (args.length) variables = [...variables, { name, value }];
-      // An unknown word may turn out to be no word at all, and then the assignment lasts.
       state = args.length
         ? assign(state, name)
         : setVariable({ name, value }, false, { part, cwd, state, scope: outer }, this);
@@ -240,7 +243,7 @@ export class Walk implements Scene {
     let left: State | undefined;
     for (const each of values.length ? values : [value]) {
       const earlier = this.jumps.length;
-      if (each.unknown || this.steps > MAX_UNROLLED_STEPS) {
+      if (each.unknown || SET_BY_BASH.test(name) || this.steps > MAX_UNROLLED_STEPS) {
         return either(join(left, this.repeat(state, (from) => run(assign(from, name))).ok));
       }
       state = this.round(assign(state, name, each), run) ?? state;
@@ -254,7 +257,7 @@ export class Walk implements Scene {
     if (state.functions.size >= MAX_FUNCTIONS) throw new TooComplex("defines too many functions");
     const functions = new Map([...state.functions, [name, body]]);
     if (isForkBomb(name, functions)) this.forkBombs.push(part);
-    this.obstacle("definition", `defines the function ${brief(name)}`, { part, cwd: state.folders[0], scope });
+    this.obstacle("unlisted", `defines the function ${brief(name)}`, { part, cwd: state.folders[0], scope });
     this.walk(body, state, scope);
     return either({ ...state, functions });
   }

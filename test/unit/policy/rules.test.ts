@@ -1,0 +1,134 @@
+import { deepEqual, equal, match } from "node:assert/strict";
+import { join } from "node:path";
+import { judge, judgeScriptCall, liftsBan, patternProblem } from "../../../src/policy";
+import { scratch } from "./scratch";
+
+const rows = String.raw;
+
+describe("policy: rules", () => {
+  const { check, context, root, top } = scratch();
+
+  it("covers only what an allow spells out", () => {
+    const allow = [
+      "make",
+      "cp",
+      "cat ../beyond/*",
+      "head .env*",
+      "A=* just",
+      "export B=*",
+      "> *.log",
+      "> ~/out/*",
+      "git",
+      "sudo apt update",
+    ];
+    check(
+      "allow",
+      rows`
+      make -j4 all >lib/a.log ¦ cat ../beyond/none ¦ head .env.local ¦ A=1 timeout 5 just ¦ export B=2 ¦ ls >~/out/a
+      cp .vscode/tasks.json a ¦ git commit -am "$x" ¦ sudo apt update`,
+      { allow },
+    );
+    check(
+      "ask",
+      rows`
+      make -C .. ¦ make OUT=/etc/a ¦ make -I/etc ¦ make --file=tls.pem ¦ make $x ¦ cat ../beyond/../home/file ¦ C=1 just ¦ export C=1
+      cp a/.mcp.json . ¦ cp a b.code-workspace ¦ ls >../a.log ¦ ls >.vscode/a.log ¦ ls >~/out/../a ¦ git config core.pager x
+      git commit -m $x ¦ /usr/bin/make`,
+      { allow },
+    );
+  });
+
+  it("refuses past paths, the order of flags and their spellings", () => {
+    const deny = ["git push --force", "rm -rf", "kubectl delete", "helm -n prod", "> *.lock", "npm i *"];
+    check(
+      "deny",
+      rows`
+      /bin/git -c a=b push origin -f ¦ git push --forc ¦ rm a -f -R ¦ kubectl --context c delete a ¦ helm list -n=prod
+      ls >lib/a.lock ¦ npm i a@1 ¦ uv run rm -fr a`,
+      { deny, unlisted: "allow" },
+    );
+    check("ask", rows`git push $x ¦ git "$x" --force ¦ ls >"$x" ¦ eval "$x"`, { deny, unlisted: "allow" });
+    check(
+      "allow",
+      rows`git push ¦ git log --force push ¦ git commit -m "$x" ¦ rm -r a ¦ kubectl get delete ¦ helm -n dev list`,
+      { deny, unlisted: "allow" },
+    );
+  });
+
+  it("lets an allow beat only the ask that it extends", () => {
+    check("allow", "docker ps", { ask: ["docker", "*"], allow: ["docker ps"] });
+    check("ask", "docker ps", { ask: ["docker ps"], allow: ["docker", "docker ps"] });
+  });
+
+  it("lifts a ban only by name", () => {
+    check("deny", 'nc a ¦ curl -x proxy localhost ¦ curl localhost.example.org ¦ curl "localhost$x"', {
+      allow: ["n*"],
+      ask: ["*"],
+    });
+    check("ask", "nc a ¦ wget -qO- http://127.0.0.1:8/ ¦ curl -X POST '[::1]/a'", { ask: ["nc"], unlisted: "allow" });
+    deepEqual(["curl a", "/bin/nc", "rm -r ~", "rm", "*"].map(liftsBan), [true, true, true, false, false]);
+  });
+
+  it("holds every command to BASH_MCP_ALLOW", () => {
+    check("allow", "nc a | cat", { onlyPrograms: ["nc", "cat"], unlisted: "allow" });
+    check("deny", "cd lib ¦ $x ¦ env cat", { onlyPrograms: ["cat"], unlisted: "allow" });
+    match(judge("/bin/id", context({ onlyPrograms: [] })).reasons[0]?.why ?? "", /"id" is not in BASH_MCP_ALLOW/);
+  });
+
+  it("goes by the rules of the folder that a command runs in", () => {
+    const folders = [root, join(top, "beyond")];
+    const setup = {
+      workspace: folders,
+      windowFolders: folders,
+      rules: [{ pattern: "make", verdict: "allow", origin: "workspace", folder: folders[1] } as const],
+    };
+    check("allow", "cd exit && make", setup);
+    check("ask", "make", setup);
+  });
+
+  it("allows nothing while the rules are in doubt", () =>
+    check("ask", "ls ¦ make", { allow: ["make"], doubt: "settings.json is broken" }));
+
+  it("judges a script's tool by the rules alone", () => {
+    const { policy } = context({ allow: ["todo.sh"], deny: ["todo.sh wipe"] });
+    const calls = [
+      ["todo.sh", "add"],
+      ["todo.sh", "wipe"],
+      ["ls", "a"],
+    ] as const;
+    deepEqual(
+      calls.map(([file, tool]) => judgeScriptCall(file, tool, policy).verdict),
+      ["allow", "deny", "ask"],
+    );
+  });
+
+  it("says why a pattern cannot be understood", () => {
+    for (const pattern of ["", "a; b", "a | b", "a 'b", "a $(b)", "a > b", "$", "a # b"])
+      match(patternProblem(pattern) ?? "", /\w/, pattern);
+    for (const pattern of ["*", "a * $", "> ~/a", "A=*", "time", "a 'b;c'"])
+      equal(patternProblem(pattern), undefined, pattern);
+  });
+
+  const SUGGESTIONS: [string, string[]][] = [
+    ["git -C lib commit -m 'a note'", ["git commit"]],
+    ["git push origin dev", ["git push origin dev $"]],
+    ["cargo test -p a 2>&1 | tee lib/log", ["cargo test", "tee"]],
+    ["pnpm --filter a run lint >out", ["> out", "pnpm run lint"]],
+    ["uv run python -m pytest -x", ["uv run python -m pytest"]],
+    ["API_TOKEN=hunter2 go test ./...", ["API_TOKEN=* go test"]],
+    ["NODE_OPTIONS=--inspect npm test", ["NODE_OPTIONS=--inspect npm test"]],
+    ["rm lib/*.js", ["rm lib/one.js $"]],
+    ["node -e 'a(1)'", ["node -e 'a(1)' $"]],
+    ["cat /etc/hosts", ["cat /etc/hosts $"]],
+    ["curl -s localhost:81/a", ["curl localhost:81/* $"]],
+    ["python3 - <<E\na\nE", []],
+    ["git tag -m note v1", []],
+    ["tool --token abc", []],
+    ["make $x", []],
+    ["make; nc a", []],
+  ];
+  for (const [line, patterns] of SUGGESTIONS) {
+    it(`suggests ${JSON.stringify(patterns)} for ${JSON.stringify(line)}`, () =>
+      deepEqual(judge(line, context()).suggest, patterns));
+  }
+});
