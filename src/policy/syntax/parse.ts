@@ -4,8 +4,9 @@ import { parse } from "unbash";
 import { type Assignment, type Node, type Part, type Redirection, TooComplex, type Word } from "./tree";
 import { quotedText, readArithmetic, readHereDocument, readWord, runsOf, type Surroundings } from "./words";
 
-/** Each level of substitution reads its text again, so this limit is what keeps time in step with length. */
+/** Each level of nesting reads its text again, so these limits are what keeps time in step with length. */
 const MAX_SUBSTITUTIONS = 16;
+const MAX_REREAD = 1 << 17;
 const MAX_BLOCKS = 64;
 const NOTHING: Node = { kind: "sequence", items: [] };
 const ANY_WORDS: Word = { source: '"$@"', pieces: [{ kind: "unknown", shape: "words", runs: [] }] };
@@ -37,6 +38,11 @@ class Reader implements Surroundings {
     return { text: this.source.slice(pos, end), range: this.within ? this.within.range : [pos, end] };
   }
 
+  inside({ pos, end }: Span): Surroundings {
+    if (this.depth > 1 && this.depth * (end - pos) > MAX_REREAD) throw new TooComplex("is nested too deeply");
+    return new Reader(this.source, this.within, this.depth + 1);
+  }
+
   script(script: bash.ParsedScript): Node {
     const body = this.list(script);
     const error = script.errors?.[0];
@@ -49,7 +55,7 @@ class Reader implements Surroundings {
   substitution(script: bash.ParsedScript | undefined, span: Span): Node {
     if (!script) throw new TooComplex("is nested too deeply");
     const within = script.source === undefined ? this.within : this.part(span);
-    const body = new Reader(script.source ?? this.source, within, this.depth + 1).script(script);
+    const body = new Reader(script.source ?? this.source, within, this.depth).script(script);
     return { kind: "subshell", body, background: false };
   }
 

@@ -5,6 +5,8 @@ import type { Node, Part, Piece, Word } from "./tree";
 /** What reading a word needs of the script around it. */
 export interface Surroundings {
   part(span: { pos: number; end: number }): Part;
+  /** The surroundings one level of nesting down. */
+  inside(span: { pos: number; end: number }): Surroundings;
   substitution(script: bash.ParsedScript | undefined, span: { pos: number; end: number }): Node;
   /** The substitutions that bash would run if it expanded `text` once more. */
   hiddenIn(text: string, part: Part): Node[];
@@ -55,7 +57,7 @@ function unquoted(text: string): Piece[] {
 
 function readPart(part: bash.WordPart, quoted: boolean, around: Surroundings): Piece[] {
   const inner = (parts: readonly bash.WordPart[] | undefined, within = quoted): Piece[] =>
-    parts?.flatMap((child) => readPart(child, within, around)) ?? [];
+    parts?.flatMap((child) => readPart(child, within, within ? around : around.inside(part))) ?? [];
   switch (part.type) {
     case "Literal":
       return quoted ? [quotedText(part.value)] : unquoted(part.text);
@@ -75,9 +77,9 @@ function readPart(part: bash.WordPart, quoted: boolean, around: Surroundings): P
     case "SimpleExpansion":
       return [parameter(part.text.replaceAll("\\\n", "").slice(1), quoted, true)];
     case "ParameterExpansion":
-      return [readParameter(part, quoted, around)];
+      return [readParameter(part, quoted, around.inside(part))];
     case "CommandExpansion": {
-      const runs = [around.substitution(part.script, part)];
+      const runs = [around.inside(part).substitution(part.script, part)];
       if (part.text.startsWith("${")) runs.push({ kind: "unknown", part: around.part(part), why: "changes the shell" });
       return [{ kind: "unknown", shape: quoted ? "word" : "words", runs }];
     }
@@ -86,7 +88,7 @@ function readPart(part: bash.WordPart, quoted: boolean, around: Surroundings): P
       return [{ kind: "unknown", shape: "number", runs: readArithmetic(text, around.part(part), around) }];
     }
     case "ProcessSubstitution":
-      return [{ kind: "pipe", runs: [around.substitution(part.script, part)] }];
+      return [{ kind: "pipe", runs: [around.inside(part).substitution(part.script, part)] }];
   }
 }
 
@@ -131,7 +133,13 @@ function readParameter(node: bash.ParameterExpansionPart, quoted: boolean, aroun
     case "Unknown":
       risk("has an expansion that cannot be understood");
       runs.push(around.hiddenIn(node.text.slice(2), part));
+      break;
+    case "Names":
+    case undefined:
   }
+  // `${HOME:?}` is how careful scripts write `$HOME`.
+  const insists = operation?.type === "Default" && operation.operator.endsWith("?");
+  if (insists && !index && !runs.flat().length) return parameter(node.parameter, quoted, false);
   const shape = prefix === "#" ? "number" : quoted && !node.text.includes("@") ? "word" : "words";
   return { kind: "unknown", shape, runs: runs.flat() };
 }

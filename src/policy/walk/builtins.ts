@@ -79,6 +79,7 @@ function setter(description: string, nameFlags: string[] = []): Builtin {
     const name = call.args[0]?.text;
     const odd = reading.strange[0] ?? reading.flags.find(({ harmless }) => !harmless)?.arg;
     if (odd) usage.doubt = `has ${brief(odd.source)}, which is not known to be harmless`;
+    if (given(reading, "-C")) scene.obstacle("unknown", "runs a callback", call);
     if (name === "export" && !reading.operands.length) usage.doubt = "prints every variable";
     for (const arg of call.args) usage.texts.add(arg);
     const named = reading.flags.flatMap((flag) => (nameFlags.includes(flag.name) && flag.value ? [flag.value] : []));

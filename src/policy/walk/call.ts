@@ -20,7 +20,7 @@ const SYSTEM_FOLDERS = ["/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin
 const NIBBLERS = names("read mapfile readarray head dd od xxd hexdump sed grep awk cmp");
 
 export function runCall(call: Call, scene: Scene): Outcome {
-  const [program, ...args] = call.args;
+  const [program] = call.args;
   const { state, scope } = call;
   if (!program) return either(state);
   if (scope.depth > MAX_DEPTH) throw new TooComplex("is nested too deeply");

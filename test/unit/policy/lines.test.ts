@@ -25,7 +25,7 @@ describe("policy: following a line", () => {
     check(
       "deny",
       rows`
-      rm -fR "$HOME"/ ¦ rm --rec ~/* ¦ cd / && rm -r . ¦ rm /usr/.. -r ¦ rm -r ~/.. ¦ find ~ -delete ¦ env rm -r -- //
+      rm -fR "$HOME"/ ¦ rm -r ${"$"}{HOME:?} ¦ rm --rec ~/* ¦ cd / && rm -r . ¦ rm /usr/.. -r ¦ rm -r ~/.. ¦ find ~ -delete ¦ env rm -r -- //
       function f { f & f; } ¦ f() { g | g; }; g() { f; }`,
       { unlisted: "allow", allow: ["rm"], ownFolders: [] },
     );
@@ -127,6 +127,7 @@ describe("policy: following a line", () => {
     const loops = "for a in 1 2 3 4 5 6 7 8 9; do while :; do cd a; ".repeat(20) + "done; done; ".repeat(20);
     const lines = [
       "( ".repeat(9000),
+      `echo ${"${a:-".repeat(999)}${"}".repeat(999)}`,
       `${"eval ".repeat(99)}ls`,
       ":;".repeat(300_000),
       `ls ${"a".repeat(1 << 20)}`,
