@@ -1,3 +1,5 @@
+import { under } from "./places";
+
 /** A word as the program will receive it, as far as that can be known beforehand. */
 export interface Arg {
   /** Of an unknown word, the start that is known. */
@@ -37,4 +39,20 @@ export function names(list: string): ReadonlySet<string> {
 /** Text of any length, short enough for a reason. */
 export function brief(text: string): string {
   return text.length > 80 ? `${text.slice(0, 79)}…` : text;
+}
+
+/** The folder that a flag such as `-C` leads to. */
+export function enter(cwd: string | undefined, folder: Arg): string | undefined {
+  if (folder.unknown || folder.found) return undefined;
+  return cwd === undefined && !folder.text.startsWith("/") ? undefined : under(cwd ?? "/", folder.text);
+}
+
+/** The folder whose names a glob reveals. */
+export function globFolder({ glob, text, unknown }: Arg): string[] {
+  if (glob === undefined || unknown) return [];
+  const fixed = glob.slice(0, glob.search(/[*?[]/));
+  return [
+    fixed.slice(0, fixed.lastIndexOf("/") + 1) || ".",
+    text.slice(0, text.replace(/\/$/, "").lastIndexOf("/") + 1) || ".",
+  ];
 }

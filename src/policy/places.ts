@@ -59,6 +59,11 @@ export class Places {
     return real;
   }
 
+  /** The usual directory of a command, which can be recognised without the disk. */
+  isWorkspaceFolder(path: string): boolean {
+    return this.context.policy.workspace.includes(path);
+  }
+
   inWorkspace(real: string): boolean {
     return this.workspaceOf(real) !== undefined;
   }

@@ -90,10 +90,10 @@ export const ACTORS = table({
 /** Asked for their version, these print it and do nothing else. Not here: those that first run the project's code. */
 const VERSIONED =
   names(`node npm npx deno bun python python2 python3 pip pip3 uv ruby gem perl php java javac gcc g++ cc clang
-  clang++ make cmake ninja rustc cargo rustup dotnet docker podman gh git bash zsh tsc swift ruff black mypy pytest poetry
-  pnpm yarn tar gzip psql sqlite3 shellcheck`);
+  clang++ make cmake ninja rustc cargo rustup dotnet docker podman gh git bash zsh tsc swift ruff black mypy poetry
+  tar gzip psql sqlite3 shellcheck`);
 const SHORT_VERSION = new Map([
-  ["-v", names("node npm npx bun ruby perl php tsc docker pnpm yarn gcc clang make")],
+  ["-v", names("node npm npx bun ruby perl php tsc docker gcc clang make")],
   ["-V", names("python python2 python3 pip pip3 uv rustc cargo")],
   ["-version", names("java javac")],
   ["version", names("go")],

@@ -1,11 +1,9 @@
 // What about a command needs more than a plain `allow`?
 import type { Command, Variable } from "../action";
-import { type Arg, brief, PIPE } from "../arg";
+import { type Arg, brief, enter, globFolder, PIPE } from "../arg";
 import { MAX_PATH, type Places, under } from "../places";
 import type { PathUse } from "../programs/program";
 import { aimsAtSecret, grantsTrust, isHarmlessVariable, isSecretFile } from "../sensitive";
-import { enter } from "../walk/call";
-import { globFolder } from "../walk/walk";
 
 export type PathKind = "ours" | "outside" | "secret" | "trust";
 
@@ -95,6 +93,7 @@ const FOLLOWS: Concern = { kind: "unknown", why: "follows links, which may lead 
 
 function folderConcerns(cwd: string | undefined, flag: Arg | undefined, places: Places): Concern[] {
   if (cwd === undefined) return [{ kind: "unknown", why: "runs in a folder that cannot be known beforehand" }];
+  if (places.isWorkspaceFolder(cwd)) return [];
   const real = places.resolve(cwd);
   if (places.inWorkspace(real)) return [];
   const why = `runs in ${brief(real)}, which is outside the workspace`;

@@ -8,6 +8,7 @@ import { quotedText, readArithmetic, readHereDocument, readWord, runsOf, type Su
 const MAX_SUBSTITUTIONS = 16;
 const MAX_REREAD = 1 << 17;
 const MAX_BLOCKS = 64;
+const MAX_COMMANDS = 20_000;
 const NOTHING: Node = { kind: "sequence", items: [] };
 const ANY_WORDS: Word = { source: '"$@"', pieces: [{ kind: "unknown", shape: "words", runs: [] }] };
 
@@ -25,6 +26,7 @@ export function substitutionsIn(text: string, within: Part): Node[] {
 
 class Reader implements Surroundings {
   private blocks = 0;
+  private commands = 0;
 
   constructor(
     private readonly source: string,
@@ -44,10 +46,10 @@ class Reader implements Surroundings {
   }
 
   script(script: bash.ParsedScript): Node {
-    const body = this.list(script);
     const error = script.errors?.[0];
+    if (error && /nesting|depth/i.test(error.message)) throw new TooComplex("is nested too deeply");
+    const body = this.list(script);
     if (!error) return body;
-    if (/nesting|depth/i.test(error.message)) throw new TooComplex("is nested too deeply");
     const span = error.pos < script.end ? { pos: error.pos, end: script.end } : script;
     return { kind: "sequence", items: [this.syntax(span, error.message), body] };
   }
@@ -191,6 +193,7 @@ class Reader implements Surroundings {
   }
 
   private command(node: bash.Command): Node {
+    if (++this.commands > MAX_COMMANDS) throw new TooComplex("has too many commands");
     const part = this.part(node);
     const [first, ...others] = node.name?.parts ?? [];
     // With extglob off, as it is in a fresh shell, `!(…)` is a negated subshell.

@@ -1,6 +1,6 @@
 // One command with its words expanded: what it is, and which other commands it runs.
 import type { Command } from "../action";
-import { type Arg, baseName, brief, names } from "../arg";
+import { type Arg, baseName, brief, enter, names } from "../arg";
 import { under } from "../places";
 import { inBareRepository } from "../programs/git";
 import { emptyUsage, type Usage } from "../programs/program";
@@ -172,12 +172,6 @@ function runWrapped(wrapped: Wrapped, command: Command, call: Call, scene: Scene
   };
   const outcome = runCall(inner, scene);
   return sameShell ? outcome : either(call.state);
-}
-
-/** The folder that a flag such as `-C` leads to. */
-export function enter(cwd: string | undefined, folder: Arg): string | undefined {
-  if (folder.unknown || folder.found) return undefined;
-  return cwd === undefined && !folder.text.startsWith("/") ? undefined : under(cwd ?? "/", folder.text);
 }
 
 function runShell({ from, plain }: ShellCall, command: Command, call: Call, scene: Scene): void {

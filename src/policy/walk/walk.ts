@@ -1,6 +1,6 @@
 // Follows a line as bash would run it, through every branch, and lists what it may do.
 import type { Action, Obstacle } from "../action";
-import { type Arg, brief, literal } from "../arg";
+import { type Arg, brief, globFolder, literal } from "../arg";
 import type { ShellView } from "../context";
 import type { Places } from "../places";
 import { type Node, type Part, type Redirection, type SimpleCommand, TooComplex, type Word } from "../syntax/tree";
@@ -261,14 +261,4 @@ export class Walk implements Scene {
     this.walk(body, state, scope);
     return either({ ...state, functions });
   }
-}
-
-/** The folder whose names a glob reveals. */
-export function globFolder({ glob, text, unknown }: Arg): string[] {
-  if (glob === undefined || unknown) return [];
-  const fixed = glob.slice(0, glob.search(/[*?[]/));
-  return [
-    fixed.slice(0, fixed.lastIndexOf("/") + 1) || ".",
-    text.slice(0, text.replace(/\/$/, "").lastIndexOf("/") + 1) || ".",
-  ];
 }

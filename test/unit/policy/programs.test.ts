@@ -28,7 +28,7 @@ describe("policy: the table of reads", () => {
       sort --out=x ¦ sort --compress-program=x ¦ sort --output=- ¦ xxd a b ¦ xxd -ps a b ¦ uniq - out ¦ tee -a log ¦ file -C
       wc --files0-from=a ¦ sha1sum -c a ¦ rg --pre=x a ¦ rg -z a ¦ fd -x rm ¦ jq -n env ¦ jq --rawfile a /etc/hosts .
       grep -f /etc/hosts a ¦ grep -e a /etc/hosts ¦ grep -R x . ¦ grep -r x --include='*.pem' ¦ grep "$x" notes.md
-      printf %n PATH ¦ printf "$x" ¦ [ $x ] ¦ [ "$a" "$b" ] ¦ test -v 'a[$(id)]' ¦ [ -f /etc/hosts ] ¦ node -v x ¦ mvn --version`,
+      printf %n PATH ¦ printf "$x" ¦ [ $x ] ¦ [ "$a" "$b" ] ¦ test -v 'a[$(id)]' ¦ [ -f /etc/hosts ] ¦ node -v x ¦ yarn --version`,
     ));
 
   it("reads sed scripts", () => {
