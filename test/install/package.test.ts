@@ -1,0 +1,94 @@
+// The package as a stranger gets it: installed outside the checkout, with nothing else of ours in reach.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+const ROOT = join(__dirname, "../..");
+
+const TYPED = `import { BashServer, BashSession } from "vscode-bash-mcp";
+const result: { output: string; exitCode: number } = await new BashSession({ timeout: 1 }).run("ls");
+const text: string = (await new BashServer().bash({ command: result.output })).content[0].text;
+// @ts-expect-error
+await new BashServer().bash({ comand: text });
+`;
+
+/** Each block of `language` on a page, with the text block after it, which is what it prints. */
+function examplesIn(page, language) {
+  const text = fs.readFileSync(join(ROOT, page), "utf8");
+  const found = [...text.matchAll(new RegExp("^```" + language + "\\n([^`]*)```\\n\\n```text\\n([^`]*)```", "gm"))];
+  assert.ok(found.length > 0, `${page} has no examples`);
+  return found.map(([, code, printed]) => ({ code, printed }));
+}
+
+const SOURCES = {
+  "npm pack's tarball": (run, folder) =>
+    join(folder, run("npm", ["pack", "--silent", "--pack-destination", folder], ROOT).trim()),
+  // Of the files as they are, so that it does not test the last commit instead.
+  "a git+file: URL": (run, folder) => {
+    const repository = join(folder, "repository");
+    const files = run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], ROOT).split("\0");
+    for (const file of files.filter((name) => name && fs.existsSync(join(ROOT, name))))
+      fs.cpSync(join(ROOT, file), join(repository, file));
+    const identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"];
+    for (const args of [
+      ["init", "-q"],
+      ["add", "-A"],
+      [...identity, "commit", "-qm", "all"],
+    ])
+      run("git", args, repository);
+    return `git+file://${repository}`;
+  },
+};
+
+for (const [source, make] of Object.entries(SOURCES)) {
+  describe(`installed from ${source}`, function () {
+    this.timeout(600_000);
+    let folder, app;
+    const run = (program, args, cwd = app, input = "") => {
+      const inherited = Object.entries(process.env).filter(([name]) => name !== "npm_config_local_prefix");
+      const env = { ...Object.fromEntries(inherited), PATH: `${app}/node_modules/.bin:${process.env.PATH}` };
+      return execFileSync(program, args, { cwd, input, env, encoding: "utf8", stdio: "pipe" });
+    };
+
+    before(() => {
+      folder = fs.mkdtempSync(join(tmpdir(), "install-"));
+      fs.mkdirSync((app = join(folder, "app")));
+      fs.writeFileSync(join(app, "package.json"), '{ "type": "module" }');
+      run("npm", ["install", "--prefer-offline", make(run, folder)]);
+    });
+    after(() => fs.rmSync(folder, { recursive: true, force: true }));
+
+    it("brings no other package, and has the bash SDK", () => {
+      assert.deepEqual(
+        fs.readdirSync(join(app, "node_modules")).filter((name) => name[0] !== "."),
+        ["vscode-bash-mcp"],
+      );
+      assert.ok(fs.existsSync(join(app, "node_modules/vscode-bash-mcp/sdk/mcpserver_core.sh")));
+    });
+
+    it("runs a job on a terminal", () => {
+      const params = {
+        name: "bash",
+        arguments: { command: "[ -t 0 ] && echo on a tty", background: true, until: "tty" },
+      };
+      const reply = run("bash-mcp", [], app, JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }));
+      assert.equal(JSON.parse(reply).result.content[0].text, "on a tty");
+    });
+
+    it("answers as the manual's shell examples show", () => {
+      for (const { code, printed } of [...examplesIn("docs/clients.md", "sh"), ...examplesIn("docs/rules.md", "sh")]) {
+        assert.equal(run("bash", ["-ec", code]), printed);
+      }
+    });
+
+    it("imports as the manual's example shows, with types that stand alone", () => {
+      const [{ code, printed }] = examplesIn("docs/tools.md", "js");
+      assert.equal(run(process.execPath, ["--input-type=module", "--eval", code]), printed);
+      fs.writeFileSync(join(app, "typed.ts"), TYPED);
+      const flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022"];
+      assert.equal(run(process.execPath, [join(ROOT, "node_modules/typescript/bin/tsc"), ...flags, "typed.ts"]), "");
+    });
+  });
+}

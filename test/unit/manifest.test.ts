@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import * as z from "zod";
+import { contributes } from "../../package.json";
+import { EDITOR_DEFAULTS, Values } from "../../src/protocol/settings";
+
+const ROOT = join(__dirname, "../..");
+const read = (file) => readFileSync(join(ROOT, file), "utf8");
+
+describe("the manifest and the manual", () => {
+  const { properties } = contributes.configuration;
+
+  it("have every setting, and no other", () => {
+    const names = Object.keys(Values.shape)
+      .map((name) => `bashMcp.${name}`)
+      .sort();
+    assert.deepEqual(Object.keys(properties).sort(), names);
+    assert.deepEqual(
+      [...read("docs/settings.md").matchAll(/^\| `(bashMcp\.\w+)`/gm)].map(([, name]) => name).sort(),
+      names,
+    );
+  });
+
+  for (const [name, schema] of Object.entries(Values.shape)) {
+    it(`agree with the definition of ${name}`, () => {
+      const property = properties[`bashMcp.${name}`];
+      const defined = z.toJSONSchema(schema);
+      assert.deepEqual(
+        [property.type, property.enum, property.default],
+        [defined.type, defined.enum, EDITOR_DEFAULTS[name]],
+      );
+      assert.ok(property.scope && property.markdownDescription.length > 40);
+      assert.ok(read("docs/settings.md").includes(`| \`bashMcp.${name}\` | \`${JSON.stringify(property.default)}\` |`));
+    });
+  }
+
+  it("name every command", () => {
+    const missing = contributes.commands.filter(({ title }) => !read("docs/panel.md").includes(`| ${title} |`));
+    assert.deepEqual(missing, []);
+  });
+
+  it("link only to files that are there", () => {
+    const pages = [
+      "README.md",
+      ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+    ];
+    const links = pages.flatMap((page) =>
+      [...read(page).matchAll(/\]\((?!https?:|#)([^)#\s]+)/g)].map(([, to]) => join(dirname(page), to)),
+    );
+    assert.ok(links.length > 10);
+    assert.deepEqual(
+      links.filter((file) => !existsSync(join(ROOT, file))),
+      [],
+    );
+  });
+});
