@@ -25,7 +25,8 @@ export function conclude(findings: Findings, policy: Policy, places: Places): Ju
   const asked: Action[] = [];
   for (const action of actions) {
     const decision = decider.decide(action);
-    if (decision) reasons.push({ ...located(action.part), ...decision });
+    const folder = policy.windowFolders.length > 1 && action.cwd !== undefined && places.windowFolder(action.cwd);
+    if (decision) reasons.push({ ...located(action.part), ...decision, ...(folder && { folder }) });
     if (decision?.verdict === "ask") asked.push(action);
   }
   for (const part of policy.defaultBans ? forkBombs : []) {

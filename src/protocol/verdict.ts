@@ -49,6 +49,8 @@ export const Reason = z.object({
   rule: Rule.optional(),
   /** On a ban that a rule can lift, the pattern that lifts it. */
   lift: z.string().optional(),
+  /** In a window of several folders, the one whose rules judged this, if that can be known. A new rule belongs there. */
+  folder: z.string().optional(),
 });
 export type Reason = z.infer<typeof Reason>;
 

@@ -86,6 +86,16 @@ describe("policy: rules", () => {
     check("ask", "make", setup);
   });
 
+  it("names the folder whose rules judged each command, where there are several", () => {
+    const folders = [root, join(top, "beyond")];
+    const named = (line: string, windowFolders: string[]) =>
+      judge(line, context({ workspace: folders, windowFolders })).reasons.flatMap(({ verdict, folder }) =>
+        verdict === "ask" ? [folder] : [],
+      );
+    deepEqual(named("make; cd ../beyond && git init", folders), folders);
+    deepEqual(named("make", [root]), [undefined]);
+  });
+
   it("allows nothing while the rules are in doubt", () =>
     check("ask", "ls ¦ make", { allow: ["make"], doubt: "settings.json is broken" }));
 
