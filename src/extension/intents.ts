@@ -19,7 +19,7 @@ async function alwaysAllow(window: Window, intent: Extract<Intent, { type: "alwa
     const unfit = patterns.find(patternProblem);
     if (unfit) throw new Error(`${JSON.stringify(unfit)}: ${patternProblem(unfit)}`);
     if (scope === "chat") chatRules = patterns;
-    else await settings.saveRules(patterns, "allow", scope, question.cwd);
+    else await settings.saveRules(patterns, "allow", scope, question.reasons[0]?.folder ?? question.cwd);
     notices.remove("rule");
   } catch (error) {
     const text = `The command ran once, but its rule was not saved. ${messageOf(error)}. Mend that, and choose Always allow next time.`;
@@ -32,14 +32,14 @@ async function askNextTime({ history, settings, notices }: Window, id: string): 
   const { lift, cwd } = history.find(id)?.decided ?? {};
   if (!lift || !cwd) return;
   await settings.saveRules([lift], "ask", "workspace", cwd);
-  notices.show("rule", "info", `From now on you are asked about ${lift}.`, { "Edit rules": openRule });
+  notices.confirm(`From now on you are asked about ${lift}.`, { "Edit rules": openRule });
 }
 
 function useSetup({ settings, notices }: Window, setup: string): void {
   const current = settings.current.settings;
   if (!offersFor(current).some((offer) => offer.setup === setup)) return;
   settings.saveSetup([current.setup, setup].filter(Boolean).join("\n"));
-  notices.show("setup", "info", "Saved as bashMcp.setup. It holds for new chats, and after a shell is restarted.");
+  notices.confirm("Saved as bashMcp.setup. It holds for new chats, and after a shell is restarted.");
 }
 
 export async function obey(window: Window, intent: Intent): Promise<unknown> {

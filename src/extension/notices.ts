@@ -3,12 +3,12 @@ import * as vscode from "vscode";
 import type { Notice } from "../protocol/panel";
 
 const MAX_NOTICES = 5;
+export const CONFIRMATION = "confirmation";
 
 type Actions = Record<string, () => unknown>;
 
 export class Notices {
-  readonly #changed = new vscode.EventEmitter<Notice | undefined>();
-  /** Gives the notice, when one has been added. */
+  readonly #changed = new vscode.EventEmitter<void>();
   readonly onChange = this.#changed.event;
   readonly #byId = new Map<string, { notice: Notice; actions: Actions }>();
 
@@ -25,11 +25,16 @@ export class Notices {
     const notice = { id, level, text: text.slice(0, 2000), actions: [...Object.keys(actions), "Dismiss"] };
     this.#byId.set(id, { notice, actions });
     for (const old of [...this.#byId.keys()].slice(0, -MAX_NOTICES)) this.#byId.delete(old);
-    this.#changed.fire(notice);
+    this.#changed.fire();
+  }
+
+  /** Says that something was done. It makes way for the next question. */
+  confirm(text: string, actions?: Actions): void {
+    this.show(CONFIRMATION, "info", text, actions);
   }
 
   remove(id: string): void {
-    if (this.#byId.delete(id)) this.#changed.fire(undefined);
+    if (this.#byId.delete(id)) this.#changed.fire();
   }
 
   async act(id: string, action: string): Promise<void> {

@@ -15,7 +15,10 @@ export class Panel implements vscode.WebviewViewProvider, vscode.Disposable {
   readonly onVisibility = this.#visibility.event;
   readonly #intents = new vscode.EventEmitter<Intent>();
   readonly onIntent = this.#intents.event;
-  readonly #registration = vscode.window.registerWebviewViewProvider(VIEW, this);
+  /** Kept while hidden, so that a question shows at once and a half-typed edit is not lost. */
+  readonly #registration = vscode.window.registerWebviewViewProvider(VIEW, this, {
+    webviewOptions: { retainContextWhenHidden: true },
+  });
   readonly #stale = new Set<Part>();
   #view?: vscode.WebviewView;
   #badge?: vscode.ViewBadge;
@@ -45,7 +48,8 @@ export class Panel implements vscode.WebviewViewProvider, vscode.Disposable {
     view.webview.html = page(view.webview, dist);
     view.webview.onDidReceiveMessage((message) => this.#receive(message));
     view.onDidChangeVisibility(() => {
-      this.#ready &&= view.visible;
+      if (view.visible) this.#send();
+      else this.#post({ type: "hidden" });
       this.#visibility.fire();
     });
     view.onDidDispose(() => {
@@ -87,13 +91,16 @@ export class Panel implements vscode.WebviewViewProvider, vscode.Disposable {
   #send(): void {
     clearTimeout(this.#frame);
     this.#frame = undefined;
-    if (!this.#ready) return;
-    const post = (message: PanelMessage): void => void this.#view?.webview.postMessage(message);
+    if (!this.#ready || !this.visible) return;
     const changed = [...this.#stale].map((part) => [part, this.parts[part]()] as const);
     this.#stale.clear();
-    post({ type: "state", state: { now: Date.now(), ...Object.fromEntries(changed) } });
-    if (this.#wantsFocus) post({ type: "focusOldest" });
+    this.#post({ type: "state", state: { now: Date.now(), ...Object.fromEntries(changed) } });
+    if (this.#wantsFocus) this.#post({ type: "focusOldest" });
     this.#wantsFocus = false;
+  }
+
+  #post(message: PanelMessage): void {
+    void this.#view?.webview.postMessage(message);
   }
 }
 

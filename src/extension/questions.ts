@@ -1,4 +1,4 @@
-// The questions that wait for the user. They live here, since the panel is destroyed whenever it is hidden.
+// The questions that wait for the user. They live here, since the panel may not exist.
 import * as vscode from "vscode";
 import type { CancellationToken } from "vscode-jsonrpc/node";
 import type { Answer, Question } from "../protocol/events";

@@ -8,7 +8,7 @@ import { Attention } from "./attention";
 import { Documents } from "./documents";
 import { History } from "./history";
 import { HistoryView } from "./history-view";
-import { Notices } from "./notices";
+import { CONFIRMATION, Notices } from "./notices";
 import { Panel } from "./panel";
 import type { Place } from "./place";
 import { provideServers } from "./provider";
@@ -92,7 +92,10 @@ export class Window {
         this.#showSettingsProblem();
       }),
       notices.onChange(() => panel.redraw("notices")),
-      questions.onChange(() => panel.redraw("waiting")),
+      questions.onChange((change) => {
+        if (change === "asked") notices.remove(CONFIRMATION);
+        panel.redraw("waiting");
+      }),
       activity.onChange(() => panel.redraw("running", "jobs")),
       undoing.onChange(() => panel.redraw("history")),
       provideServers(context, place, settings, listener),

@@ -77,8 +77,11 @@ export interface PanelState {
   history: { rows: FinishedRow[]; query: string; matches: number; total: number };
 }
 
-/** The first `state` after `ready` is whole. Later ones hold `now` and the parts that changed. */
-export type PanelMessage = { type: "state"; state: Partial<PanelState> } | { type: "focusOldest" };
+/**
+ * The first `state` after `ready` is whole. Later ones hold `now` and the parts that changed. After `hidden`
+ * none comes until the view can be seen again.
+ */
+export type PanelMessage = { type: "state"; state: Partial<PanelState> } | { type: "focusOldest" } | { type: "hidden" };
 
 const id = z.string();
 

@@ -43,6 +43,8 @@ function start(root: HTMLElement): void {
   }
 
   window.addEventListener("message", ({ data: message }: MessageEvent<PanelMessage>) => {
+    // The page is kept while the view is hidden, and cannot tell. This way its buttons appear anew, and so are inert.
+    root.hidden = message.type === "hidden";
     if (message.type === "state") draw(message.state);
     if (message.type === "focusOldest") visitDue = true;
     if (!visitDue || !state) return;

@@ -11,6 +11,8 @@ export function Waiting({ cards }: { cards: WaitingCard[] }): JSX.Element {
   const list = useRef<HTMLDivElement>(null);
   const [scrolledPast, setScrolledPast] = useState(false);
   useLayoutEffect(() => {
+    // Someone who is reading the history keeps their place, and gets the button below.
+    if (!document.hasFocus()) scrollTo(0, 0);
     const observer = new IntersectionObserver((entries) => {
       const { isIntersecting, boundingClientRect } = entries.at(-1)!;
       setScrolledPast(!isIntersecting && boundingClientRect.top < 0);

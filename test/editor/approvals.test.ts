@@ -134,6 +134,7 @@ describe("approvals, in agent mode", () => {
   it("counts questions in a notification while the panel is hidden, and approves by keyboard alone", async () => {
     const { reply } = await ask("touch keyed");
     await editor.command("workbench.view.explorer");
+    await card().waitFor({ state: "hidden" });
     const notification = editor.page.locator(".notification-toast", { hasText: "1 waiting for approval" });
     await notification.waitFor();
     await editor.command("workbench.action.chat.focusInput");

@@ -117,6 +117,11 @@ describe("panel: a waiting card", () => {
       page.evaluate("scrollBy(0, 20)"),
     );
     checkInert("when the view is resized", one, ({ page }) => page.setViewportSize({ width: 400, height: 900 }));
+    checkInert("when the view is shown again", one, async (panel) => {
+      await panel.deliver({ type: "hidden" });
+      await panel.pass(1000);
+      await panel.send({});
+    });
     checkInert("as is the grants card", {}, { grants: grants("1") }, "Accept");
     checkInert("as are changed grants", { grants: grants("1") }, { grants: grants("2") }, "Accept");
 

@@ -160,8 +160,14 @@ export class Editor {
 
   /** Clicks the first button of that name in the panel, or `within` a part of it, once it is no longer inert. */
   async answer(name: string | RegExp, within: Locator | FrameLocator = this.panel) {
-    // Playwright's click waits out `disabled` and `aria-disabled` alike.
-    await within.getByRole("button", { name, exact: true }).first().click();
+    const button = within.getByRole("button", { name, exact: true }).first();
+    // Playwright's click would wait too, but it scrolls between its tries, which makes the button inert again.
+    await button.evaluate(async (element) => {
+      element.scrollIntoView({ block: "nearest" });
+      do await new Promise((done) => setTimeout(done, 120));
+      while (element.ariaDisabled === "true" && element.isConnected);
+    });
+    await button.click();
   }
 
   /** Makes the model call `bash`, clicks `button` on the card, and gives what the model then reads. */
