@@ -1,5 +1,5 @@
 // What a line may do, as the walk finds it. Each action gets a verdict of its own.
-import type { Arg } from "./arg";
+import { type Arg, enter } from "./arg";
 import type { Usage } from "./programs/program";
 import type { Part } from "./syntax/tree";
 
@@ -46,3 +46,8 @@ export interface Obstacle extends Located {
 }
 
 export type Action = Command | Opening | Obstacle;
+
+/** The directory that an action works in, with a flag such as `git -C` followed. */
+export function folderOf(action: Action): string | undefined {
+  return action.kind === "command" ? action.usage.folders.reduce(enter, action.cwd) : action.cwd;
+}

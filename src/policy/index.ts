@@ -3,6 +3,7 @@ import type { Judgement, Policy, Reason } from "../protocol/verdict";
 import type { Action, Command, Obstacle } from "./action";
 import { literal } from "./arg";
 import type { Context } from "./context";
+import { inTime } from "./deadline";
 import { conclude, type Findings } from "./judgement";
 import { Places } from "./places";
 import { emptyUsage } from "./programs/program";
@@ -11,7 +12,7 @@ import { liftsDefaultBan } from "./rules/bans";
 import { parsePattern } from "./rules/pattern";
 import { parseLine } from "./syntax/parse";
 import { type Part, TooComplex } from "./syntax/tree";
-import type { Input, Scope } from "./walk/scene";
+import { guessAt, type Input, type Scope } from "./walk/scene";
 import { initialState } from "./walk/state";
 import { Walk } from "./walk/walk";
 
@@ -103,7 +104,8 @@ function find(
   try {
     if (text.length > MAX_LENGTH) throw new TooComplex("is too long");
     if (text.includes("\0")) throw new TooComplex("holds a NUL character");
-    walk.walk(parseLine(text), initialState(shell), { input, refusalsOnly: false, variables: [], depth: 0 });
+    const scope = { input, refusalsOnly: false, variables: [], depth: 0 };
+    inTime(text + (guessAt(input) ?? ""), () => walk.walk(parseLine(text), initialState(shell), scope));
     return { line, actions: walk.actions, forkBombs: walk.forkBombs, changesShell: walk.changesShell };
   } catch (error) {
     return { line, actions: [...walk.actions, giveUp(error, line)], forkBombs: walk.forkBombs, changesShell: true };
@@ -112,7 +114,7 @@ function find(
 
 function safely(findings: Findings, context: Context, places: Places): Judgement {
   try {
-    return conclude(findings, context.policy, places);
+    return inTime(findings.line.text, () => conclude(findings, context.policy, places));
   } catch (error) {
     const { line } = findings;
     const verdict = context.policy.unlisted === "deny" || context.policy.onlyPrograms ? "deny" : "ask";

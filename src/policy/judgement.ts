@@ -1,6 +1,6 @@
 // From the actions of a line to its judgement.
 import type { Judgement, Policy, Reason, Rule } from "../protocol/verdict";
-import type { Action } from "./action";
+import { type Action, folderOf } from "./action";
 import type { Places } from "./places";
 import { isStream } from "./rules/concerns";
 import { Decider, doubtAbout, STRICTNESS } from "./rules/decide";
@@ -25,7 +25,8 @@ export function conclude(findings: Findings, policy: Policy, places: Places): Ju
   const asked: Action[] = [];
   for (const action of actions) {
     const decision = decider.decide(action);
-    const folder = policy.windowFolders.length > 1 && action.cwd !== undefined && places.windowFolder(action.cwd);
+    const cwd = policy.windowFolders.length > 1 ? folderOf(action) : undefined;
+    const folder = cwd && places.windowFolder(cwd);
     if (decision) reasons.push({ ...located(action.part), ...decision, ...(folder && { folder }) });
     if (decision?.verdict === "ask") asked.push(action);
   }

@@ -1,5 +1,5 @@
 // Programs that do more than read, and what their words mean. The notation is in flags.ts.
-import { baseName, names } from "../arg";
+import { baseName } from "../arg";
 import { given, type Reading } from "./flags";
 import { actor, program, table, type Usage, use } from "./program";
 
@@ -21,15 +21,17 @@ function refineRm(reading: Reading, usage: Usage): void {
   for (const operand of reading.operands.splice(0)) use(usage, operand, "remove");
 }
 
-/** A body or header that starts with `@` is read from a file. */
+/** A body or header that starts with `@` is read from a file, and `%output{…}` in a report writes to one. */
 function refineCurl({ flags, operands }: Reading, usage: Usage): void {
-  for (const { name, holder, value } of flags) {
+  for (const { name, arg, holder, value } of flags) {
     if (!value || !/^(-[dHwFb]|--(data|data-binary|data-urlencode|json|header|write-out|form|cookie))$/.test(name))
       continue;
     const file = /^(?:[\w-]*=?@|[\w-]+=<)([^;]*)/.exec(value.text)?.[1];
     if (file !== undefined) use(usage, holder, "read", file);
     if (!value.text || file !== undefined) usage.texts.delete(holder);
-    if (file !== undefined) usage.harmful.add(flags.find((flag) => flag.holder === holder)?.arg ?? holder);
+    const written = /^(-w|--write-out)$/.test(name) ? /%output\{>*([^}]*)/.exec(value.text)?.[1] : undefined;
+    if (written !== undefined) use(usage, holder, "write", written);
+    if ((file ?? written) !== undefined) usage.harmful.add(arg);
   }
   for (const url of operands)
     if (/^file:/i.test(url.text)) use(usage, url, "read", url.text.replace(/^file:(\/\/\w*)?/i, ""));
@@ -61,17 +63,24 @@ export const ACTORS = table({
     `-sSfiIvkgN46 -m= -HAw= -L! -Xdu=! -Fb=! -oDc> -T<! --silent --show-error --fail --fail-with-body --include --head --verbose
      --insecure --globoff --no-buffer --compressed --no-progress-meter --max-time= --connect-timeout= --retry= --retry-delay=
      --retry-connrefused --header= --user-agent= --write-out= --location! --request=! --user=! --data=! --data-raw=!
-     --data-binary=! --data-urlencode=! --json=! --form=! --cookie=! --output> --dump-header> --upload-file<!`,
+     --data-binary=! --data-urlencode=! --json=! --form=! --cookie=! --output> --dump-header> --upload-file<! -GOJ! -er= --get! --remote-name! --referer= --range=
+     --url=! --cookie-jar> --output-dir> --create-dirs! --http1.0 --http1.1 --http2 --ipv4 --ipv6 --max-redirs= --path-as-is
+     --retry-all-errors --retry-max-time= --progress-bar --show-headers --raw --no-keepalive --oauth2-bearer=! --cacert<`,
     { refine: refineCurl },
   ),
   wget: actor(
     "text",
-    "-qS -Tt= -O> --quiet --server-response --spider --no-verbose --timeout= --tries= --header= --output-document> --post-data=!",
+    `-qSv -TtnU= -OP> -c! --quiet --server-response --spider --no-verbose --timeout= --tries= --header= --output-document>
+     --directory-prefix> --user-agent= --content-on-error --no-check-certificate --retry-connrefused --waitretry= --post-data=!
+     --method=! --body-data=!`,
   ),
 
   npm: program("none", `${PACKAGES} -v -w= --workspace= --workspaces --prefix@`, {
     subcommands: table({
-      "ls list": program("text", "-al --all --json --long --parseable --depth= --omit= --workspace= --workspaces -w="),
+      "ls list": program(
+        "text",
+        "-agl --all --global --json --long --parseable --depth= --omit= --workspace= --workspaces -w=",
+      ),
       "root prefix": program("none", "-g --global"),
       "run run-script test": actor("unknown", `${PACKAGES} -w= --workspace= --workspaces`),
     }),
@@ -82,24 +91,17 @@ export const ACTORS = table({
   yarn: actor("unknown", "-s --silent --cwd@", { subcommands: table({}) }),
   cargo: actor("unknown", "-qv --quiet --verbose --offline --locked --frozen --color=", { subcommands: table({}) }),
   make: actor("unknown", "-sk -j? -C@ --silent --keep-going --jobs? --no-print-directory --directory@"),
+  "mvn mvnw": actor("unknown", "-qBeoUV -T= -f< --quiet --batch-mode --offline --no-transfer-progress --errors"),
+  "gradle gradlew": actor(
+    "unknown",
+    "-qis -x= -p@ --quiet --info --stacktrace --offline --no-daemon --daemon --parallel --continue --console= --tests=",
+  ),
+  "docker podman": actor("unknown", "", {
+    subcommands: table({
+      compose: actor("unknown", "-f< -p= --file< --project-name= --profile=", { subcommands: table({}) }),
+    }),
+  }),
   kubectl: actor("unknown", "-n= --namespace=", { subcommands: table({}) }),
   gh: actor("unknown", "-tbmRq= --title= --body= --message= --notes= --repo= --jq= --json= --search="),
   "pytest py.test": actor("unknown", "-qvxs -km= --tb= --maxfail="),
 });
-
-/** Asked for their version, these print it and do nothing else. Not here: those that first run the project's code. */
-const VERSIONED =
-  names(`node npm npx deno bun python python2 python3 pip pip3 uv ruby gem perl php java javac gcc g++ cc clang
-  clang++ make cmake ninja rustc cargo rustup dotnet docker podman gh git bash zsh tsc swift ruff black mypy poetry
-  tar gzip psql sqlite3 shellcheck`);
-const SHORT_VERSION = new Map([
-  ["-v", names("node npm npx bun ruby perl php tsc docker gcc clang make")],
-  ["-V", names("python python2 python3 pip pip3 uv rustc cargo")],
-  ["-version", names("java javac")],
-  ["version", names("go")],
-]);
-
-export function asksVersion(name: string, word: string): boolean {
-  const plain = name.replace(/^(python3|pip3)\.\d+$/, "$1");
-  return (word === "--version" ? VERSIONED : SHORT_VERSION.get(word))?.has(plain) ?? false;
-}

@@ -3,8 +3,10 @@ import { given, type Reading } from "./flags";
 import type { Usage } from "./program";
 
 const TOKEN = /"(?:\\[^]|[^"\\\n])*"|#[^\n]*|[A-Za-z_]\w*|[\d.][\w.]*|\\\n|\|\||&&|\+\+|--|>=|[^ \t]/y;
-/** Awks disagree on a slash within brackets, so such an expression is not recognised. */
-const REGEX = /(?:\\.|\[\^?\]?(?:\[:\w+:\]|\\[^/\n]|[^\]/\\\n])*\]|[^/\\[\n])*\//y;
+/** Some awks end an expression at a slash within brackets. That is safe only where they must then fail, as on `[^/]`. */
+const REGEX =
+  /(?:\\.|\[[^\][/\\\n]*\/[^\][\\\n]*\]|\[(?:\^|(?!\^))(?:\]|(?!\]))(?:\[:\w+:\]|\[(?!:)|\\[^/\n]|[^\][/\\\n])*\]|[^/\\[\n])*\//y;
+const STREAM = /[ \t]*"\/dev\/(stderr|stdout|null)"(?=[ \t]*[;}])/y;
 /** After these, a slash divides in one awk or context and starts an expression in another. */
 const AMBIGUOUS = /^(\+\+|--|length|getline|\$)$/;
 const KEYWORD = /^(print|printf|return|else|do|in|case|exit|delete|next|nextfile|break|continue|BEGIN|END)$/;
@@ -33,7 +35,7 @@ function doubtAbout(source: string): string | undefined {
     if (token === "system" || token === "|" || token === "@") return "may run commands";
     if (/^(ARGV|ARGC|ENVIRON|SYMTAB|extension)$/.test(token) || (getting && token === "<"))
       return "may read more than its files";
-    if (token.startsWith(">") && printingAt !== undefined && parentheses.length <= printingAt)
+    if (token.startsWith(">") && printingAt !== undefined && parentheses.length <= printingAt && !take(STREAM))
       return "writes to a file";
     if (/^["\\]$|^[\d.].*[^\d.eE]/.test(token)) return "cannot be understood";
 

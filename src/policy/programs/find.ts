@@ -13,8 +13,8 @@ const TAKE_TEXT =
 const TAKE_FILE = names("-newer -anewer -cnewer -samefile");
 const WRITE_FILE = names("-fprint -fprint0 -fprintf -fls");
 const RUN = names("-exec -execdir -ok -okdir");
-/** With only these, `-delete` removes a whole tree. */
-const SELECT_ALL = names("-delete -depth -xdev -mount -print -mindepth -type");
+/** With only these, `-delete` removes a whole tree, and `{}` stands for as much as `*`. */
+const SELECT_ALL = names("-delete -exec -execdir -depth -xdev -mount -print -mindepth -type");
 
 export function findUsage(args: readonly Arg[]): Usage {
   const usage = emptyUsage();
@@ -47,9 +47,12 @@ export function findUsage(args: readonly Arg[]): Usage {
     }
   }
 
-  const deletesAll = [...primaries].every((text) => SELECT_ALL.has(text));
-  const access = !primaries.has("-delete") ? "read" : deletesAll ? "remove" : "write";
-  for (const start of starts) use(usage, start, access);
+  const findsAll = [...primaries].every((text) => SELECT_ALL.has(text));
+  const deletes = primaries.has("-delete");
+  for (const start of starts) use(usage, start, !deletes ? "read" : findsAll ? "remove" : "write");
+  if (deletes) for (const pattern of patterns) use(usage, pattern, "write", pattern.text.replace(/^[*/]+/, ""));
+  for (const arg of findsAll ? (usage.runs ?? []).flatMap((run) => run.args) : [])
+    if (arg.found && arg.text.endsWith("/{}")) arg.glob = arg.text.replace(/\{\}$/, "*");
   if (usage.runs) for (const pattern of patterns) use(usage, pattern, "name");
   return usage;
 }

@@ -28,6 +28,7 @@ export interface GivenFlag extends Flag {
 }
 
 export interface Reading {
+  args: readonly Arg[];
   flags: GivenFlag[];
   operands: Arg[];
   /** Flags that the description lacks, and unknown words that may be any flag. */
@@ -50,7 +51,7 @@ export class Flags {
   constructor(private readonly description: string) {}
 
   read(args: readonly Arg[], { ordered, abbreviated }: Syntax = {}): Reading {
-    const reading: Reading = { flags: [], operands: [], strange: [], spans: new Map() };
+    const reading: Reading = { args, flags: [], operands: [], strange: [], spans: new Map() };
     let open = true;
     for (let i = 0, arg = args[0]; arg; arg = args[++i]) {
       if (open && arg.text === "--" && !arg.unknown) {
@@ -77,13 +78,13 @@ export class Flags {
 
   private get table(): Map<string, Flag> {
     if (this.parsed) return this.parsed;
-    this.parsed = new Map();
+    const parsed = new Map<string, Flag>();
     for (const [, dashes, body = "", takes, mark] of this.description.matchAll(/(--?)([\w#.-]+)([=?<>%@]*)([~!]?)/g)) {
       for (const name of dashes === "--" ? [`--${body}`] : [...body].map((letter) => `-${letter}`)) {
-        this.parsed.set(name, { name, takes: takes as Takes, follows: mark === "~", harmless: mark !== "!" });
+        parsed.set(name, { name, takes: takes as Takes, follows: mark === "~", harmless: mark !== "!" });
       }
     }
-    return this.parsed;
+    return (this.parsed = parsed);
   }
 
   private split(

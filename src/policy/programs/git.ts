@@ -1,5 +1,5 @@
 // git's subcommands. Flags that write (`--output`) or start a program (`--ext-diff`, `grep -O`) are not harmless.
-import { brief } from "../arg";
+import { type Arg, brief, literal } from "../arg";
 import { type Places, under } from "../places";
 import { given, type Reading } from "./flags";
 import { actor, type Program, program, table, type Usage, use } from "./program";
@@ -10,15 +10,19 @@ const DIFF = `-pusRawbWzrD -U? -MCB? -SGI= --patch --no-patch --unified? --raw -
   --check --full-index --binary --abbrev? --find-renames? --find-copies? --diff-filter= --pickaxe-all --pickaxe-regex
   --relative? --text --ignore-cr-at-eol --ignore-space-at-eol --ignore-space-change --ignore-all-space --ignore-blank-lines
   --function-context --exit-code --quiet --no-ext-diff --no-textconv --ignore-submodules? --src-prefix= --dst-prefix=
-  --no-prefix --cc --output>`;
+  --no-prefix --cc --output> --find-copies-harder --patch-with-raw --stat-name-width= --stat-graph-width= --stat-count=
+  --dirstat-by-file? --cumulative --ws-error-highlight= --inter-hunk-context= --irreversible-delete --break-rewrites?
+  --ignore-matching-lines= --indent-heuristic --color-moved-ws= --no-color-moved --find-object= --line-prefix= --default-prefix`;
 
-const LOG = `${DIFF} -# -iEFPgmc -n= -L% --max-count= --skip= --since= --after= --until= --before= --author= --committer= --grep=
+const LOG = `${DIFF} -# -iEFPgmcq -n= -L% --max-count= --skip= --since= --after= --until= --before= --author= --committer= --grep=
   --all-match --invert-grep --regexp-ignore-case --extended-regexp --fixed-strings --perl-regexp --merges --no-merges
   --first-parent --not --all --branches? --tags? --remotes? --exclude= --reflog --cherry --cherry-pick --cherry-mark
   --left-right --left-only --right-only --walk-reflogs --merge --boundary --simplify-by-decoration --full-history
   --ancestry-path? --date-order --author-date-order --topo-order --reverse --no-walk? --pretty? --format? --abbrev-commit
   --no-abbrev-commit --no-abbrev --oneline --notes? --no-notes --relative-date --date= --parents --children --graph --follow
-  --decorate? --no-decorate --source --full-diff --count --objects --diff-merges= --root`;
+  --decorate? --no-decorate --source --full-diff --count --objects --diff-merges= --root --use-mailmap --mailmap
+  --decorate-refs= --decorate-refs-exclude= --min-parents? --max-parents? --simplify-merges --basic-regexp --glob= --encoding=
+  --no-show-signature --no-diff-merges --expand-tabs?`;
 
 const REFS = `--list --contains? --no-contains? --merged? --no-merged? --points-at= --sort= --format= --color? --no-color
   --column? --no-column --ignore-case`;
@@ -27,7 +31,7 @@ const GREP = `-aiIwvhHEGPFnlLzocpWqr -# -e= -f< -ABCm= --cached --untracked --no
   --invert-match --full-name --extended-regexp --perl-regexp --fixed-strings --line-number --column --files-with-matches
   --name-only --files-without-match --only-matching --count --color? --no-color --break --heading --show-function
   --function-context --context= --after-context= --before-context= --max-count= --max-depth= --and --or --not --all-match
-  --quiet --recurse-submodules`;
+  --quiet --recurse-submodules --exclude-standard --recursive --basic-regexp --null --threads=`;
 
 /** An operand is a revision, a pattern for paths, or both: `HEAD:.env`, `:(top)src`. */
 function revisions({ flags, operands }: Reading, usage: Usage): void {
@@ -64,6 +68,9 @@ function refineConfig(reading: Reading, usage: Usage): void {
   const [first] = operands;
   const gets =
     given(reading, "--get", "--get-all", "--get-regexp", "-l", "--list") ?? /^(get|list)$/.test(first?.text ?? "");
+  // After `get` or `list`, flags go on: `git config list --file x`.
+  const late = operands.find(({ text }) => /^-(?!-(all|local|show-origin|show-scope|name-only|regexp)$)/.test(text));
+  if (late) usage.doubt ??= `has ${brief(late.source)}, which is not known to be harmless`;
   const scope = given(reading, "--global", "--system");
   const file = !scope ? ".git/config" : scope.name === "--global" ? "~/.gitconfig" : "/etc/gitconfig";
   if (!strange.length && (gets || (operands.length === 1 && first?.text.includes(".")))) {
@@ -81,23 +88,40 @@ function atMost(count: number): (reading: Reading, usage: Usage) => void {
   };
 }
 
+function inShell(line: Arg): Arg[] {
+  return [literal("sh"), literal("-c"), line];
+}
+
+function refineForeach({ operands }: Reading, usage: Usage): void {
+  const [line] = operands;
+  usage.runs = [{ args: line && operands.length === 1 ? inShell(line) : operands, elsewhere: false }];
+}
+
+function refineBisectRun({ operands }: Reading, usage: Usage): void {
+  usage.runs = [{ args: operands, elsewhere: false }];
+}
+
+function refineRebase({ flags }: Reading, usage: Usage): void {
+  usage.runs = flags.flatMap(({ value }) => (value ? [{ args: inShell(value), elsewhere: false }] : []));
+}
+
 const MESSAGE = "-m= -F< --message= --file<";
 
 const SUBCOMMANDS = table({
   status: reads(
-    "-sbvz -u? --short --branch --show-stash --porcelain? --long --verbose --untracked-files? --ignored? --ignore-submodules? --column? --no-column --ahead-behind --no-ahead-behind --renames --no-renames",
+    "-sbvz -u? --short --branch --show-stash --porcelain? --long --verbose --untracked-files? --ignored? --ignore-submodules? --column? --no-column --ahead-behind --no-ahead-behind --renames --no-renames --null -M? --find-renames?",
   ),
   "diff diff-tree diff-index diff-files": reads(
-    `${DIFF} --cached --staged --merge-base --no-index --no-commit-id --root`,
+    `${DIFF} --cached --staged --merge-base --no-index --no-commit-id --root --pretty? -ctm`,
   ),
   "log show whatchanged rev-list": reads(LOG),
-  shortlog: reads(`${LOG} -nsec --committer --numbered --summary --email`),
+  shortlog: reads(`${LOG} -nsec --committer --numbered --summary --email --group=`),
   "blame annotate": reads(
-    "-blstwefnpc -MC? -L= --root --porcelain --line-porcelain --date= --show-name --show-number --show-email --abbrev? --reverse --first-parent --ignore-rev=",
+    "-blstwefnpc -MC? -L= --root --porcelain --line-porcelain --date= --show-name --show-number --show-email --abbrev? --reverse --first-parent --ignore-rev= --ignore-revs-file< --incremental --minimal --since= --color-lines --color-by-age",
   ),
   grep: program("read", GREP, { refine: refineGrep }),
   "ls-files": reads(
-    "-cdmoisukztvf -x= --cached --deleted --modified --others --ignored --stage --unmerged --directory --no-empty-directory --eol --exclude= --exclude-standard --error-unmatch --full-name --recurse-submodules --deduplicate --format=",
+    "-cdmoisukztvf -x= --cached --deleted --modified --others --ignored --stage --unmerged --directory --no-empty-directory --eol --exclude= --exclude-standard --error-unmatch --full-name --recurse-submodules --deduplicate --format= --killed --abbrev? --with-tree= --sparse -X< --exclude-from<",
   ),
   "ls-tree": reads("-drtlz --long --name-only --name-status --object-only --full-name --full-tree --abbrev? --format="),
   "cat-file": reads("-tsep"),
@@ -106,7 +130,7 @@ const SUBCOMMANDS = table({
   ),
   "merge-base": reads("-a --all --octopus --independent --is-ancestor --fork-point"),
   describe: reads(
-    "--all --tags --contains --abbrev? --exact-match --long --match= --exclude= --always --first-parent --dirty?",
+    "--all --tags --contains --abbrev? --exact-match --long --match= --exclude= --always --first-parent --dirty? --candidates=",
   ),
   "name-rev": reads("--tags --refs= --all --name-only --always"),
   "show-ref": reads("-dsq --head --heads --tags --dereference --hash? --verify --abbrev? --quiet"),
@@ -114,8 +138,11 @@ const SUBCOMMANDS = table({
   "check-ignore": reads("-qvnz --quiet --verbose --non-matching --no-index"),
   "check-attr": reads("-az --all --cached"),
   "count-objects": program("none", "-vH --verbose --human-readable"),
-  cherry: reads("-v"),
-  "range-diff": reads("--no-color --color? --stat? --no-patch"),
+  cherry: reads("-v --verbose --abbrev?"),
+  "range-diff": reads(`${DIFF} --creation-factor= --no-dual-color --left-only --right-only`),
+  "show-branch": reads("-ar --all --remotes --current --list --more? --topo-order --no-color --color?"),
+  "hash-object": program("read", "-t= --stdin --no-filters"),
+  var: program("text"),
   version: program("none", "--build-options"),
   "symbolic-ref": program("text", "-q --quiet --short", { refine: atMost(1) }),
   branch: program("text", `${REFS} -arvli --all --remotes --verbose --show-current --abbrev? --no-abbrev`, {
@@ -124,7 +151,7 @@ const SUBCOMMANDS = table({
   tag: program("text", `${REFS} -li -n? -m=! --message=! -as!`, { refine: listsRefs }),
   config: program(
     "text",
-    "-lz --list --get --get-all --get-regexp --local --global --system --show-origin --show-scope --name-only --null --bool --int --type= --default=",
+    "-lz --list --get --get-all --get-regexp --local --global --system --show-origin --show-scope --name-only --null --bool --int --path --worktree --includes --type= --default=",
     { ordered: true, refine: refineConfig },
   ),
   remote: program("none", "-v --verbose", { subcommands: table({ "get-url": program("text", "--push --all") }) }),
@@ -137,14 +164,26 @@ const SUBCOMMANDS = table({
     }),
   }),
   worktree: actor("unknown", "", { subcommands: table({ list: program("none", "-vz --porcelain --verbose") }) }),
-  submodule: actor("unknown", "-q --quiet", { subcommands: table({ status: reads("--cached --recursive") }) }),
+  submodule: program("none", "-q --quiet", {
+    subcommands: table({
+      status: reads("--cached --recursive"),
+      foreach: actor("unknown", "-q --quiet --recursive", { ordered: true, refine: refineForeach }),
+    }),
+  }),
+  bisect: actor("unknown", "", {
+    subcommands: table({ log: program("none"), run: actor("unknown", "", { ordered: true, refine: refineBisectRun }) }),
+  }),
+  notes: actor("unknown", MESSAGE, {
+    subcommands: table({ "list show": reads(""), "add append": actor("unknown", MESSAGE) }),
+  }),
 
   add: actor("read", "-AunvfN --all --update --dry-run --verbose --force! --intent-to-add"),
   commit: actor(
     "read",
     `${MESSAGE} -aqvs -n! --all --quiet --verbose --signoff --amend! --no-verify! --no-edit --allow-empty --author= --date= --trailer= --fixup=`,
   ),
-  "merge notes": actor("unknown", `${MESSAGE} -q --quiet --no-edit --no-ff --ff-only`),
+  rebase: actor("unknown", "-qv -i! -x=! --quiet --verbose --exec=!", { refine: refineRebase }),
+  merge: actor("unknown", `${MESSAGE} -q --quiet --no-edit --no-ff --ff-only`),
   "push pull fetch": actor("unknown", "-qvu --quiet --verbose --set-upstream --dry-run --progress"),
 });
 

@@ -2,6 +2,8 @@
 import type { Arg } from "../arg";
 import { Flags, type Reading } from "./flags";
 
+export const NOT_A_READ = "is not known to only read";
+
 export interface PathUse {
   /** The word that names it, which a pattern has to spell out. */
   arg: Arg;

@@ -1,14 +1,13 @@
 // What does one command do with its arguments? The tables answer; of a program that they lack, the worst is assumed.
 import { type Arg, brief, isFlag } from "../arg";
-import { ACTORS, asksVersion } from "./actors";
+import { ACTORS } from "./actors";
 import { findUsage } from "./find";
 import type { GivenFlag } from "./flags";
 import { GIT } from "./git";
-import { emptyUsage, type Program, type Usage, use } from "./program";
+import { emptyUsage, NOT_A_READ, type Program, type Usage, use } from "./program";
 import { READERS } from "./readers";
 import { testUsage } from "./test";
-
-export const NOT_A_READ = "is not known to only read";
+import { asksVersion } from "./versions";
 
 export function usageOf(name: string, args: readonly Arg[]): Usage {
   if (name === "find") return findUsage(args);
@@ -16,7 +15,7 @@ export function usageOf(name: string, args: readonly Arg[]): Usage {
   const usage = emptyUsage();
   const only = args.length === 1 && !args[0]?.unknown ? (args[0]?.text ?? "") : "";
   const reader = name === "git" ? GIT : READERS.get(name);
-  if (asksVersion(name, only) || (reader && (only === "--version" || only === "--help"))) return usage;
+  if (asksVersion(name, args) || (reader && (only === "--version" || only === "--help"))) return usage;
   const row = reader ?? ACTORS.get(name);
   if (row) apply(row, args, usage);
   else guess(args, usage);

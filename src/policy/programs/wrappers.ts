@@ -3,6 +3,7 @@ import { type Arg, brief, literal, names } from "../arg";
 import { Flags, given, type Reading } from "./flags";
 import { emptyUsage, table, type Usage } from "./program";
 import { applyFlags } from "./usage";
+import { asksVersion } from "./versions";
 
 interface Wrapper {
   flags: Flags;
@@ -76,15 +77,28 @@ const WRAPPERS = table({
   pkexec: wrapper("acting", "--user= --keep-cwd"),
   "su runuser": wrapper("acting", "-lmpP -csgGu= --login --command= --shell= --user=", { lineFlags: COMMAND }),
   chroot: wrapper("acting", "--userspec= --groups= --skip-chdir", { skip: 1 }),
-  flock: wrapper("acting", "-sxenuoF -wEc= --shared --exclusive --nonblock --close --timeout= --command=", {
+  flock: wrapper(
+    "acting",
+    "-sxenuoF -wEc= --shared --exclusive --nonblock --close --timeout= --wait= --nb --no-fork --verbose --command=",
+    {
+      skip: 1,
+      lineFlags: COMMAND,
+    },
+  ),
+  script: wrapper("acting", "-aefq -cEm= -IOBT> --append --return --flush --quiet --command=", {
     skip: 1,
     lineFlags: COMMAND,
   }),
-  script: wrapper("acting", "-aefq -c= --append --return --flush --quiet --command=", { skip: 1, lineFlags: COMMAND }),
   taskset: wrapper("acting", "-ac --all-tasks --cpu-list", { skip: 1 }),
-  chrt: wrapper("acting", "-bdfiorRv --batch --fifo --idle --other --rr", { skip: 1 }),
+  chrt: wrapper("acting", "-abdfiorRv -TPD= --batch --fifo --idle --other --rr", { skip: 1 }),
   "strace ltrace": wrapper("acting", "-cCfqrtTvxyS -esEpuP= -o> --trace= --output> --follow-forks"),
-  unshare: wrapper("acting", "-mnuipUCTfrc --mount? --net? --pid? --user? --fork --map-root-user"),
+  unshare: wrapper("acting", "-mnuipUCTfrc --mount? --net? --pid? --user? --fork --map-root-user --mount-proc?"),
+  nsenter: wrapper("acting", "-aFZ -tSG= -muinpCUTrw? --all --target= --mount? --uts? --ipc? --net? --pid? --user?"),
+  prlimit: wrapper("acting", "-cdefilmnqrstuvxy? --core? --fsize? --nofile? --stack? --cpu? --nproc? --as?"),
+  numactl: wrapper("acting", "-al -NmCip= --cpunodebind= --membind= --physcpubind= --interleave= --localalloc"),
+  setarch: wrapper("acting", "-BRLv3 --addr-no-randomize", { skip: 1 }),
+  sg: wrapper("acting", "-c=", { skip: 1, joins: true, lineFlags: ["-c"] }),
+  entr: wrapper("acting", "-acdnprsz", { joins: true }),
   watch: wrapper(
     "acting",
     "-bcegptwx -d? -nq= --interval= --differences? --color --no-title --exec --errexit --chgexit",
@@ -98,13 +112,14 @@ const WRAPPERS = table({
     lineFlags: ["-c", "--call"],
   }),
   "cross-env": wrapper("launcher", "", { assigns: true }),
+  dotenv: wrapper("launcher", "-ecv="),
   uvx: wrapper("launcher", "-q -p= --from= --with= --python="),
 });
 
 /** Launchers of two words. */
 const LAUNCHES = new Map([
   ["run", names("uv poetry pipenv pdm hatch rye conda pixi pipx")],
-  ["exec", names("npm pnpm yarn bundle")],
+  ["exec", names("npm pnpm yarn bundle asdf rbenv pyenv")],
   ["dlx", names("pnpm yarn")],
 ]);
 const LAUNCHER = wrapper(
@@ -116,7 +131,7 @@ const LAUNCHER = wrapper(
 export function unwrap(name: string, args: readonly Arg[]): Wrapped | undefined {
   const launches = LAUNCHES.get(args[0]?.text ?? "")?.has(name);
   const row = launches ? LAUNCHER : WRAPPERS.get(name);
-  if (!row) return undefined;
+  if (!row || asksVersion(name, args)) return undefined;
   const own = launches ? args.slice(1) : args;
   const reading = row.flags.read(own, { ordered: true, abbreviated: true });
   const usage = emptyUsage();

@@ -15,7 +15,8 @@ const DEFAULT_BANS = table({
   alias: "it changes what later commands mean",
 });
 
-const LOOPBACK = /^(https?:\/\/)?(localhost|127(\.(25[0-5]|2[0-4]\d|1?\d?\d)){3}|\[::1\]|0\.0\.0\.0)(:\d+)?([/?#]|$)/i;
+const LOOPBACK =
+  /^(https?:\/\/)?([\w.-]+(:[\w.-]*)?@)?(localhost|127(\.(25[0-5]|2[0-4]\d|1?\d?\d)){3}|\[::1\]|0\.0\.0\.0)(:\d+)?([/?#]|$)/i;
 
 export interface Ban {
   verdict: "ask" | "deny";
@@ -40,19 +41,20 @@ export function banOn(command: Command, policy: Policy, places: Places): Ban | u
   return { verdict: "deny", why: `${name} is banned, as ${reason}`, lift };
 }
 
-/** The addresses of a `curl` or `wget`, if all are on this machine and no flag can send it elsewhere. */
-export function loopbackUrls({ name, args }: Command): Arg[] | undefined {
+/** The addresses of a `curl` or `wget`, if all are on this machine and no flag or proxy can send it elsewhere. */
+export function loopbackUrls({ name, args, variables }: Command): Arg[] | undefined {
   const reading = name === "curl" || name === "wget" ? ACTORS.get(name)?.flags.read(args.slice(1)) : undefined;
-  if (!reading?.operands.length || reading.strange.length || args.some(({ unknown }) => unknown === "words"))
-    return undefined;
+  if (!reading || reading.strange.length || args.some(({ unknown }) => unknown === "words")) return undefined;
+  if (variables.some((variable) => /^(https?|all)_proxy$/i.test(variable.name))) return undefined;
+  const urls = [...reading.operands, ...reading.flags.flatMap((flag) => (flag.name === "--url" && flag.value) || [])];
   // An unknown end is safe only once the host is complete.
   const local = ({ text, unknown }: Arg): boolean => LOOPBACK.test(unknown ? `${text}@` : text) && !text.includes("\\");
-  return reading.operands.every(local) ? reading.operands : undefined;
+  return urls.length && urls.every(local) ? urls : undefined;
 }
 
 function ruinOf({ cwd, usage }: Command, places: Places): Ban | undefined {
   for (const { arg, text, access } of usage.paths) {
-    if (access !== "remove" || arg.found) continue;
+    if (access !== "remove" || (arg.found && !arg.glob)) continue;
     // `/*` removes as much as `/`.
     const everything = /(^|\/)\*+\/?$/.test(arg.glob ?? "") ? arg.glob?.replace(/(^|\/)\*+\/?$/, "$1") : undefined;
     const path = everything ?? (arg.unknown ? undefined : text);

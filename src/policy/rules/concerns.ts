@@ -35,8 +35,8 @@ export function pathConcerns(use: PathUse, cwd: string | undefined, places: Plac
       ? [{ kind: "secret", why, use, cwd: "/", real: `/${text}` }]
       : [];
   }
-  // Many programs expand a tilde that the shell left alone.
-  const path = text.replace(/^~(?=\/|$)/, () => places.home ?? "/~");
+  // Many programs expand a tilde that the shell left alone, but not rm or those that only read.
+  const path = text === arg.text && access !== "write" ? text : text.replace(/^~(?=\/|$)/, () => places.home ?? "/~");
   if (cwd === undefined && !path.startsWith("/"))
     return [{ kind: "unknown", why: "runs in a folder that cannot be known beforehand" }];
   const from = cwd ?? "/";

@@ -46,7 +46,10 @@ export function spellsOut(pattern: CommandPattern, alignment: Alignment, concern
     const { name, value } = concern.variable;
     const covers = (template: Template): boolean =>
       (template.join("*") === "*" && template.length === 2) || (!value.unknown && fitsStrictly(template, value.text));
-    return pattern.variables.some((named) => named.name === name && covers(named.value));
+    // `env NAME=value` sets it with a word of the command.
+    const asWord = ([arg, [first]]: [Arg, Template]): boolean =>
+      arg.source === value.source && Boolean(first?.startsWith(`${name}=`)) && arg.text === `${name}=${value.text}`;
+    return pattern.variables.some((named) => named.name === name && covers(named.value)) || [...alignment].some(asWord);
   }
   const word = alignment.get(concern.use.arg);
   if (!word) return false;

@@ -1,20 +1,16 @@
 // The verdict on one action: our own folders and BASH_MCP_ALLOW, then rules, then bans, then reads, then `unlisted`.
 import type { Policy, Reason, Rule, Verdict } from "../../protocol/verdict";
-import type { Action, Command, Obstacle, Opening } from "../action";
+import { type Action, type Command, folderOf, type Obstacle, type Opening } from "../action";
 import { brief } from "../arg";
 import { type Places, under } from "../places";
 import { type Ban, banOn, namesTop, programOf } from "./bans";
+import { type Parsed, RuleBook } from "./book";
 import { type Concern, concernsOf, isStream, pathConcerns } from "./concerns";
 import { align, matchesWrite, namesPath, spellsOut } from "./cover";
-import { extendsPattern, parsePattern, type Pattern } from "./pattern";
+import { extendsPattern } from "./pattern";
 import { refuses } from "./refuse";
 
 export type Decision = Omit<Reason, "part" | "range">;
-
-interface Parsed {
-  rule: Rule;
-  pattern: Pattern;
-}
 
 export const STRICTNESS: Record<Verdict, number> = { allow: 0, ask: 1, deny: 2 };
 
@@ -26,12 +22,14 @@ export function doubtAbout({ usage, transparent }: Command): string | undefined 
 }
 
 export class Decider {
-  private readonly parsed = new Map<Rule, Parsed>();
+  private readonly book: RuleBook;
 
   constructor(
     private readonly policy: Policy,
     private readonly places: Places,
-  ) {}
+  ) {
+    this.book = new RuleBook(policy.rules, places);
+  }
 
   /** Nothing, for an action that has no verdict of its own. */
   decide(action: Action): Decision | undefined {
@@ -55,25 +53,12 @@ export class Decider {
       : { verdict: "allow", why: "is not banned, and no rule refuses it", by: "unlisted" };
   }
 
-  /** The rules that bind in a folder. Where that is unknown, so do all that refuse. */
-  private rulesIn(cwd: string | undefined, mayMatter: (rule: Rule) => boolean = () => true): Parsed[] {
-    const binds = ({ folder, verdict }: Rule): boolean =>
-      folder === undefined || (cwd === undefined ? verdict !== "allow" : folder === this.places.windowFolder(cwd));
-    return this.policy.rules
-      .filter((rule) => mayMatter(rule) && binds(rule))
-      .map((rule) => {
-        const parsed = this.parsed.get(rule) ?? { rule, pattern: parsePattern(rule.pattern, this.places.home) };
-        this.parsed.set(rule, parsed);
-        return parsed;
-      });
-  }
-
   private obstacle({ kind, why, cwd }: Obstacle): Decision {
     const { policy } = this;
     if (kind === "unlisted") return this.unlisted(why);
     if (policy.onlyPrograms)
       return { verdict: "deny", why: `${why}, so it cannot be held to BASH_MCP_ALLOW`, by: "guard" };
-    const refusing = policy.bans.length > 0 || this.rulesIn(cwd).some(({ rule }) => rule.verdict !== "allow");
+    const refusing = policy.bans.length > 0 || this.book.refusesAnything(cwd);
     return this.unlisted(why, "guard", refusing || kind === "limit" || (kind === "syntax" && policy.defaultBans));
   }
 
@@ -83,7 +68,7 @@ export class Decider {
     const concerns = pathConcerns(use, cwd, this.places);
     const ours = concerns.find(({ kind }) => kind === "ours");
     if (ours) return { verdict: "deny", why: ours.why, by: "guard" };
-    const rules = writes ? this.rulesIn(cwd).filter(({ pattern }) => pattern.kind === "write") : [];
+    const rules = writes ? this.book.forWrites(cwd) : [];
     if (target.unknown || concerns[0]?.kind === "unknown") {
       const why = `${writes ? "writes to" : "reads"} ${brief(target.source)}, which cannot be known beforehand`;
       return this.unlisted(
@@ -147,11 +132,7 @@ export class Decider {
     const matching: Parsed[] = [];
     const possible: Parsed[] = [];
     let uncovered: Concern | undefined;
-    // Most rules plainly allow some other program, and need not be parsed.
-    const programs = [command.args[0]?.text, command.wrappers[0]?.text, "export", undefined];
-    const mayMatter = ({ pattern, verdict }: Rule): boolean =>
-      verdict !== "allow" || programs.includes(/^[\w./-]+(?= |$)/.exec(pattern)?.[0]);
-    for (const parsed of this.rulesIn(command.cwd, mayMatter)) {
+    for (const parsed of this.book.forCommand(command, folderOf(command))) {
       const { rule, pattern } = parsed;
       // A refusal that cannot be read could have meant anything.
       if (pattern.kind === "broken" && rule.verdict !== "allow") possible.push(parsed);

@@ -44,7 +44,9 @@ function matches(words: Template[], closed: boolean, args: Arg[], { name, usage 
         (arg.text.includes("/") && fits(word, posix.normalize(arg.text).replace(/(?<=.)\/$/, "")));
 
   const end = args.findIndex(({ text }) => text === "--");
-  const isGivenFlag = (arg: Arg, i: number): boolean => isFlag(arg.text) && (end < 0 || i <= end || name === "npm");
+  const takesValue = (flag: Arg | undefined): boolean => flag !== undefined && (usage.spans.get(flag) ?? 1) > 1;
+  const isGivenFlag = (arg: Arg, i: number): boolean =>
+    isFlag(arg.text) && !takesValue(args[i - 1]) && (end < 0 || i <= end || name === "npm");
   const flags = args.filter(isGivenFlag).map(({ text }) => text);
   const anyFlag = args.some((arg) => open(arg) && (arg.unknown === "words" || /^(-|$)/.test(arg.text)));
   const operands: Template[] = [];

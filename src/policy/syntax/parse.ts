@@ -9,6 +9,7 @@ const MAX_SUBSTITUTIONS = 16;
 const MAX_REREAD = 1 << 17;
 const MAX_BLOCKS = 64;
 const MAX_COMMANDS = 20_000;
+const MAX_WORDS = 50_000;
 const NOTHING: Node = { kind: "sequence", items: [] };
 const ANY_WORDS: Word = { source: '"$@"', pieces: [{ kind: "unknown", shape: "words", runs: [] }] };
 
@@ -16,7 +17,17 @@ type Span = { pos: number; end: number };
 
 /** `within` is the command that holds this text, when it is not the line itself. */
 export function parseLine(source: string, within?: Part): Node {
+  checkUnclosed(source);
   return new Reader(source, within, 0).script(parse(source));
+}
+
+/** The parser searches all the rest of the line for each expansion that is never closed. Quotes count for nothing here. */
+function checkUnclosed(source: string): void {
+  let open = 0;
+  for (const [token] of source.matchAll(/\$[({[]|[<>]\(|[)}\]]/g)) {
+    open = token.length > 1 ? open + 1 : Math.max(0, open - 1);
+    if (open > MAX_BLOCKS) throw new TooComplex("is nested too deeply");
+  }
 }
 
 /** The substitutions that bash would run if it took `text` as a subscript or as arithmetic. */
@@ -27,6 +38,7 @@ export function substitutionsIn(text: string, within: Part): Node[] {
 class Reader implements Surroundings {
   private blocks = 0;
   private commands = 0;
+  private wordCount = 0;
 
   constructor(
     private readonly source: string,
@@ -75,6 +87,7 @@ class Reader implements Surroundings {
   }
 
   private word(word: bash.Word): Word {
+    if (++this.wordCount > MAX_WORDS) throw new TooComplex("has too many words");
     return readWord(word, this);
   }
 

@@ -7,6 +7,7 @@ const MAX_TOKENS = 256;
 /** The words that a word's braces make, or nothing if they are too many. */
 export function expandBraces(pieces: Piece[]): Piece[][] | undefined {
   if (!pieces.some((piece) => bare(piece).includes("{"))) return [pieces];
+  if (pieces.some((piece) => bare(piece).split(/[{},]/, MAX_TOKENS + 1).length > MAX_TOKENS)) return undefined;
   const tokens = pieces.flatMap(
     (piece) =>
       bare(piece)

@@ -2,9 +2,8 @@
 import type { Variable } from "../action";
 import { type Arg, brief, isFlag, literal, names } from "../arg";
 import { Flags, given } from "../programs/flags";
-import { emptyUsage, table, type Usage } from "../programs/program";
+import { emptyUsage, NOT_A_READ, table, type Usage } from "../programs/program";
 import { HARMLESS_OPTIONS } from "../programs/shells";
-import { NOT_A_READ } from "../programs/usage";
 import { isHarmlessVariable, steersShell } from "../sensitive";
 import { substitutionsIn } from "../syntax/parse";
 import { changeFolder } from "./folders";

@@ -9,7 +9,7 @@ import type { State } from "./state";
 /** For a whole line: how many names its globs may compare, and how many characters its words may come to. */
 const MAX_NAMES = 200_000;
 const MAX_CHARACTERS = 8 << 20;
-const WORD_COST = 40;
+const WORD_COST = 100;
 
 /** A word in the making. Its text is a glob pattern. */
 interface Field {
@@ -33,9 +33,11 @@ export class Expander {
     if (pieces.length === 1 && only?.kind === "text" && (only.quoted || !/[~{*?[]/.test(only.text))) {
       return [{ text: only.text, source }];
     }
+    const valueOf = (piece: Piece): string => (piece.kind === "variable" && state.known.get(piece.name)?.text) || "";
+    const length = pieces.reduce((sum, piece) => sum + valueOf(piece).length, source.length);
     const words = whole ? [pieces] : expandBraces(pieces);
     if (!words) return [{ text: "", source, unknown: "words" }];
-    if (words.length > 1) this.spend(words.length * (source.length + WORD_COST));
+    this.spend(words.length * (length + WORD_COST) - source.length - WORD_COST);
     return words
       .flatMap((word) => fieldsOf(withTilde(joinText(word)), Boolean(whole), state, cwd))
       .flatMap(({ pattern, unknown, rest }): Arg[] => {

@@ -1,12 +1,14 @@
 // Where do `cd`, `pushd` and `popd` leave the shell?
 import { posix } from "node:path";
 import { type Arg, literal } from "../arg";
-import { under } from "../places";
+import { MAX_PATH, under } from "../places";
 import { Flags } from "../programs/flags";
 import { type Usage, use } from "../programs/program";
+import { TooComplex } from "../syntax/tree";
 import type { Call, Scene } from "./scene";
 import { assign, type Outcome, type State } from "./state";
 
+const MAX_STACK = 64;
 const FLAGS = new Flags("-LPe");
 
 export function changeFolder(call: Call, usage: Usage, scene: Scene): Outcome {
@@ -29,7 +31,12 @@ export function changeFolder(call: Call, usage: Usage, scene: Scene): Outcome {
     else use(usage, operand ?? literal(target), "read", target);
   }
 
-  const stack = name === "pushd" ? [...state.stack, [cwd]] : name === "popd" ? state.stack.slice(0, -1) : state.stack;
+  const stack =
+    name === "pushd"
+      ? [...state.stack.slice(-MAX_STACK), [cwd]]
+      : name === "popd"
+        ? state.stack.slice(0, -1)
+        : state.stack;
   const ok = { ...assign(state, "OLDPWD", cwd === undefined ? undefined : literal(cwd)), folders: targets, stack };
   const certain = operands.length < 2 && !scene.diskChanged && targets.every((to) => to && scene.places.isFolder(to));
   return { ok, failed: certain ? undefined : state };
@@ -42,6 +49,7 @@ function destinations({ text }: Arg, physical: boolean, { cwd, state }: Call, { 
   const bases = searches ? (state.known.get("CDPATH")?.text.split(":") ?? []) : [];
   const path =
     bases.map((base) => under(under(from, base), text)).find((found) => places.isFolder(found)) ?? under(from, text);
+  if (path.length > MAX_PATH) throw new TooComplex("changes to too deep a folder");
   if (physical) return [places.resolve(path)];
   // Bash takes `..` off the path as written, and follows links only if that leads nowhere.
   const logical = posix.resolve(path);

@@ -4,6 +4,7 @@ import type { ShellView } from "../context";
 import type { Node } from "../syntax/tree";
 
 const MAX_FOLDERS = 8;
+const MAX_KNOWN = 64;
 
 export interface State {
   /** Each directory that the shell may be in. `undefined` is one that cannot be known. */
@@ -69,7 +70,7 @@ export function assign(state: State, name: string, value?: Arg): State {
   const upset = state.upset || /^(PWD|IFS|CDPATH|GLOBIGNORE)$/.test(name);
   if (!value && !state.known.has(name) && upset === state.upset) return state;
   const known = new Map(state.known);
-  if (value) known.set(name, value);
+  if (value && known.size < MAX_KNOWN) known.set(name, value);
   else known.delete(name);
   return { ...state, known, upset };
 }

@@ -1,5 +1,6 @@
-import { deepEqual, equal, match, notEqual } from "node:assert/strict";
+import { deepEqual, equal, match, notEqual, throws } from "node:assert/strict";
 import { judge, judgeInput } from "../../../src/policy";
+import { inTime } from "../../../src/policy/deadline";
 import { scratch } from "./scratch";
 
 const rows = String.raw;
@@ -17,7 +18,9 @@ describe("policy: following a line", () => {
       timeout --sig KILL 5 wget a ¦ env -u A -- B=1 wget a ¦ env -S 'wget a' ¦ nice -5 stdbuf -oL setsid wget a ¦ \time -f %e wget a
       xargs -I @ -P2 wget @ ¦ xargs -I{} sh -c 'wget {}' ¦ watch -n1 'wget a' ¦ flock lock -c 'wget a' ¦ flock lock wget -c a
       bash -o pipefail -ec 'wget a' ¦ sh <<< 'wget a' ¦ echo wget a | sh ¦ cat <<E | bash↵wget a↵E ¦ eval "wget $x"
-      uv run wget a ¦ builtin eval -- wget a ¦ busybox wget a ¦ wget a; echo "open`,
+      uv run wget a ¦ builtin eval -- wget a ¦ busybox wget a ¦ wget a; echo "open
+      fd -e js -x wget ¦ git rebase -ix 'wget a' b ¦ git bisect run wget a ¦ git submodule foreach 'ls; wget a' ¦ ls | entr wget a
+      nsenter -t 1 -n wget a ¦ prlimit --nofile=9 wget a ¦ setarch x86_64 wget a ¦ sg g -c 'wget a' ¦ flock --wait 5 lock wget a`,
       { unlisted: "allow" },
     ));
 
@@ -26,10 +29,14 @@ describe("policy: following a line", () => {
       "deny",
       rows`
       rm -fR "$HOME"/ ¦ rm -r ${"$"}{HOME:?} ¦ rm --rec ~/* ¦ cd / && rm -r . ¦ rm /usr/.. -r ¦ rm -r ~/.. ¦ find ~ -delete ¦ env rm -r -- //
-      function f { f & f; } ¦ f() { g | g; }; g() { f; }`,
+      find ~ -exec rm -rf {} + ¦ function f { f & f; } ¦ f() { g | g; }; g() { f; }`,
       { unlisted: "allow", allow: ["rm"], ownFolders: [] },
     );
-    check("allow", rows`rm -r ~/file ¦ rm -r "$x" ¦ rm -r '' ¦ f() { f; }`, { unlisted: "allow" });
+    check(
+      "allow",
+      rows`rm -r ~/file ¦ rm -r "$x" ¦ rm -r '' ¦ f() { f; } ¦ rm -r '~' ¦ find ~ -name a -exec rm -r {} +`,
+      { unlisted: "allow" },
+    );
   });
 
   it("follows cd", () => {
@@ -123,6 +130,13 @@ describe("policy: following a line", () => {
     equal(judgeInput("ls\n", "bash", context({ allow: ["*"] })).verdict, "ask");
   });
 
+  it("interrupts work that does not end", () => {
+    const endless = () => {
+      for (;;);
+    };
+    throws(() => inTime("a".repeat(1000), endless), /takes too long/);
+  });
+
   it("gives up on a line past its limits, and does not allow it", () => {
     const loops = "for a in 1 2 3 4 5 6 7 8 9; do while :; do cd a; ".repeat(20) + "done; done; ".repeat(20);
     const lines = [
@@ -133,9 +147,13 @@ describe("policy: following a line", () => {
       `ls ${"a".repeat(1 << 20)}`,
       loops,
       "ls\0",
+      "$(".repeat(50_000),
+      "cd a && ".repeat(5000) + "ls",
+      `${[..."abcdefgh"].map((name, i) => `for ${name} in ${i ? `$${"abcdefgh"[i - 1]}`.repeat(12) : "x"}; do `).join("")}:${"; done".repeat(8)}`,
     ];
     for (const line of lines)
       notEqual(judge(line, context({ unlisted: "allow", defaultBans: false })).verdict, "allow", line.slice(0, 20));
+    equal(judge(`awk '/${"[[:a:]".repeat(70)}'`, context()).verdict, "ask");
     equal(judge(`cat ${"{a,b}".repeat(40)}`, context({ workspace: [root] })).verdict, "ask");
   });
 });

@@ -31,6 +31,32 @@ describe("policy: the table of reads", () => {
       printf %n PATH ¦ printf "$x" ¦ [ $x ] ¦ [ "$a" "$b" ] ¦ test -v 'a[$(id)]' ¦ [ -f /etc/hosts ] ¦ node -v x ¦ yarn --version`,
     ));
 
+  it("knows the smaller tools, and where each stops being a read", () => {
+    check(
+      "allow",
+      rows`
+      shuf -n1 notes.md ¦ tsort a ¦ sum a ¦ pr -t a ¦ bc -l ¦ iconv -f latin1 -t ascii//TRANSLIT a ¦ numfmt --to=iec 1 ¦ yes ¦ cal
+      factor 6 ¦ whereis ls ¦ who ¦ logname ¦ lscpu ¦ lsb_release -a ¦ umask ¦ ulimit -n ¦ help cd ¦ ps axo pid,comm ¦ tree -aL 2
+      lsof -ti:3000 ¦ lsof -nP -i tcp:80 -sTCP:LISTEN ¦ ss -ltnp ¦ netstat -an ¦ xxd -r -p ¦ ls -I dist ¦ cat '~/file'
+      jq '{env: .env} | select(.a == "an import")' ¦ rustc -vV ¦ kubectl version --client ¦ docker compose version ¦ env --version`,
+    );
+    check(
+      "ask",
+      rows`
+      shuf -o a ¦ iconv -o a ¦ iconv -f /etc/a ¦ strings @a ¦ umask 0 ¦ ulimit -n 5 ¦ ps axo pid e ¦ lsof -i @host ¦ lsof +D/etc
+      ss -K ¦ xxd -r a b ¦ ls -lT /etc ¦ tree -Po a b ¦ jq -n '"\(env)"' ¦ jq -n '# "↵env # "' ¦ jq -n '{$ENV}' ¦ kubectl version`,
+    );
+  });
+
+  it("lists and prints archives, and unpacks none", () => {
+    check("allow", "tar -tzvf a ¦ tar tf a ¦ unzip -l a ¦ zipinfo a ¦ zcat a ¦ gzip -dc a ¦ gunzip -t a");
+    check(
+      "ask",
+      "tar xf a ¦ tar cf a -t ¦ tar -tf a -I b ¦ tar -tf host:a ¦ tar tf ../a ¦ unzip a -l ¦ gzip a ¦ gzip -c plain",
+    );
+    check("ask", "tar -c -f .mcp.json a ¦ unzip a -d .vscode ¦ gzip .mcp.json", { allow: ["*"] });
+  });
+
   it("reads sed scripts", () => {
     check(
       "allow",
@@ -47,14 +73,15 @@ describe("policy: the table of reads", () => {
   it("reads awk programs", () => {
     check(
       "allow",
-      rows`awk -F: '$3 > 9 {print $1}' ¦ awk '/a|b/ || NR>=2' ¦ awk '{print "a>b|c", ($1 > 2), $1/2}' ¦ awk '{print; n = a > 1}'`,
+      rows`awk -F: '$3 > 9 {print $1}' ¦ awk '/a|b/ || NR>=2' ¦ awk '{print "a>b|c", ($1 > 2), $1/2}' ¦ awk '{print; n = a > 1}'
+      awk '{sub(/[^/]*$/, ""); print > "/dev/stderr"}'`,
     );
     check(
       "ask",
       rows`
       awk '{print | "sh"}' ¦ awk '{"id" | getline}' ¦ awk '{printf("a") >> "x"}' ¦ awk '{getline x < "/etc/hosts"}' ¦ awk -f p
       awk '{print 1,↵2 > "x"}' ¦ awk '{x = 1e3system("id")}' ¦ awk '{if (1) /"/; system("id") #"↵}' ¦ awk 1 -F /etc/hosts
-      awk 'BEGIN{ARGV[1]="/etc/hosts"}1' ¦ awk '@load "x"'`,
+      awk 'BEGIN{ARGV[1]="/etc/hosts"}1' ¦ awk '@load "x"' ¦ awk '/[]/]/' ¦ awk '{print > "/dev/stderr" "x"}'`,
     );
   });
 
@@ -78,7 +105,8 @@ describe("policy: the table of reads", () => {
       git log -3 --format=%h -- lib ¦ git show HEAD:notes.md ¦ git diff main...HEAD -- . ':!*.pem' ¦ git blame -L 1,2 a
       git branch -avv ¦ git branch --contains HEAD ¦ git tag -l 'v*' ¦ git stash list ¦ git remote -v ¦ git config user.name
       git config --get-regexp a ¦ git rev-parse --show-toplevel ¦ git ls-files -co ¦ git grep -n /usr ¦ git reflog -5
-      git worktree list ¦ git shortlog -sn ¦ git describe --tags ¦ git cat-file -p HEAD ¦ git merge-base a b ¦ git --version`,
+      git worktree list ¦ git shortlog -sn ¦ git describe --tags ¦ git cat-file -p HEAD ¦ git merge-base a b ¦ git --version
+      git show-branch ¦ git submodule ¦ git notes list ¦ git bisect log ¦ git hash-object a ¦ git var GIT_EDITOR ¦ git config get a.b`,
     );
     check(
       "ask",
@@ -86,7 +114,8 @@ describe("policy: the table of reads", () => {
       git tag v2 ¦ git branch -m a ¦ git stash ¦ git stash -- list ¦ git remote add a b ¦ git config a.b c ¦ git config a.b c --get
       git config --global -l ¦ git reflog expire ¦ git grep -Ox a ¦ git log --ext-diff ¦ git shortlog --committer --output=x
       git symbolic-ref HEAD x ¦ git -C .. log ¦ git --git-dir=mirror log ¦ cd mirror/refs && git log ¦ git show :0:tls.pem
-      git diff --no-index /etc/hosts a ¦ git -p log ¦ git log -p -- '.env*'`,
+      git diff --no-index /etc/hosts a ¦ git -p log ¦ git log -p -- '.env*' ¦ git config get --file=/etc/a a.b
+      git hash-object -w a ¦ git notes add ¦ git submodule update`,
     );
   });
 });

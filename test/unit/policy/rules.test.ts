@@ -20,12 +20,15 @@ describe("policy: rules", () => {
       "> ~/out/*",
       "git",
       "sudo apt update",
+      "env D=1 just",
+      "find",
+      "curl localhost:* $",
     ];
     check(
       "allow",
       rows`
       make -j4 all >lib/a.log ¦ cat ../beyond/none ¦ head .env.local ¦ A=1 timeout 5 just ¦ export B=2 ¦ ls >~/out/a
-      cp .vscode/tasks.json a ¦ git commit -am "$x" ¦ sudo apt update`,
+      cp .vscode/tasks.json a ¦ git commit -am "$x" ¦ sudo apt update ¦ env D=1 just ¦ find . -name a -delete`,
       { allow },
     );
     check(
@@ -33,13 +36,21 @@ describe("policy: rules", () => {
       rows`
       make -C .. ¦ make OUT=/etc/a ¦ make -I/etc ¦ make --file=tls.pem ¦ make $x ¦ cat ../beyond/../home/file ¦ C=1 just ¦ export C=1
       cp a/.mcp.json . ¦ cp a b.code-workspace ¦ ls >../a.log ¦ ls >.vscode/a.log ¦ ls >~/out/../a ¦ git config core.pager x
-      git commit -m $x ¦ /usr/bin/make`,
+      git commit -m $x ¦ /usr/bin/make ¦ env D=2 just ¦ find . -name .mcp.json -delete ¦ curl -w '%output{a}' localhost:1`,
       { allow },
     );
   });
 
   it("refuses past paths, the order of flags and their spellings", () => {
-    const deny = ["git push --force", "rm -rf", "kubectl delete", "helm -n prod", "> *.lock", "npm i *"];
+    const deny = [
+      "git push --force",
+      "rm -rf",
+      "kubectl delete",
+      "helm -n prod",
+      "> *.lock",
+      "npm i *",
+      "git commit --amend",
+    ];
     check(
       "deny",
       rows`
@@ -50,7 +61,8 @@ describe("policy: rules", () => {
     check("ask", rows`git push $x ¦ git "$x" --force ¦ ls >"$x" ¦ eval "$x"`, { deny, unlisted: "allow" });
     check(
       "allow",
-      rows`git push ¦ git log --force push ¦ git commit -m "$x" ¦ rm -r a ¦ kubectl get delete ¦ helm -n dev list`,
+      rows`git push ¦ git log --force push ¦ git commit -m "$x" ¦ rm -r a ¦ kubectl get delete ¦ helm -n dev list
+      git commit -m --amend`,
       { deny, unlisted: "allow" },
     );
   });
@@ -66,6 +78,10 @@ describe("policy: rules", () => {
       ask: ["*"],
     });
     check("ask", "nc a ¦ wget -qO- http://127.0.0.1:8/ ¦ curl -X POST '[::1]/a'", { ask: ["nc"], unlisted: "allow" });
+    check("ask", "curl --url localhost:1 -O ¦ curl me:pw@localhost ¦ wget -nv -P lib localhost/a", {
+      unlisted: "allow",
+    });
+    check("deny", "curl --url a.example localhost ¦ http_proxy=a curl localhost ¦ curl localhost@a.example");
     deepEqual(["curl a", "/bin/nc", "rm -r ~", "rm", "*"].map(liftsBan), [true, true, true, false, false]);
   });
 
@@ -82,8 +98,8 @@ describe("policy: rules", () => {
       windowFolders: folders,
       rules: [{ pattern: "make", verdict: "allow", origin: "workspace", folder: folders[1] } as const],
     };
-    check("allow", "cd exit && make", setup);
-    check("ask", "make", setup);
+    check("allow", "cd exit && make ¦ make -C exit", setup);
+    check("ask", "make ¦ cd exit && make -C '../work space'", setup);
   });
 
   it("names the folder whose rules judged each command, where there are several", () => {
@@ -95,6 +111,8 @@ describe("policy: rules", () => {
     deepEqual(named("make; cd ../beyond && git init", folders), folders);
     deepEqual(named("make", [root]), [undefined]);
   });
+
+  it("asks about every command while a refusal cannot be read", () => check("ask", "ls", { deny: ["make 'a"] }));
 
   it("allows nothing while the rules are in doubt", () =>
     check("ask", "ls ¦ make", { allow: ["make"], doubt: "settings.json is broken" }));
@@ -131,6 +149,21 @@ describe("policy: rules", () => {
     ["node -e 'a(1)'", ["node -e 'a(1)' $"]],
     ["cat /etc/hosts", ["cat /etc/hosts $"]],
     ["curl -s localhost:81/a", ["curl localhost:81/* $"]],
+    ["mvn -q -DskipTests clean package", ["mvn -DskipTests clean package"]],
+    ["./gradlew --no-daemon :app:test --tests A", ["./gradlew :app:test"]],
+    ["cargo +nightly nextest run a", ["cargo +nightly nextest run"]],
+    ["docker compose -f a.yml up -d", ["docker compose up"]],
+    ["git -c user.name=a commit -m note", ["git -c user.name=a commit"]],
+    ["git stash push -m note", ["git stash push"]],
+    ["coverage run -m pytest -x", ["coverage run -m pytest"]],
+    ["python -u -m pytest -x", ["python -u -m pytest"]],
+    ["go run ./cmd/a b", ["go run ./cmd/a"]],
+    ["go run a.example/b@latest", ["go run a.example/b@latest $"]],
+    ["./build/app notes.md", ["./build/app"]],
+    ["chmod +x a.sh", ["chmod +x"]],
+    ["aws s3 rm s3://a", ["aws s3 rm s3://a $"]],
+    ["npm config set //a/:_authToken abc", []],
+    ["make DB_PASS=abc all", []],
     ["python3 - <<E\na\nE", []],
     ["git tag -m note v1", []],
     ["tool --token abc", []],
