@@ -105,7 +105,8 @@ export class Command {
 
   /** Whether it could. */
   continueAsJob(why: string): boolean {
-    if (this.ending || this.#stopped || this.isJob || !this.#execution?.detach || !this.jobs.hasRoomForJob()) return false;
+    if (this.ending || this.#stopped || this.isJob || !this.#execution?.detach || !this.jobs.hasRoomForJob())
+      return false;
     clearTimeout(this.#limit);
     this.#execution.detach();
     this.notes.push(why);

@@ -1,5 +1,4 @@
 // The commands that a server has run, by id, and the orders that its supervisor gives about them.
-import { rmSync } from "node:fs";
 import type { Order, Resume } from "../protocol/bridge";
 import { MAX_JOBS, type Command } from "./command";
 import type { OutputStore } from "./output";
@@ -78,7 +77,7 @@ export class Commands implements Subordinate {
   async #save({ id, output }: Command): Promise<string> {
     const file = this.scratch.newPath(`-${id}.log`);
     this.#saved.push(file);
-    for (const old of this.#saved.splice(0, this.#saved.length - SAVED_COPIES)) rmSync(old, { force: true });
+    for (const old of this.#saved.splice(0, this.#saved.length - SAVED_COPIES)) this.scratch.remove(old);
     await output.saveAs(file);
     return file;
   }

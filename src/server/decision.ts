@@ -3,7 +3,8 @@ import type { Decided } from "../protocol/events";
 import type { Judgement, Reason } from "../protocol/verdict";
 import type { Call, Reply } from "./call";
 import { stamp } from "./command";
-import { clip, inBrackets } from "./reply";
+import { shorten } from "./output";
+import { inBrackets } from "./reply";
 import type { Plan } from "./road";
 import type { Runtime } from "./runtime";
 
@@ -24,7 +25,7 @@ function groundsOf({ verdict, reasons }: Judgement): Grounds {
 }
 
 function explain({ verdict, reasons }: Judgement, mask: (text: string) => string): string {
-  const one = ({ part, why }: Reason): string => `\`${clip(mask(part), 200)}\`: ${clip(mask(why), 300)}`;
+  const one = ({ part, why }: Reason): string => `\`${shorten(mask(part), 200)}\`: ${shorten(mask(why), 300)}`;
   const deciding = reasons.filter((reason) => reason.verdict === verdict);
   return deciding.slice(0, 3).map(one).join("; ");
 }
@@ -47,13 +48,13 @@ export async function decide(runtime: Runtime, call: Call, plan: Plan, notes: st
       type: "decided",
       ...stamp(output.id),
       kind,
-      command: clip(mask(line), RECORDED_BYTES),
-      description: description && clip(mask(description), 500),
+      command: shorten(mask(line), RECORDED_BYTES),
+      description: description && shorten(mask(description), 500),
       cwd,
       chat,
       verdict,
       ...grounds,
-      why: grounds.why && clip(mask(grounds.why), 1000),
+      why: grounds.why && shorten(mask(grounds.why), 1000),
       edited: line !== plan.command || undefined,
       readOnly: judgement.readOnly,
     };
@@ -88,9 +89,9 @@ export async function decide(runtime: Runtime, call: Call, plan: Plan, notes: st
     case "deny":
       return refuse({ by: "user", why: answer.note }, () => {
         const next = answer.note
-          ? `Their note: ${clip(answer.note, 4000)}`
+          ? `Their note: ${shorten(answer.note, 4000)}`
           : "Do not retry it; ask what they want instead.";
-        return `The user denied \`${clip(mask(line), 200)}\`, and nothing ran. ${next}`;
+        return `The user denied \`${shorten(mask(line), 200)}\`, and nothing ran. ${next}`;
       });
     case "run":
       if (answer.chatRules) runtime.chatRules.set(chat, [...(runtime.chatRules.get(chat) ?? []), ...answer.chatRules]);

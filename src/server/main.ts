@@ -54,6 +54,8 @@ async function main(): Promise<number> {
   if (flags.help || flags.version) return (process.stdout.write(flags.help ? USAGE : `${VERSION}\n`), 0);
   if (flags.check !== undefined) return check(flags.check, settingsOf(flags, bans), tuningOf(false));
   const runtime = await runtimeOf(flags, bans);
+  // A fault in one command's bookkeeping must not cost every chat its shell and jobs.
+  process.on("unhandledRejection", (error) => runtime.supervisor.problem(runtime.mask.apply(messageOf(error))));
   await serve(runtime, await toolboxOf(flags, runtime));
   return 0;
 }

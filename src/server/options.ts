@@ -1,5 +1,5 @@
 // Flags, variables and a settings file, made into what a server works from. Flags win, then variables.
-import { closeSync, openSync, readFileSync, statSync } from "node:fs";
+import { closeSync, openSync, readFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { patternProblem } from "../policy";
@@ -107,11 +107,11 @@ export function logOf({ log }: Flags): string | undefined {
 }
 
 export function scriptOf({ script }: Flags): string | undefined {
-  return script === undefined ? undefined : fileOf("--script", script, statSync);
+  return script === undefined ? undefined : fileOf("--script", script, readFileSync);
 }
 
 function valuesIn(path: string): Partial<Values> {
-  const file = fileOf("--settings", path, statSync);
+  const file = fileOf("--settings", path, readFileSync);
   const { values, problems } = readSettingsFile(new TextDecoder().decode(readFileSync(file)), patternProblem);
   if (problems.length > 0) throw new Error(problems.map((problem) => describeProblem(path, problem)).join("\n"));
   // Its paths start where the editor would start them.

@@ -1,22 +1,15 @@
 // The text of a reply about a command.
 import type { Reply } from "./call";
 import type { Command, Ending } from "./command";
-import type { Excerpt } from "./output";
+import { shorten, type Excerpt } from "./output";
 
 const NOTE_BYTES = 700;
 /** For the stderr heading, the newlines between blocks, and the brackets of an excerpt's own notes. */
 const FRAME_BYTES = 48;
 
-/** Cuts text to `bytes` of UTF-8, between characters. */
-export function clip(text: string, bytes: number): string {
-  if (text.length * 3 <= bytes || Buffer.byteLength(text) <= bytes) return text;
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, bytes - 3)));
-  return `${text.slice(0, read)}…`;
-}
-
 /** No block, or one with a line for each note. */
 export function inBrackets(notes: string[]): string[] {
-  const lines = notes.map((note) => `[${clip(note, NOTE_BYTES).replaceAll("\n", "\\n")}]`);
+  const lines = notes.map((note) => `[${shorten(note, NOTE_BYTES).replaceAll("\n", "\\n")}]`);
   return lines.length ? [lines.join("\n")] : [];
 }
 
@@ -31,6 +24,11 @@ export function describeState({ id, ending, isJob }: Command): string {
 
 export function failed({ ending }: Command): boolean {
   return !!ending && ending.exitCode !== 0;
+}
+
+/** The reply of the call that started `command`. */
+export function replyAbout(command: Command, blocks: string[]): Reply {
+  return { blocks, isError: failed(command), facts: command.facts };
 }
 
 /** What is left of `bytes` for output, beside these notes. */
@@ -50,7 +48,7 @@ export function blocksOf(read: (bytes: number) => Excerpt, notes: string[], byte
 export function within(reply: Reply, bytes: number): Reply {
   let room = bytes;
   const blocks = reply.blocks.flatMap((block) => {
-    const kept = room > 3 ? [clip(block, room)] : [];
+    const kept = room > 3 ? [shorten(block, room)] : [];
     room -= Buffer.byteLength(kept[0] ?? "") + 1;
     return kept;
   });

@@ -43,29 +43,33 @@ export function travel(runtime: Runtime, call: Call, errand: Errand): Promise<Re
 
     const command = new Command(decision.decided, plan.output, supervisor, commands);
     command.notes.push(...notes);
-    command.onLines = call.progress && newLinesTo(call.progress);
     const released = command.run({ ...plan, start: () => plan.start(decision.line, decision.judgement) });
     commands.add(command);
-    const cancel = (): void => void command.stop("cancelled");
-    call.signal.addEventListener("abort", cancel);
-    try {
-      if (call.signal.aborted) cancel();
-      await released;
-      return await plan.reply(command);
-    } finally {
-      call.signal.removeEventListener("abort", cancel);
-      command.onLines = undefined;
-    }
+    return attend(call, command, () => released.then(() => plan.reply(command)));
   };
   return (errand.queue?.add(go) ?? go()).catch((error: unknown) => failure(runtime, error));
 }
 
-function failure({ store, mask }: Runtime, error: unknown): Reply {
+/** Until its reply is made, a call gets the command's lines as progress, and cancelling it stops the command. */
+async function attend({ progress, signal }: Call, command: Command, reply: () => Promise<Reply>): Promise<Reply> {
+  const cancel = (): void => void command.stop("cancelled");
+  command.onLines = progress && newLinesTo(progress);
+  signal.addEventListener("abort", cancel);
+  try {
+    if (signal.aborted) cancel();
+    return await reply();
+  } finally {
+    signal.removeEventListener("abort", cancel);
+    command.onLines = undefined;
+  }
+}
+
+function failure({ store, mask, cwd }: Runtime, error: unknown): Reply {
   const output = store.create();
   store.drop(output);
   const denied = error instanceof Unsupervised;
   const text = mask.apply(denied ? `Denied, and nothing ran: ${error.message}.` : messageOf(error));
-  const facts = { id: output.id, status: denied ? "denied" : "failed", cwd: process.cwd() } as const;
+  const facts = { id: output.id, status: denied ? "denied" : "failed", cwd } as const;
   return { blocks: [text], isError: true, facts };
 }
 

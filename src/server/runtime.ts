@@ -28,6 +28,8 @@ export class Runtime {
   readonly commands = new Commands(this.store, this.scratch);
   /** The patterns that the user allowed for one chat only. */
   readonly chatRules = new Map<string, string[]>();
+  /** The starting directory, as the settings last gave it. */
+  cwd = "";
   #start?: { key: string; made: Promise<Start>; told: boolean };
   #closing?: Promise<void>;
 
@@ -40,6 +42,7 @@ export class Runtime {
   async settings(chat: string): Promise<Settings> {
     if (this.#closing) throw new Error("the server has been closed");
     const { policy, ...settings } = await this.supervisor.settings();
+    this.cwd = settings.cwd;
     this.mask.enabled = settings.mask;
     const added = this.chatRules.get(chat)?.map((pattern) => ({ pattern, verdict: "allow", origin: "chat" }) as const);
     const rules = added ? [...policy.rules, ...added] : policy.rules;

@@ -89,4 +89,19 @@ describe("a server in trouble", () => {
       assert.match(reply.text, /open to other users/);
     });
   });
+
+  it("restores a shell when no file can be written", async () => {
+    const server = await box.connect([], { before: "trap '' XFSZ; ulimit -f 0" });
+    await server.bash("v=kept");
+    await server.bash("exit");
+    assert.equal(await server.say("echo $v $A_TOKEN"), "kept");
+  });
+
+  it("tells of a rejection that nothing handles, and keeps its sessions", async () => {
+    box.write("fault.cjs", 'process.on("SIGUSR2", () => Promise.reject(new Error("unforeseen")));');
+    const server = await box.connect([], { env: { NODE_OPTIONS: "--require ./fault.cjs" } });
+    await server.bash("v=kept; kill -USR2 $PPID");
+    await eventually("the news of it", () => server.stderr.includes("unforeseen"));
+    assert.equal(await server.say("echo $v"), "kept");
+  });
 });

@@ -73,6 +73,32 @@ describe("a hosted script", () => {
     assert.equal((await server.call("new", {})).blocks[0], "refused");
   });
 
+  const answering = (call) => `while read -r line; do
+    id=$(jq .id <<<"$line")
+    case $line in *'"initialize"'*) echo '{"id":'$id',"result":{}}' ;; *tools/call*) ${call} ;; esac
+  done`;
+  const RESULT = '"result":{"content":[{"type":"text","text":"fine"}]}';
+  for (const [what, call, text] of [
+    ["quotes the id", `echo '{"id":"'$id'",${RESULT}}'`, /^fine$/],
+    ["sends a request first", `echo '{"id":'$id',"method":"ping"}'; echo '{"id":'$id',${RESULT}}'`, /^fine$/],
+    ["ends with no newline", `printf '{"id":'$id',${RESULT}}'; exit`, /^fine$/],
+    ["gives an error no id", `echo '{"id":null,"error":{"message":"unreadable"}}'`, /^unreadable/],
+    ["writes broken JSON", `echo '{"jsonrpc":"2.0","result":"a"b"}'`, /not valid JSON/],
+    ["gives no tool's result", `echo '{"id":'$id',"result":7}'`, /not a tool's result: 7/],
+    ["falls silent", "echo stuck >&2; sleep 600", /stuck\n\[shop\.sh: timed out/],
+  ]) {
+    it(`is understood, with no #! line, when it ${what}`, async () => {
+      const file = box.write("shop.sh", answering(call), 0o755);
+      const server = await box.connect(["--script", file], { env: { BASH_MCP_TIMEOUT_MS: "3000" } });
+      assert.match((await server.call("any", {})).text, text);
+    });
+  }
+
+  it("is refused with CRLF line ends, by name", async () => {
+    const server = await host([], {}, SCRIPT.replaceAll("\n", "\r\n"));
+    await assert.rejects(server.client.listTools(), /shop\.sh has CRLF/);
+  });
+
   for (const [script, cause] of [
     ["echo 'no jq here' >/dev/stderr; exit 3", /shop\.sh did not answer initialize \(exit code 3\)[^]*no jq here/],
     ["echo thinking >&2; sleep 600", /shop\.sh did not answer initialize \(silent[^]*thinking/],

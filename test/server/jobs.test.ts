@@ -37,10 +37,24 @@ describe("jobs", () => {
     const server = await box.connect();
     const { id } = await job(server, "echo one; until [ -e go ]; do sleep 0.01; done; echo two; sleep 600", "one");
     const missed = await server.call("output", { id, until: "one", wait_ms: 100 });
-    assert.match(missed.text, /^one\n\[nothing matched until within 0.1 s\]/);
+    assert.match(missed.text, /^one\n\[until \/one\/ did not match within 0.1 s\]/);
     box.write("go", "");
     assert.deepEqual((await server.call("output", { id, until: "two" })).blocks, ["two", `\n[job ${id} is running]`]);
   });
+
+  it("are named in the reply even where their until is endless", async () => {
+    const reply = await job(await box.connect(), `echo ${"a".repeat(60)}!; sleep 600`, "^(a+)+$");
+    assert.equal(reply.status, "running");
+    assert.match(reply.text, new RegExp(`time limit[^]*job ${reply.id} is running`));
+  });
+
+  for (const [command, text] of [
+    ["absent-program", /^\/bin\/bash: .*absent-program/],
+    ["kill -KILL 0", /killed by signal SIGKILL/],
+  ]) {
+    it(`tell what became of ${command}`, async () =>
+      assert.match((await job(await box.connect(), command, "never")).text, text));
+  }
 
   it("count a server behind & as the job, and end it on stop", async () => {
     const server = await box.connect();

@@ -30,17 +30,16 @@ describe("what the model reads", () => {
     assert.match((await server.call("output", { id, grep: "FAILED", context: 1 })).text, /30000\n.*FAILED.*\n.*\b1$/m);
   });
 
-  it("masks a secret that the command itself set, in progress too", async () => {
+  it("keeps the notes of a missed wait beside long last lines", async () => {
+    const server = await box.connect([], { env: { BASH_MCP_REPLY_BYTES: "600" } });
+    const { id } = await server.bash("printf '%0400d\\n' 1 2 3; sleep 600", { background: true, until: "3" });
+    const { text } = await server.call("output", { id, until: "never", wait_ms: 0 });
+    assert.match(text, /03\n\[until .* did not match[^]*is running[^]*last lines\]$/);
+  });
+
+  it("gets as many matches as it asked for, and where to go on", async () => {
     const server = await box.connect();
-    box.write("token", "from-a-file-123456");
-    assert.equal(await server.say("DB_PASSWORD=$(cat token); echo $DB_PASSWORD"), "[masked: DB_PASSWORD]");
-    const messages = [];
-    const onprogress = ({ message }) => (messages.push(message), box.write("go", ""));
-    await server.run(
-      "MY_SECRET=typed-out-123456; echo $MY_SECRET; until [ -e go ]; do sleep 0.01; done",
-      {},
-      { onprogress },
-    );
-    assert.deepEqual(messages, ["[masked: MY_SECRET]"]);
+    const { id } = await server.bash("seq 50");
+    assert.match((await server.call("output", { id, grep: "5", lines: 2 })).text, /^5:5\n15:15\n\[.*from=25/);
   });
 });

@@ -35,16 +35,26 @@ describe("the bash tool", () => {
       ["echo $((1 / 0))", { exitCode: 1 }],
       ["break; return; continue", { status: "exited" }],
       ["exec true", { exitCode: 0 }],
-      ["exec 213>/dev/null 10>/dev/null 0<&- 1>&-", { status: "exited" }],
+      ["exec 31>/dev/null 10>/dev/null 0<&- 1>&-", { status: "exited" }],
       ["kill -KILL 0", { status: "killed", signal: "SIGKILL" }],
       ["kill -STOP $$", { status: "timeout" }, { timeout_ms: 300 }],
-      ["set -n", { status: "timeout" }, { timeout_ms: 300 }],
+      ["set -n", { status: "exited" }],
+      ["set -r", { exitCode: 0 }],
+      ["trap 'echo step' DEBUG", { exitCode: 0 }],
+      ["set -T; trap 'echo step' DEBUG RETURN", { exitCode: 0 }],
+      ["shopt -s extdebug; trap false DEBUG", { status: "exited" }],
+      ["builtin() { :; }", { text: "(no output)" }],
+      ["builtin() { :; }; unset() { :; }", { status: "exited" }],
+      ["enable -n eval printf declare cd", { text: "(no output)" }],
+      ["enable -n builtin", { status: "exited" }],
+      ["ulimit -n 40", { text: "(no output)" }],
       ["trap 'E=lost' TERM; sleep 600; E=lost", { status: "timeout" }, { timeout_ms: 300 }],
       ["set -xv; BASH_XTRACEFD=1; IFS=,; PS4=x", { exitCode: 0 }],
       ["unset -f __bash_mcp_done; printf() { :; }; eval() { :; }", { status: "exited" }],
     ]) {
       it(command, async () => {
-        const server = await box.connect();
+        // While anything is banned, a line that does not parse never reaches bash.
+        const server = await box.connect(["--no-default-bans"]);
         await server.bash(SET);
         await server.bash(DEFINE);
         const before = await server.say(SHOW);
@@ -52,6 +62,30 @@ describe("the bash tool", () => {
         const reply = await server.bash(command, more);
         assert.deepEqual({ ...reply, ...facts }, reply);
         assert.equal(await server.say(SHOW), before);
+      });
+    }
+  });
+
+  describe("still moves, comes back and starts jobs after", () => {
+    for (const command of [
+      "readonly PWD OLDPWD",
+      "set -k; unset PATH",
+      "shopt() { :; }; umask() { :; }; set() { :; }; export() { :; }",
+      "shopt -s expand_aliases; alias '{'=false",
+      `big=$(head -c 6000000 /dev/zero | tr '\\0' '"')`,
+    ]) {
+      it(command, async function () {
+        this.timeout(120_000);
+        const server = await box.connect(["--no-default-bans"]);
+        await server.bash("mkdir d; cd d; touch here; shopt -s nullglob; umask 077");
+        await server.bash(command);
+        const show = "echo * none* $(builtin umask) ${PATH+path} ${#big} ${OLDPWD##*/}";
+        const before = await server.say(show);
+        assert.match(before, /^here 0077 /);
+        assert.equal(await server.say("echo *", { cwd: "." }), "d");
+        await server.bash("exit");
+        assert.equal(await server.say(show), before);
+        assert.equal((await server.bash(show, { background: true, until: "never" })).blocks[0], before);
       });
     }
   });

@@ -15,6 +15,8 @@ describe("stdio, driven by hand", () => {
     ["a pasted line that repeats an id", echo(1, "a") + echo(1, "b"), [[1, "a"], [1, "b"]]],
     ["a BOM, CRLF and blank lines", `\uFEFF${ping.trim()} \r\n\r\n\t\n${ping}`, [[9, "ok"], [9, "ok"]]],
     ["initialize with no params", message(1, "initialize"), [[1, "ok"]]],
+    ["initialize with half a clientInfo", message(1, "initialize", { clientInfo: { name: "me" } }), [[1, "ok"]]],
+    ["null for no arguments", toolCall(1, "output", null), [[1, "No jobs, and no commands yet."]]],
     ["broken JSON", `{"id":\n${ping}`, [[null, -32700], [9, "ok"]]],
     ["JSON that is no request", `{"id":4}\n[]\n7\n${ping}`, [[4, -32600], [null, -32600], [null, -32600], [9, "ok"]]],
     ["an unknown method", message(1, "server/discover"), [[1, -32601]]],

@@ -14,7 +14,7 @@ import { messageOf } from "../../protocol/errors";
 import { ONLY_CHAT, type Answer, type Question } from "../../protocol/events";
 import { MAX_DELAY_MS } from "../../protocol/settings";
 import { toolResult, type Call, type Reply, type Toolbox } from "../call";
-import { clip } from "../reply";
+import { shorten } from "../output";
 import { VERSION } from "../version";
 import { elicitation } from "./elicitation";
 
@@ -28,7 +28,9 @@ export interface EndpointOptions {
 }
 
 export function replyTo(toolbox: Toolbox, name: string, args: Record<string, unknown>, call: Call): Promise<Reply> {
-  return toolbox.call(name, args, call).catch((error) => ({ blocks: [clip(messageOf(error), 2000)], isError: true }));
+  return toolbox
+    .call(name, args, call)
+    .catch((error) => ({ blocks: [shorten(messageOf(error), 2000)], isError: true }));
 }
 
 export class Endpoint {
@@ -47,8 +49,8 @@ export class Endpoint {
     // A handler of its own would have each call checked three times, and a wrong one answered as our fault.
     server.fallbackRequestHandler = async ({ method, params }, extra) => {
       if (method !== "tools/call")
-        throw new McpError(ErrorCode.MethodNotFound, `Method not found: ${clip(method, 99)}`);
-      const { data } = CallToolRequestParamsSchema.safeParse(params);
+        throw new McpError(ErrorCode.MethodNotFound, `Method not found: ${shorten(method, 99)}`);
+      const { data } = CallToolRequestParamsSchema.safeParse({ ...params, arguments: params?.arguments ?? {} });
       if (!data) throw new McpError(ErrorCode.InvalidParams, 'tools/call takes a "name" and an object of "arguments"');
       return this.#call(data, extra);
     };

@@ -17,11 +17,11 @@ import { readLines, TOO_LONG } from "../lines";
 const HasId = z.object({ id: RequestIdSchema });
 const Cancellation = z.looseObject({ requestId: RequestIdSchema });
 /** What people leave out of an `initialize` that they type. */
-const GREETING = {
-  protocolVersion: LATEST_PROTOCOL_VERSION,
-  capabilities: {},
-  clientInfo: { name: "unnamed", version: "0" },
-};
+const Greeting = z.looseObject({
+  protocolVersion: z.string().catch(LATEST_PROTOCOL_VERSION),
+  capabilities: z.looseObject({}).catch({}),
+  clientInfo: z.looseObject({ name: z.string(), version: z.string() }).catch({ name: "unnamed", version: "0" }),
+});
 
 export class Stdio implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
@@ -95,7 +95,7 @@ export class Stdio implements Transport {
     if (!("method" in message)) return message;
     if ("id" in message) {
       this.#owed.set(++this.#lastId, message.id);
-      const params = message.method === "initialize" ? { ...GREETING, ...message.params } : message.params;
+      const params = message.method === "initialize" ? Greeting.parse({ ...message.params }) : message.params;
       return { ...message, id: this.#lastId, params };
     }
     if (message.method !== "notifications/cancelled") return message;

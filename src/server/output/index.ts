@@ -1,5 +1,7 @@
 export type { Excerpt } from "./excerpt";
-export { Mask } from "./mask/mask";
+export { Mask, type Variables } from "./mask/mask";
+export { secretNamesIn } from "./mask/names";
+export { lastBytes, shorten } from "./measure";
 export type { Output } from "./output";
 export { Pattern } from "./pattern";
 export { type Limits, OutputStore } from "./store";

@@ -23,7 +23,7 @@ export function lastBytes(text: string, maxBytes: number): string {
   return bytes.toString("utf8", start);
 }
 
-/** `text` for one line of a reply: its start, and an ellipsis if that is not all. */
+/** The start of `text`, and an ellipsis if that is not all. */
 export function shorten(text: string, maxBytes: number): string {
   return byteLength(text) <= maxBytes ? text : `${firstBytes(text, maxBytes - 3)}…`;
 }

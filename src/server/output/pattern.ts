@@ -1,4 +1,5 @@
 import { createContext, Script } from "node:vm";
+import { shorten } from "./measure";
 
 const TIME_LIMIT_MS = 1000;
 
@@ -51,6 +52,6 @@ export class Pattern {
   }
 
   get #name(): string {
-    return `The pattern /${this.source.length > 200 ? `${this.source.slice(0, 200)}…` : this.source}/`;
+    return `The pattern /${shorten(this.source, 200)}/`;
   }
 }

@@ -8,6 +8,8 @@ export interface SearchRequest {
   pattern: Pattern;
   context?: number;
   from?: number;
+  /** How many matching lines at most. */
+  lines?: number;
 }
 
 const LINE_BYTES = 600;
@@ -24,7 +26,7 @@ interface Judged {
 
 /** Matching lines as `grep -n` prints them. The masked text is searched, so a pattern cannot probe for a secret. */
 export async function search(transcript: Transcript, request: SearchRequest, maxBytes: number): Promise<Listing> {
-  const { pattern, context = 0, from = 1 } = request;
+  const { pattern, context = 0, from = 1, lines: most = Infinity } = request;
   const { stream } = transcript;
   const deadline = performance.now() + TIME_LIMIT_MS;
   const found = new Findings(Math.min(context, 1000), maxBytes);
@@ -42,7 +44,8 @@ export async function search(transcript: Transcript, request: SearchRequest, max
     found.forgetContext();
     for (const { lines, hits } of judge(transcript, part, pattern)) {
       for (let index = 0; index < lines.length; index++, number++) {
-        if (found.add(number, lines[index] ?? "", hits.get(index))) continue;
+        const hit = hits.get(index);
+        if ((hit === undefined || found.count < most) && found.add(number, lines[index] ?? "", hit)) continue;
         return stop(`${found.count} matching lines of ${stream} shown, and there is more`, number);
       }
       if (performance.now() > deadline) return stop(`the search of ${stream} ran out of time`, number);

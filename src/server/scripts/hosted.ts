@@ -1,22 +1,23 @@
 // A script's tools in place of ours. Each call takes the road of any command.
-import { readdirSync, statSync, watch } from "node:fs";
-import { basename, dirname, join, parse } from "node:path";
+import { statSync } from "node:fs";
+import { basename, dirname, parse } from "node:path";
 import * as z from "zod";
 import { judgeScriptCall } from "../../policy";
 import { messageOf } from "../../protocol/errors";
 import type { Settings } from "../../protocol/settings";
 import type { Call, Listing, Reply, Toolbox } from "../call";
+import type { Command } from "../command";
 import type { Excerpt, Output } from "../output";
-import { blocksOf, describeEnding, failed, within } from "../reply";
+import { blocksOf, replyAbout, within } from "../reply";
 import { travel } from "../road";
 import type { Runtime } from "../runtime";
 import type { Execution, Exit } from "../shell/execution";
 import { Queue } from "../shell/queue";
 import { VERSION } from "../version";
-import { Script } from "./script";
+import { watchJsonFiles } from "./json-files";
+import { Script, type Answer } from "./script";
 
 const ANSWER_MS = 10_000;
-const WATCHED_FOLDERS = 32;
 
 const Greeting = z.object({ instructions: z.string().optional() });
 const Tools = z.object({
@@ -34,6 +35,14 @@ const Result = z.object({
   content: z.array(z.object({ type: z.string(), text: z.string().optional() })).default([]),
   isError: z.boolean().optional(),
 });
+
+function resultOf({ result, error }: Answer): { text: string; isError?: boolean } {
+  if (error !== undefined) return { text: error, isError: true };
+  const { data } = Result.safeParse(result);
+  if (!data) return { text: `The script's answer is not a tool's result: ${JSON.stringify(result)}`, isError: true };
+  const texts = data.content.map(({ type, text }) => text ?? `(${type} content, left out)`);
+  return { text: texts.join("\n"), isError: data.isError };
+}
 
 /** This server has no `output` tool to read the rest with. */
 function excerptOf(output: Output, room: number): Excerpt {
@@ -62,7 +71,7 @@ export class HostedScript implements Toolbox {
     try {
       await this.#running(await this.runtime.settings(""));
     } catch (error) {
-      this.runtime.supervisor.problem(this.runtime.mask.apply(messageOf(error)));
+      this.runtime.supervisor.problem(this.#explain(error));
     }
   }
 
@@ -75,10 +84,10 @@ export class HostedScript implements Toolbox {
         const script = await this.#running(settings);
         const { result, error } = await script.request("tools/list", {}, Math.min(ANSWER_MS, settings.timeoutMs));
         const { data, error: misfit } = Tools.safeParse(result);
-        if (!data) throw new Error(`${this.#name} gave no list of tools: ${error?.message ?? z.prettifyError(misfit)}`);
+        if (!data) throw new Error(`${this.#name} gave no list of tools: ${error ?? z.prettifyError(misfit)}`);
         return (this.#tools = data.tools);
       } catch (error) {
-        throw new Error(this.runtime.mask.apply(messageOf(error)));
+        throw new Error(this.#explain(error));
       }
     });
   }
@@ -99,47 +108,44 @@ export class HostedScript implements Toolbox {
           limit: { ms: settings.timeoutMs, detaches: false },
           judge: () => judgeScriptCall(this.#name, name, settings.policy),
           start: () => this.#start(settings, { name, arguments: args }, output),
-          reply(command) {
-            const { ending, notes } = command;
-            if (ending && failed(command)) notes.unshift(ending.exitCode ? "the tool failed" : describeEnding(ending));
-            const blocks = blocksOf((room) => excerptOf(output, room), notes, runtime.tuning.replyBytes);
-            return { blocks, isError: failed(command), facts: command.facts };
-          },
+          reply: (command) => this.#reply(command),
         };
       },
     });
     return within(reply, runtime.tuning.replyBytes);
   }
 
-  /** Only the script knows where its tools file is, so any JSON file beside it or one folder down is a hint. */
+  /** Only the script knows where its tools file is, so any JSON file near it is a hint. */
   onChange(listener: () => void): void {
-    const top = dirname(this.file);
-    const below = readdirSync(top, { withFileTypes: true }).filter((entry) => entry.isDirectory());
-    below.sort((a, b) => Number(b.name === "assets") - Number(a.name === "assets"));
-    let timer: NodeJS.Timeout | undefined;
     const compare = async (): Promise<void> => {
       const before = JSON.stringify(this.#tools);
       await this.#queue.add(() => Promise.resolve());
       if (JSON.stringify(await this.list()) !== before) listener();
     };
-    const onFile = (_: string, name: string | null): void => {
-      if (!name?.endsWith(".json")) return;
-      clearTimeout(timer);
-      timer = setTimeout(() => void compare().catch((error) => this.runtime.supervisor.problem(messageOf(error))), 200);
-    };
-    for (const folder of [top, ...below.slice(0, WATCHED_FOLDERS).map(({ name }) => join(top, name))]) {
-      try {
-        watch(folder, { persistent: false }, onFile).on("error", () => {});
-      } catch {
-        // A folder that cannot be read holds no tools file.
-      }
-    }
+    watchJsonFiles(dirname(this.file), () => {
+      compare().catch((error) => this.runtime.supervisor.problem(messageOf(error)));
+    });
+  }
+
+  #explain(error: unknown): string {
+    const stderr = this.#script?.stderr;
+    return this.runtime.mask.apply(`${messageOf(error)}${stderr ? `. Its stderr:\n${stderr}` : ""}`);
+  }
+
+  #reply(command: Command): Reply {
+    const { ending, notes, output } = command;
+    if (ending?.exitCode) notes.unshift("the tool failed");
+    else if (ending?.why) notes.unshift(ending.status === "failed" ? ending.why : `${this.#name}: ${ending.why}`);
+    const blocks = blocksOf((room) => excerptOf(output, room), notes, this.runtime.tuning.replyBytes);
+    return replyAbout(command, blocks);
   }
 
   async #running(settings: Settings): Promise<Script> {
     if (this.#script?.alive) return this.#script;
+    this.#script = undefined;
     const { env } = await this.runtime.startingState(settings, []);
     const script = new Script({ file: this.file, shell: settings.shell, cwd: settings.cwd, env }, this.runtime);
+    this.#script = script;
     const hello = {
       protocolVersion: "2025-03-26",
       capabilities: {},
@@ -148,26 +154,28 @@ export class HostedScript implements Toolbox {
     const { result } = await script.request("initialize", hello, Math.min(ANSWER_MS, settings.timeoutMs));
     await script.send({ method: "notifications/initialized" });
     this.instructions = Greeting.safeParse(result).data?.instructions;
-    return (this.#script = script);
+    return script;
   }
 
   async #start(settings: Settings, params: object, output: Output): Promise<Execution> {
     // An edited script takes effect here, once a call has been allowed, and not when its file is saved.
     if (this.#script && this.#script.modifiedAt !== statSync(this.file).mtimeMs) await this.#script.stop();
-    const script = await this.#running(settings);
+    let stopped = false;
     const finish = async (): Promise<Exit> => {
-      const { result, error } = await script.request("tools/call", params);
-      const { content, isError } = error
-        ? { content: [{ type: "text", text: error.message }], isError: true }
-        : Result.parse(result);
-      const texts = content.map(({ type, text }) => text ?? `(${type} content, left out)`);
-      output.write("stdout", Buffer.from(texts.join("\n")));
+      const script = await this.#running(settings);
+      if (stopped) throw new Error(`${this.#name} was stopped before the call`);
+      const { text, isError } = resultOf(await script.request("tools/call", params));
+      output.write("stdout", Buffer.from(text));
       return { status: "exited", exitCode: isError ? 1 : 0 };
     };
-    const ended = finish().catch((error): Exit => ({
-      status: "failed",
-      why: this.runtime.mask.apply(messageOf(error)),
-    }));
-    return { ended, stop: () => void script.stop() };
+    const ended = finish().catch((error): Exit => {
+      output.write("stderr", Buffer.from(this.#script?.stderr ?? ""));
+      return { status: "failed", why: messageOf(error) };
+    });
+    const stop = (): void => {
+      stopped = true;
+      void this.#script?.stop();
+    };
+    return { ended, stop };
   }
 }

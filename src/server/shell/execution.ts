@@ -36,6 +36,10 @@ export function launchFailure(shell: string, error: unknown): Exit {
   return { status: "failed", why: `failed to launch shell "${shell}": ${messageOf(error)}${hint}` };
 }
 
+export function withoutComments(code: string): string {
+  return code.replace(/^ *#.*\n|^ +/gm, "");
+}
+
 export function quote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -3,6 +3,8 @@
 # last process exits can lose output that has not been read yet.
 trap : INT QUIT
 exec 3>&2 2>/dev/null
-(exec "$2" --norc --noprofile "$3" 2>&3 3>&-)
+# As a script file, its path would start each of the shell's error messages.
+# shellcheck disable=SC2016
+(exec "$2" --norc --noprofile -c 'eval "set --; $(<"$1")"' "$2" "$3" 2>&3 3>&-)
 printf '\033]%s;%d\007' "$1" "$?"
 while :; do sleep 60; done

@@ -1,13 +1,15 @@
 // A command on a pseudo-terminal, started from a session's state.
-import { rmSync, writeSync } from "node:fs";
+import { writeSync } from "node:fs";
+import { constants } from "node:os";
 import type { IPty } from "@lydell/node-pty";
 import { codeOf } from "../../protocol/errors";
 import type { TerminalOutput } from "../output";
-import { quote, type Execution, type Exit } from "./execution";
+import ENTER from "./enter.sh";
+import { quote, withoutComments, type Execution, type Exit } from "./execution";
 import WRAPPER from "./job.sh";
 import { endProcesses } from "./processes";
 import type { Scratch } from "./scratch";
-import type { State } from "./state";
+import { launchEnvironment, type State } from "./state";
 
 export const COLUMNS = 120;
 export const ROWS = 30;
@@ -27,10 +29,12 @@ interface JobRequest {
 }
 
 function scriptOf({ command, state, cwd }: JobRequest): Buffer {
-  const run = `export TERM=${TERM}; \\builtin cd -- ${quote(cwd)} && \\builtin eval -- ${quote(command)}`;
+  const enter = `\\builtin export "TERM=${TERM}" 2>/dev/null; \\__bash_mcp_enter ${quote(cwd)}`;
+  const run = `${enter} && \\builtin eval -- ${quote(command)}`;
   // `server &` is as much the job as `server` is.
   const end = '\\builtin set +x -- "$?"; \\builtin wait; \\builtin exit "$1"';
-  return Buffer.concat([state.restore?.() ?? Buffer.alloc(0), Buffer.from(`${run}\n{ ${end}; } 2>/dev/null\n`)]);
+  const rest = `${run}\n{ ${end}; } 2>/dev/null\n`;
+  return Buffer.concat([Buffer.from(withoutComments(ENTER)), state.restore?.() ?? Buffer.alloc(0), Buffer.from(rest)]);
 }
 
 /** node-pty's own `write` spins, with the whole server, while a job does not read. */
@@ -56,8 +60,7 @@ export async function startJob(request: JobRequest, output: TerminalOutput): Pro
   const { spawn } = await import("@lydell/node-pty");
   const script = scratch.write(scriptOf(request));
   const mark = `7777;${crypto.randomUUID()}`;
-  const env = state.restore ? { PATH: process.env.PATH } : state.env;
-  const options = { name: TERM, cols: COLUMNS, rows: ROWS, cwd: "/", env };
+  const options = { name: TERM, cols: COLUMNS, rows: ROWS, cwd: "/", env: launchEnvironment(state) };
   const pty = spawn("/bin/sh", ["-c", WRAPPER, "bash-mcp-job", mark, program, script], options);
   scratch.adopt(pty.pid, owner);
 
@@ -87,13 +90,14 @@ export async function startJob(request: JobRequest, output: TerminalOutput): Pro
   });
 
   const finish = async (): Promise<Exit> => {
-    await new Promise((done) => pty.onExit(done));
+    const { signal } = await new Promise<{ signal?: number }>((done) => pty.onExit(done));
     open = false;
     stop();
     await Promise.all([stopping, output.drawn()]);
     scratch.leaderEnded(pty.pid);
-    rmSync(script, { force: true });
-    return reported ?? { status: "killed", signal: "SIGTERM" };
+    scratch.remove(script);
+    const [name = "SIGTERM"] = Object.entries(constants.signals).find(([, number]) => number === signal) ?? [];
+    return reported ?? { status: "killed", signal: name };
   };
   return {
     ended: finish(),

@@ -1,6 +1,6 @@
 // A program in a process session of its own, with its output on FIFOs.
 import { spawn, type ChildProcess } from "node:child_process";
-import { closeSync, openSync, rmSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
 import { exitOf, launchFailure, quote, type Execution, type Exit, type Sink } from "./execution";
 import { endProcesses } from "./processes";
 import type { Machine } from "./session";
@@ -60,7 +60,7 @@ export async function startOneShot(request: OneShot, machine: Machine, sink: Sin
   const descriptor = input ? openSync(input, "r") : undefined;
   const tidy = (): void => {
     if (descriptor !== undefined) closeSync(descriptor);
-    for (const file of [script, input]) if (file) rmSync(file, { force: true });
+    for (const file of [script, input]) if (file) machine.scratch.remove(file);
   };
   try {
     const args = ["-c", script ? `. ${quote(script)}` : command];

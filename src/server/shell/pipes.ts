@@ -1,7 +1,7 @@
 // FIFOs that carry a command's output. Node's own pipes are sockets, on which `>/dev/stderr` fails, and a pair for each
 // command keeps a child left behind `&` out of the next reply.
 import { execFile } from "node:child_process";
-import { closeSync, constants, existsSync, openSync, readSync, rmSync } from "node:fs";
+import { closeSync, constants, existsSync, openSync, readSync } from "node:fs";
 import { Socket } from "node:net";
 import { promisify } from "node:util";
 import type { Sink } from "./execution";
@@ -24,6 +24,7 @@ class Fifo {
   constructor(
     readonly path: string,
     private readonly buffer: Buffer,
+    private readonly scratch: Scratch,
   ) {
     this.#reader = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     this.writer = openSync(path, constants.O_WRONLY);
@@ -52,7 +53,7 @@ class Fifo {
       // EAGAIN: a writer is still open. Or the command removed the FIFO.
     }
     // It is read to its end all the same, or that writer would die of SIGPIPE.
-    rmSync(this.path, { force: true });
+    this.scratch.remove(this.path);
     await new Promise<void>((done) => {
       const timer = setTimeout(done, LINGER_MS);
       this.#socket.on("close", () => (clearTimeout(timer), done()));
@@ -63,7 +64,7 @@ class Fifo {
   close(): void {
     closeSync(this.writer);
     this.#socket.destroy();
-    rmSync(this.path, { force: true });
+    this.scratch.remove(this.path);
   }
 }
 
@@ -110,7 +111,7 @@ export class Pipes {
       if (fifo) continue;
       const path = this.#unopened.pop();
       if (!path) await (this.#making ??= this.#make().finally(() => (this.#making = undefined)));
-      else if (existsSync(path)) return new Fifo(path, this.#buffer);
+      else if (existsSync(path)) return new Fifo(path, this.#buffer, this.scratch);
     }
   }
 

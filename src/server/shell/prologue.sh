@@ -1,18 +1,22 @@
 # shellcheck shell=bash
-exec 213>&3 3>&-
-# Goes to the directory $1 and leaves `cd -` as it was.
-__bash_mcp_enter() {
-  [[ ${PWD-} == "$1" && $1 -ef . ]] && builtin return
-  builtin set -- "$1" "${OLDPWD-}"
-  builtin cd -- "$1" || builtin return
-  OLDPWD=$2
-}
-# Reports the status $1 and, given $2, the fields of state.ts. Each ends with a NUL.
+# Above the descriptors that scripts name, and below any usual `ulimit -n`.
+exec 31>&3 3>&-
+# Reports the status $1. Each field of a report ends with a NUL.
 __bash_mcp_done() {
+  builtin printf '%s\0' "$1" >&31
+}
+# Mends what the next command needs, then reports the status $1 and the fields of state.ts. It also takes the next line
+# of input, a syntax error, so that a shell which runs nothing any more (`set -n`) ends rather than falls silent.
+__bash_mcp_save() {
+  builtin false && unset -f builtin
   builtin set +euxvET +o pipefail
+  # Under `set -T` it has come into this function, and would print into the report.
+  builtin trap - DEBUG
+  builtin enable alias cd declare eval jobs printf pwd read return set shopt trap true umask
+  [[ $- != *r* ]] || builtin exit "$1"
+  builtin unalias '{'
   {
     builtin printf '%s\0' "$1"
-    [[ ${2-} ]] || builtin return 0
     builtin pwd
     builtin printf '\0'
     builtin shopt -p
@@ -30,8 +34,8 @@ __bash_mcp_done() {
     builtin umask -p
     builtin printf '\0'
     builtin jobs -p
-    builtin printf '\0'
-  } >&213
+    builtin printf '\0' && [[ $- != *i* ]] && builtin read -r _
+  } >&31
 }
-readonly -f __bash_mcp_enter __bash_mcp_done
-printf '\0' >&213
+readonly -f __bash_mcp_enter __bash_mcp_done __bash_mcp_save
+printf '\0' >&31

@@ -1,6 +1,6 @@
 // A server's private temporary folder, and the reaper that removes it and ends every process that the server started.
 import { spawn } from "node:child_process";
-import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -46,6 +46,14 @@ export class Scratch {
     const path = this.newPath();
     writeFileSync(path, content, { mode: 0o600 });
     return path;
+  }
+
+  remove(path: string): void {
+    try {
+      rmSync(path, { force: true });
+    } catch {
+      // It goes with the folder.
+    }
   }
 
   /** Sees to it that the process session of `leader` ends with `owner`, or with the server at the latest. */

@@ -2,12 +2,18 @@
 // the output and no delay.
 import { spawn, type ChildProcess } from "node:child_process";
 import { Socket } from "node:net";
-import { exitOf, launchFailure, quote, type Exit } from "./execution";
+import ENTER from "./enter.sh";
+import { exitOf, launchFailure, quote, withoutComments, type Exit } from "./execution";
 import type { Pair } from "./pipes";
 import { endProcesses, markMoment, type Process } from "./processes";
 import PROLOGUE from "./prologue.sh";
 import type { Scratch } from "./scratch";
-import { parseState, STATE_FIELDS, type State } from "./state";
+import { launchEnvironment, parseState, STATE_FIELDS, type State } from "./state";
+
+/** The report is a line of its own, since some errors drop the rest of a line. */
+const THEN_DONE = "\n\\__bash_mcp_done $?\n";
+/** Traps that would fire on our own steps end with their call. The prologue explains the `)`. */
+const THEN_SAVE = "\n\\__bash_mcp_save $?;\\builtin trap - DEBUG RETURN\n)\n";
 
 export interface ShellOptions {
   program: string;
@@ -41,7 +47,7 @@ export class Shell {
     const child = (this.#child = spawn(program, ["--norc", "--noprofile", ...flags], {
       // The first command enters its directory, and can say so if it cannot.
       cwd: "/",
-      env: state.restore ? { PATH: process.env.PATH } : state.env,
+      env: launchEnvironment(state),
       detached: true,
       stdio: ["pipe", "ignore", "ignore", "pipe"],
     }));
@@ -64,8 +70,8 @@ export class Shell {
     // An idle shell keeps no program alive. A running command has a timer that does.
     for (const socket of [stdin, reports]) socket.on("error", () => {}).unref();
     child.unref();
-    stdin.write(PROLOGUE.replace(/^#.*\n|^ +/gm, ""));
-    if (state.restore) stdin.write(Buffer.concat([Buffer.from("export -n PATH\n"), state.restore()]));
+    stdin.write(withoutComments(ENTER + PROLOGUE));
+    if (state.restore) this.#load(state.restore(), scratch);
   }
 
   get alive(): boolean {
@@ -78,11 +84,10 @@ export class Shell {
     const isOlder = markMoment();
     this.#wasThereBefore = (one) => isOlder(one) || before.children.includes(one.pid);
     const wantsState = readState || !before.restore;
-    // At the top level, so that `declare` makes globals. The report is a line of its own, since some errors drop the
-    // rest of a line.
+    // At the top level, so that `declare` makes globals.
     this.#child.stdin?.write(
       `{ \\__bash_mcp_enter ${quote(cwd)} && \\builtin eval -- ${quote(command)};} </dev/null` +
-        ` >${quote(stdout.path)} 2>${quote(stderr.path)} 213>&-\n\\__bash_mcp_done $?${wantsState ? " 1" : ""}\n`,
+        ` >${quote(stdout.path)} 2>${quote(stderr.path)} 31>&-${wantsState ? THEN_SAVE : THEN_DONE}`,
     );
     return new Promise((done) => {
       this.#onNews = () => {
@@ -109,6 +114,16 @@ export class Shell {
   /** Ends the shell alone. */
   close(): void {
     this.#child.kill("SIGKILL");
+  }
+
+  /** Bash reads a pipe a byte at a time, and a state can be megabytes. On a full disk that slow way still works. */
+  #load(code: Buffer, scratch: Scratch): void {
+    try {
+      const file = scratch.write(code);
+      this.#child.on("exit", () => scratch.remove(file)).stdin?.write(`. ${quote(file)}\n`);
+    } catch {
+      this.#child.stdin?.write(code);
+    }
   }
 
   #read(text: string): void {

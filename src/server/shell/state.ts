@@ -1,6 +1,7 @@
 // What a shell holds between commands, kept by the server so that it outlives the shell.
 import type { ShellView } from "../../policy";
 import type { Environment } from "../../protocol/settings";
+import { decode, declarationsIn } from "./declarations";
 import { quote } from "./execution";
 
 export interface State extends ShellView {
@@ -20,13 +21,9 @@ export const STATE_FIELDS = 7;
 
 const HOST_VARIABLE = /^(ELECTRON_RUN_AS_NODE$|VSCODE_)/;
 const BASH_KEEPS =
-  /^(_|BASH|BASHOPTS|BASHPID|BASH_(ALIASES|ARGC|ARGV0?|CMDS|COMMAND|LINENO|MONOSECONDS|REMATCH|SOURCE|SUBSHELL|VERSINFO|VERSION|XTRACEFD)|COMP_WORDBREAKS|DIRSTACK|EPOCH(REALTIME|SECONDS)|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|PIPESTATUS|PPID|PWD|S?RANDOM|SECONDS|SHELLOPTS)$/;
+  /^(_|__bash_mcp_\w+|BASH|BASHOPTS|BASHPID|BASH_(ALIASES|ARGC|ARGV0?|CMDS|COMMAND|LINENO|MONOSECONDS|REMATCH|SOURCE|SUBSHELL|VERSINFO|VERSION|XTRACEFD)|COMP_WORDBREAKS|DIRSTACK|EPOCH(REALTIME|SECONDS)|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|PIPESTATUS|PPID|PWD|S?RANDOM|SECONDS|SHELLOPTS)$/;
 const KEPT_OPTIONS = new Set(["allexport", "keyword", "noclobber", "noglob", "physical", "posix"]);
 const OUR_FUNCTIONS = /^__bash_mcp_\w+ \(\) \n[^]*?^\}.*\n|^declare -\w+ __bash_mcp_\w+\n/gm;
-/** One statement of `declare -p`. Before bash 5.2 a quoted value holds its newlines as they are. */
-const DECLARATION =
-  /^declare -(\S+) (\w+)(?:=((?:"[^"\\]*(?:\\[^][^"\\]*)*"|\$'[^'\\]*(?:\\[^][^'\\]*)*'|'[^']*'|\\[^]|[^\n"'\\])*))?$/gm;
-const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", E: "\x1b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
 /** What a shell that has just started with `env` holds. */
 export function freshView(cwd: string, env: Record<string, string>): ShellView {
@@ -42,16 +39,9 @@ export function freshState(cwd: string, changes: Environment = {}): State {
   return { ...freshView(cwd, env), env, children: [] };
 }
 
-/** State travels as Latin-1, one character a byte, so that a value that is not UTF-8 is restored as it was. */
-function decode(bytes: string): string {
-  return /[\x80-\xff]/.test(bytes) ? Buffer.from(bytes, "latin1").toString() : bytes;
-}
-
-function unquote(value: string): string {
-  if (value.startsWith('"')) return decode(value.slice(1, -1).replace(/\\([$`"\\])/g, "$1"));
-  const unescape = (_: string, code: string): string =>
-    /\d/.test(code) ? String.fromCharCode(parseInt(code, 8)) : (ESCAPES[code] ?? code);
-  return decode(value.slice(2, -1).replace(/\\([0-7]{3}|.)/g, unescape));
+/** A restored shell has its state alone. It gets a PATH only to be found by. */
+export function launchEnvironment({ restore, env }: State): NodeJS.ProcessEnv {
+  return restore ? { PATH: process.env.PATH } : env;
 }
 
 function captures(text: string, pattern: RegExp): string[] {
@@ -64,15 +54,11 @@ export function parseState(fields: string[], before: State): State {
   const env: Record<string, string> = {};
   let setOptions: string[] = [];
   const kept: string[] = [];
-  for (const [statement, flags = "", name = "", value] of declarations.matchAll(DECLARATION)) {
-    if (name === "SHELLOPTS" && value)
-      setOptions = unquote(value)
-        .split(":")
-        .filter((one) => KEPT_OPTIONS.has(one));
+  for (const { statement, flags, name, text } of declarationsIn(declarations)) {
+    if (name === "SHELLOPTS" && text) setOptions = text.split(":").filter((one) => KEPT_OPTIONS.has(one));
     if (BASH_KEEPS.test(name)) continue;
     kept.push(statement);
-    if (!value || /[aAn]/.test(flags)) continue;
-    const text = unquote(value);
+    if (text === undefined) continue;
     variables.set(name, text);
     if (flags.includes("x")) env[name] = text;
   }
@@ -80,15 +66,17 @@ export function parseState(fields: string[], before: State): State {
   const functions = allFunctions.replace(OUR_FUNCTIONS, "");
   const options = new Set([...captures(shopts, /^shopt -s (\w+)/gm), ...setOptions]);
   const aliased = options.has("expand_aliases") ? captures(aliases, /^alias (?:-- )?([^=\n]+)=/gm) : [];
-  // Each part is an eval of its own, so that a failure costs that part alone. A function's text may need extglob.
-  const parts = [
+  // Each part is an eval of its own, so that a failure costs that part alone. A function's text may need extglob, and
+  // its name may be a builtin's.
+  const parts = (): string[] => [
+    "unset PATH",
     kept.join("\n"),
-    "shopt -s extglob",
-    functions,
-    shopts,
     aliases,
     umask,
-    ...setOptions.map((o) => `set -o ${o}`),
+    "shopt -s extglob",
+    functions,
+    shopts.replace(/^shopt/gm, "\\builtin shopt"),
+    ...setOptions.map((option) => `\\builtin set -o ${option}`),
   ];
   return {
     cwd: cwd.startsWith("/") ? decode(cwd.slice(0, -1)) : before.cwd,
@@ -96,7 +84,13 @@ export function parseState(fields: string[], before: State): State {
     functions: new Set([...captures(functions, /^(?:function )?(\S+) \(\) $/gm), ...aliased]),
     options,
     env,
-    restore: () => Buffer.from(parts.map((part) => `\\builtin eval ${quote(part)} 2>/dev/null\n`).join(""), "latin1"),
+    restore: () =>
+      Buffer.from(
+        parts()
+          .map((part) => `\\builtin eval ${quote(part)} 2>/dev/null\n`)
+          .join(""),
+        "latin1",
+      ),
     children: captures(jobs, /^(\d+)$/gm).map(Number),
   };
 }

@@ -1,14 +1,16 @@
 import * as z from "zod";
 import { judge } from "../../policy";
+import { messageOf } from "../../protocol/errors";
 import type { Settings } from "../../protocol/settings";
 import type { Call, Reply } from "../call";
 import type { Command } from "../command";
 import { cwdProblem, disk } from "../disk";
 import type { Pattern } from "../output";
-import { blocksOf, describeEnding, failed, inBrackets } from "../reply";
+import { blocksOf, describeEnding, failed, inBrackets, replyAbout } from "../reply";
 import { travel, type Plan } from "../road";
 import type { Runtime } from "../runtime";
 import { COLUMNS, ROWS, startJob } from "../shell/job";
+import { watchingSecrets } from "../shell/secrets";
 import type { Session } from "../shell/session";
 import type { State } from "../shell/state";
 import { defineTool, directoryOf, Line, Milliseconds } from "./tool";
@@ -59,15 +61,18 @@ function inShell(request: Request, settings: Settings, state: State, cwd: string
     output,
     job: "may",
     limit: { ms: timeout_ms ?? settings.timeoutMs, detaches: !timeout_ms && settings.onTimeout === "background" },
-    start: (command, { changesShell }) =>
-      session.start({ program: settings.shell, command, state, cwd, readState: changesShell, onState }, output),
+    start: (line, { changesShell }) =>
+      watchingSecrets(runtime, line, (command) => {
+        const readState = changesShell || command !== line;
+        return session.start({ program: settings.shell, command, state, cwd, readState, onState }, output);
+      }),
     reply(command) {
       const bytes = runtime.tuning.replyBytes;
       if (!command.isJob) command.cwd = left?.cwd ?? cwd;
       const blocks = command.isJob
         ? newsOf(command, [], bytes, ["it takes no input; read or wait for it with the output tool"])
         : blocksOf((room) => output.excerpt(room), notesOn(command), bytes);
-      return { blocks, isError: failed(command), facts: command.facts };
+      return replyAbout(command, blocks);
     },
   };
 }
@@ -79,16 +84,15 @@ async function asJob(request: Request, settings: Settings, state: State, cwd: st
     output,
     job: "is",
     limit: timeout_ms ? { ms: timeout_ms, detaches: false } : undefined,
-    start(command) {
-      return startJob(
-        { program: settings.shell, command, state, cwd, scratch: runtime.scratch, owner: session },
-        output,
-      );
-    },
+    start: (line) =>
+      watchingSecrets(runtime, line, (command) =>
+        startJob({ program: settings.shell, command, state, cwd, scratch: runtime.scratch, owner: session }, output),
+      ),
     async reply(command) {
-      const missed = await waitFor(command, briefly(pattern, 0), call.signal);
+      // Whatever becomes of the wait, the model must learn of the job.
+      const missed = await waitFor(command, briefly(pattern, 0), call.signal).catch((error) => [messageOf(error)]);
       const blocks = newsOf(command, missed, runtime.tuning.replyBytes, command.ending ? [] : [HOW_TO_FOLLOW]);
-      return { blocks, isError: failed(command), facts: command.facts };
+      return replyAbout(command, blocks);
     },
   };
 }

@@ -4,7 +4,7 @@ import type { Call, Reply } from "../call";
 import type { Command } from "../command";
 import { disk } from "../disk";
 import type { Pattern } from "../output";
-import { describeState } from "../reply";
+import { describeState, failed } from "../reply";
 import { travel } from "../road";
 import type { Runtime } from "../runtime";
 import type { Terminal } from "../shell/execution";
@@ -47,7 +47,7 @@ function type(runtime: Runtime, call: Call, job: Command, input: string, until?:
         async reply({ ending }) {
           if (ending?.why) return { blocks: [ending.why], isError: true, facts: job.facts };
           const reply = await news(runtime, call, job, until, bytesBefore);
-          return { ...reply, isError: !!job.ending && job.ending.exitCode !== 0 };
+          return { ...reply, isError: failed(job) };
         },
       };
     },

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { Reply } from "../call";
 import type { Command } from "../command";
-import { clip, describeEnding, describeState, inBrackets, roomBeside } from "../reply";
+import { shorten } from "../output";
+import { describeEnding, describeState, inBrackets, roomBeside } from "../reply";
 import { defineTool } from "./tool";
 import { newsOf, patternOf, USUAL_WAIT_MS, waitFor } from "./wait";
 
@@ -9,7 +10,7 @@ const LISTED = 20;
 
 function list(commands: Command[]): Reply {
   const row = ({ id, decided, ending }: Command): string =>
-    `${id}  ${ending ? describeEnding(ending) : "running"}  ${clip(decided.command.replace(/\s+/g, " "), 120)}`;
+    `${id}  ${ending ? describeEnding(ending) : "running"}  ${shorten(decided.command.replace(/\s+/g, " "), 120)}`;
   const section = (title: string, some: Command[]): string[] => (some.length ? [title, ...some.map(row)] : []);
   const isLiveJob = ({ isJob, ending }: Command): boolean => isJob && !ending;
   const recent = commands.filter((command) => !isLiveJob(command)).slice(-LISTED);
@@ -28,7 +29,7 @@ export const output = defineTool({
     id: z.string().optional(),
     stream: z.enum(["stdout", "stderr"]).optional().describe("Both, if left out"),
     from: z.int().optional().describe("First line; negative counts from the end"),
-    lines: z.int().positive().optional(),
+    lines: z.int().positive().optional().describe("How many lines, or matches"),
     grep: z.string().optional().describe("Only lines that match this regex"),
     context: z.int().nonnegative().optional().describe("Lines around each match"),
     until: z.string().optional().describe("Wait until new output matches this regex"),
@@ -47,7 +48,7 @@ export const output = defineTool({
     const notes = [...missed, ...(command.isJob || !command.ending ? [describeState(command)] : [])];
     const room = roomBeside(notes, tuning.replyBytes);
     const text = await (pattern
-      ? command.output.search({ stream, pattern, context, from }, room)
+      ? command.output.search({ stream, pattern, context, from, lines }, room)
       : command.output.page({ stream, from, lines }, room));
     return { blocks: [text || "(no output)", ...inBrackets(notes)], isError: false, facts: command.facts };
   },

@@ -1,13 +1,16 @@
 // The stateless tool, whose replies read as those of @sealgate/bash-mcp do.
+import { basename } from "node:path";
 import * as z from "zod";
 import { judge } from "../../policy";
 import type { Command } from "../command";
 import { disk } from "../disk";
-import type { Excerpt, Stream } from "../output";
-import { clip, describeEnding, failed, inBrackets, roomBeside } from "../reply";
+import { shorten, type Excerpt, type Stream } from "../output";
+import { describeEnding, inBrackets, replyAbout, roomBeside } from "../reply";
 import { travel } from "../road";
 import type { Tuning } from "../runtime";
+import type { Execution } from "../shell/execution";
 import { startOneShot } from "../shell/one-shot";
+import { watchingSecrets } from "../shell/secrets";
 import { freshView } from "../shell/state";
 import { defineTool, directoryOf, Line, Milliseconds } from "./tool";
 
@@ -26,7 +29,7 @@ function textOf(command: Command, { boundsRun, replyBytes }: Tuning): string {
   if (ending.status === "failed") return describeEnding(ending);
   const timedOut = ending.status === "timeout";
   const headline = timedOut
-    ? `command timed out and was killed: ${clip(decided.command, 600)}`
+    ? `command timed out and was killed: ${shorten(decided.command, 600)}`
     : describeEnding(ending);
   const excerpt = boundsRun
     ? output.excerpt(roomBeside([headline, "--- stdout ---", ...notes], replyBytes))
@@ -57,6 +60,8 @@ export const run = defineTool({
         const cwd = directoryOf(args.cwd, settings, settings.cwd);
         const context = { policy: settings.policy, shell: freshView(cwd, env), disk };
         const output = runtime.store.create();
+        const start = (line: string): Promise<Execution> =>
+          startOneShot({ program: settings.shell, command: line, cwd, env, stdin }, runtime, output);
         return {
           kind: "command",
           command,
@@ -66,8 +71,9 @@ export const run = defineTool({
           job: "no",
           limit: { ms: timeout_ms ?? settings.timeoutMs, detaches: false },
           judge: (line) => judge(line, context, stdin),
-          start: (line) => startOneShot({ program: settings.shell, command: line, cwd, env, stdin }, runtime, output),
-          reply: (ran) => ({ blocks: [textOf(ran, runtime.tuning)], isError: failed(ran), facts: ran.facts }),
+          start: (line) =>
+            basename(settings.shell).includes("bash") ? watchingSecrets(runtime, line, start) : start(line),
+          reply: (ran) => replyAbout(ran, [textOf(ran, runtime.tuning)]),
         };
       },
     }),

@@ -6,7 +6,7 @@ import type { Call, Listing, Reply } from "../call";
 import { cwdProblem } from "../disk";
 import type { Runtime } from "../runtime";
 
-export const MAX_COMMAND_BYTES = 1 << 20;
+const MAX_COMMAND_BYTES = 1 << 20;
 
 export const Line = z
   .string()

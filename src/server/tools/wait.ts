@@ -1,7 +1,7 @@
 // Waiting for a running command, and replying with what is new.
 import { setTimeout as sleep } from "node:timers/promises";
 import { seconds, type Command } from "../command";
-import { Pattern } from "../output";
+import { lastBytes, Pattern, shorten } from "../output";
 import { blocksOf, describeState } from "../reply";
 
 /** Below the 60 s after which clients usually give up. */
@@ -9,6 +9,7 @@ export const USUAL_WAIT_MS = 48_000;
 const POLL_MS = 25;
 const SETTLE_MS = 2000;
 const QUIET_MS = 400;
+const STALE = "nothing new; above are its last lines";
 
 export interface Wait {
   ms: number;
@@ -45,7 +46,9 @@ export async function waitFor(
     await sleep(POLL_MS);
   }
   if (!until) return [];
-  return [`nothing matched until ${command.ending ? "before it ended" : `within ${seconds(ms)}`}`];
+  return [
+    `until /${shorten(until.source, 60)}/ did not match ${command.ending ? "before it ended" : `within ${seconds(ms)}`}`,
+  ];
 }
 
 /** A wait that missed gives the last lines where nothing is new, so that the model sees what it is stuck at. */
@@ -56,11 +59,11 @@ export function newsOf(command: Command, missed: string[], bytes: number, more: 
     (room) => {
       const news = output.takeNew(room);
       if (news.stdout || news.stderr || output.bytes === 0) return news;
-      const last = missed.length ? output.lastLines(5).join("\n").trimEnd() : "";
+      const last = missed.length ? lastBytes(output.lastLines(5).join("\n").trimEnd(), room - STALE.length) : "";
       return {
         ...news,
         stdout: last,
-        notes: [...news.notes, last ? "nothing new; above are its last lines" : "nothing new"],
+        notes: [...news.notes, last ? STALE : "nothing new"],
       };
     },
     notes,

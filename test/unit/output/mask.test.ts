@@ -133,6 +133,7 @@ describe("masking", () => {
 
   describe("in a command, never what else it runs", () => {
     const inCommand = (marked: string) => check(marked, {}, (mask, text) => mask.apply(text));
+    inCommand("A_TOKEN=$(cat file) B_TOKEN=abc$(id) make");
     inCommand('echo "no A_TOKEN="; reboot; echo "x"');
     inCommand("A_TOKEN=«abc»;reboot");
     inCommand("DB_PASSWORD=«abc» make deploy");

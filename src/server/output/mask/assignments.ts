@@ -12,7 +12,7 @@ const MAX_QUOTED = 8192;
 const CLOSING = { '"': /^[^"]*(?="(?:[\s;]|$))/, "'": /^[^']*(?='(?:[\s;]|$))/ };
 const NAME_CHARACTER = /[\w.]/;
 const BARE_VALUE = {
-  command: /[^\s;&|<>()"'`]*/y,
+  command: /[^\s;&|<>()"'`]*(?:(?<=\$)\()?/y,
   output: new RegExp(`[^\\s${NUL}]*`, "y"),
   '"': /[^\s"]*/y,
   "'": /[^\s']*/y,

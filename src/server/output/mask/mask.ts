@@ -11,6 +11,8 @@ const MAX_LENGTH = 2048;
 const MAX_VALUE_LENGTH = 16 * MAX_LENGTH;
 const MAX_PIECES = 128;
 
+export type Variables = Iterable<readonly [name: string, value: string]>;
+
 /** Knows secrets by value, by name and by shape, and hides them. A masked text has as many lines as it had. */
 export class Mask {
   enabled = true;
@@ -19,7 +21,10 @@ export class Mask {
   /** The last value of each name, which spares the work when a shell's state comes again unchanged. */
   readonly #learned = new Map<string, string>();
 
-  learn(variables: Iterable<readonly [string, string]>): void {
+  /** Each is asked for variables before anything is masked. */
+  readonly sources = new Set<() => Variables>();
+
+  learn(variables: Variables): void {
     for (const [name, whole] of variables) {
       const text = whole.slice(0, MAX_VALUE_LENGTH);
       if (text.length < 6 || this.#learned.get(name) === text || !isSecretName(name)) continue;
@@ -71,6 +76,7 @@ export class Mask {
   }
 
   #find(text: string, reading: Reading, open: boolean): Span[] {
+    for (const source of this.sources) this.learn(source());
     const known: Span[] = [];
     for (const [secret, label] of this.#secrets) {
       for (let start = text.indexOf(secret); start >= 0; start = text.indexOf(secret, start + secret.length)) {

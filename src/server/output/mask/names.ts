@@ -25,6 +25,16 @@ export function isSecretName(name: string): boolean {
   return SECRET.test(words) || (KEY.test(words) && !HARMLESS_KEY.test(words));
 }
 
+/** The secret-named variables that a command may set. A lower-case `token` is mostly a word, unless a program fills it. */
+export function secretNamesIn(command: string): string[] {
+  if (!SECRET_WORD.test(command)) return [];
+  const names = new Set<string>();
+  for (const [, name = "", filled] of command.matchAll(/\b([A-Za-z_]\w*)(=["']?(?:\$\(|`))?/g)) {
+    if ((filled || name === name.toUpperCase()) && isSecretName(name)) names.add(name);
+  }
+  return [...names];
+}
+
 /** Whether a secret-named variable with this value holds a secret, and not a switch or the path to one. */
 export function couldBeSecret(value: string): boolean {
   return value !== "" && !SETTING.test(value) && !(value.length < 512 && PATH.test(value));
