@@ -8,7 +8,7 @@ import type { State } from "./state";
 
 /** For a whole line: how many names its globs may compare, and how many characters its words may come to. */
 const MAX_NAMES = 200_000;
-const MAX_CHARACTERS = 8 << 20;
+const MAX_CHARACTERS = 4 << 20;
 const WORD_COST = 100;
 
 /** A word in the making. Its text is a glob pattern. */

@@ -53,7 +53,7 @@ export function join(a: State | undefined, b: State | undefined): State | undefi
   if (!a || !b || a === b) return a ?? b;
   const all = [...new Set([...a.folders, ...b.folders])];
   const joined: State = {
-    folders: all.length > MAX_FOLDERS ? [...a.folders.slice(0, MAX_FOLDERS).filter(Boolean), undefined] : all,
+    folders: all.length > MAX_FOLDERS ? [...shortest(all), undefined] : all,
     known: new Map([...a.known].filter(([name, { text }]) => b.known.get(name)?.text === text)),
     stack: a.stack === b.stack ? a.stack : [],
     functions: a.functions === b.functions ? a.functions : new Map([...a.functions, ...b.functions]),
@@ -63,6 +63,12 @@ export function join(a: State | undefined, b: State | undefined): State | undefi
   const measure = ({ folders, known, stack, functions, options, upset }: State): string =>
     [folders, known.size, stack.length, functions.size, options.size, upset].join();
   return measure(joined) === measure(a) ? a : joined;
+}
+
+/** Keeping the short ones stops `cd a; cd a; …` from making ever longer paths. */
+function shortest(folders: State["folders"]): string[] {
+  const known = folders.filter((folder) => folder !== undefined);
+  return known.sort((a, b) => a.length - b.length).slice(0, MAX_FOLDERS);
 }
 
 /** The state after a variable is set: to `value` if that counts as known, else to anything. */
