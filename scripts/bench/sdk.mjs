@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { interleaved, ms } from "./measure.mjs";
 
 const CALLS = 31;
 const MOST_JQ_RUNS = 2;
@@ -15,14 +16,6 @@ const MOST_MS = 200;
 const CORE = fileURLToPath(new URL("../../sdk/mcpserver_core.sh", import.meta.url));
 const SCRIPT = 'source "$1"; tool_echo() { echo "$1"; }; run_mcp_server';
 const COUNTING_JQ = '#!/bin/sh\necho >>"$JQ_RUNS"\nPATH=${PATH#*:} exec jq "$@"\n';
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
-async function timed(work) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
 
 /** Hands `use` a function that makes one checked call on a server that has already answered one. */
 async function withServer(folder, env, use) {
@@ -52,21 +45,14 @@ async function withServer(folder, env, use) {
 
 function timeRow(folder) {
   return withServer(folder, {}, async (call) => {
-    const calls = [];
-    const bare = [];
-    // In turns, so that other work on the machine slows both alike.
-    for (let i = 0; i < CALLS; i++) {
-      calls.push(await timed(call));
-      bare.push(await timed(() => execFileSync("jq", ["-n", "null"])));
-    }
-    const ratio = median(calls) / median(bare);
+    const [ours, bare] = await interleaved(CALLS, [call, () => execFileSync("jq", ["-n", "null"])]);
     return {
       work: "A call to a tool written in bash",
-      ours: `${median(calls).toFixed(1)} ms`,
-      theirs: `${median(bare).toFixed(1)} ms (jq -n)`,
-      ratio: `${ratio.toFixed(1)}×`,
+      ours: ms(ours),
+      theirs: `${ms(bare)} (jq -n)`,
+      ratio: `${(ours / bare).toFixed(1)}× as long`,
       goal: `under ${MOST_MS} ms`,
-      met: median(calls) < MOST_MS,
+      met: ours < MOST_MS,
     };
   });
 }
@@ -83,8 +69,6 @@ function countRow(folder) {
     return {
       work: "The core's jq runs for that call",
       ours: String(perCall),
-      theirs: "",
-      ratio: "",
       goal: `at most ${MOST_JQ_RUNS}`,
       met: perCall > 0 && perCall <= MOST_JQ_RUNS,
     };

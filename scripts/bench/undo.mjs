@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { median, ms, timed } from "./measure.mjs";
 
 const SIZES = [
   { files: 5000, goal: 2 },
@@ -24,15 +25,6 @@ const SETTLE_MS = 2100;
 
 const GIT = { env: { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" } };
 const git = (cwd, ...args) => execFileSync("git", args, { ...GIT, cwd });
-
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
-const ms = (time) => `${time.toFixed(1)} ms`;
-
-async function timed(work) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
 
 /** A committed repository of that many files, `.gitignore` among them, three folders deep. */
 function makeRepository(root, files) {
@@ -73,7 +65,7 @@ async function snapshotRow(undo, root, { files, goal }) {
     work: `Warm snapshot, ${files.toLocaleString("en")} files`,
     ours: ms(median(ours)),
     theirs: `${ms(median(theirs))} (git status)`,
-    ratio: `${ratio.toFixed(2)}×`,
+    ratio: `${ratio.toFixed(2)}× as long`,
     goal: `at most ${goal}×`,
     met: ratio <= goal,
   };
@@ -114,8 +106,6 @@ async function stallRow(undo, root, { files }) {
   return {
     work: `Longest stall of the main thread, undoing ${files.toLocaleString("en")} files`,
     ours: ms(longest),
-    theirs: "",
-    ratio: "",
     goal: `at most ${STALL_GOAL_MS} ms`,
     met: longest <= STALL_GOAL_MS,
   };

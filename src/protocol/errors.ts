@@ -3,6 +3,6 @@ export function messageOf(error: unknown): string {
 }
 
 /** The `code` of a system error, such as ENOENT. */
-export function codeOf(error: unknown): unknown {
-  return error instanceof Error && "code" in error ? error.code : undefined;
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }

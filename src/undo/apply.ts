@@ -1,7 +1,8 @@
 // The only code that writes to the workspace. It removes one name at a time, and only what the plan has a copy of.
 import * as fs from "node:fs";
 import { dirname } from "node:path";
-import { codeOf, explain, lstat, withOpen } from "./disk";
+import { codeOf } from "../protocol/errors";
+import { explain, lstat, withOpen } from "./disk";
 import { nameOf, native, real } from "./paths";
 import { replaces } from "./plan";
 import { readState } from "./present";

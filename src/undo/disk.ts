@@ -1,5 +1,6 @@
 // Reading a workspace that others may be changing, without following a link or waiting on a FIFO.
 import * as fs from "node:fs";
+import { codeOf, messageOf } from "../protocol/errors";
 import { native } from "./paths";
 
 export const MAX_FILE_BYTES = 5 * 2 ** 20;
@@ -7,15 +8,12 @@ export const MAX_FILE_BYTES = 5 * 2 ** 20;
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 const QUIET = { throwIfNoEntry: false };
 
-export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
-
 export const isAbsence = (error: unknown): boolean => codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
 
 export const isDiskFull = (error: unknown): boolean => codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
 
 export function explain(error: unknown): string {
-  if (isDiskFull(error)) return "the disk is full";
-  return error instanceof Error ? error.message : String(error);
+  return isDiskFull(error) ? "the disk is full" : messageOf(error);
 }
 
 export const modeOf = (stats: fs.Stats): number => stats.mode & 0o7777;

@@ -1,4 +1,5 @@
 // Undo, as the extension's main thread sees it. It only keeps time: the work is done in a worker thread.
+import { messageOf } from "../protocol/errors";
 import type { Outcome, Reversal, Sides } from "./engine";
 import type { ReverseOptions } from "./reverse";
 import { Thread } from "./thread";
@@ -16,8 +17,6 @@ interface Command {
   /** Whether a command with no snapshot ran at the same time. */
   overlapsUnknown: boolean;
 }
-
-const reason = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** Rejects with `late` after `ms`. The work is told so, and may go on. */
 function within<T>(ms: number, late: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
@@ -61,7 +60,7 @@ export class Undo {
       // A snapshot that finishes once the command has started is no picture of the time before it.
       this.thread.call("forget", [id]).catch(() => undefined);
       for (const other of this.commands.values()) other.overlapsUnknown = true;
-      command.why = `No snapshot was taken: ${reason(error)}.`;
+      command.why = `No snapshot was taken: ${messageOf(error)}.`;
       return { why: command.why };
     }
   }
@@ -75,7 +74,7 @@ export class Undo {
     try {
       return await within(END_MS, "it took over 10 seconds", () => this.thread.call("end", [id, ending]));
     } catch (error) {
-      return { why: `The changes were not recorded: ${reason(error)}.` };
+      return { why: `The changes were not recorded: ${messageOf(error)}.` };
     }
   }
 
@@ -83,7 +82,7 @@ export class Undo {
   changes(id: string): Promise<Outcome> {
     return this.thread
       .call("changes", [id])
-      .catch((error) => ({ why: `The changes were not read: ${reason(error)}.` }));
+      .catch((error) => ({ why: `The changes were not read: ${messageOf(error)}.` }));
   }
 
   /** A file before and after, for the diff editor. An absent side is empty, and a link's side is its target. */

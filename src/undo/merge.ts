@@ -1,6 +1,7 @@
 // Takes one command's edit out of a file that has been edited again since.
 import { spawnSync } from "node:child_process";
-import { codeOf, MAX_FILE_BYTES } from "./disk";
+import { codeOf } from "../protocol/errors";
+import { MAX_FILE_BYTES } from "./disk";
 import type { Store } from "./store";
 
 const TIMEOUT_MS = 10_000;

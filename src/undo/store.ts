@@ -2,7 +2,8 @@
 import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf, isAbsence } from "./disk";
+import { codeOf } from "../protocol/errors";
+import { isAbsence } from "./disk";
 
 const PARTS = ["records", "snapshots", "copies", "tmp"] as const;
 type Part = (typeof PARTS)[number];

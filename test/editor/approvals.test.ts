@@ -209,7 +209,8 @@ describe("approvals, in agent mode", () => {
     });
 
     it("unsaved changes", async () => {
-      await editor.command("workbench.action.openWorkspaceSettingsFile");
+      await editor.command("workbench.action.quickOpen", editor.workspace.path(SETTINGS));
+      await editor.page.locator(".quick-input-list .monaco-list-row", { hasText: "settings.json" }).first().click();
       await editor.page.locator(".editor-instance .view-lines").first().click();
       await editor.page.keyboard.type(" ");
       await editor.page.locator(".tab.dirty").waitFor();

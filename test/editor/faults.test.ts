@@ -17,23 +17,25 @@ describe("faults, in the Local harness", () => {
   const editor = useEditor({ settings: SETTINGS });
   const socketFolder = () => join(dirname(editor.profile), `bash-mcp-${process.getuid()}`);
   const socket = () => connect(join(socketFolder(), readdirSync(socketFolder())[0])).on("error", () => {});
+  // VS Code ends the turn when a server dies, and tells the model nothing.
+  const turnEnds = () => eventually("the turn to end", async () => !(await editor.chat.isBusy()));
   const works = async () => assert.equal(await editor.chat.call("bash", { command: "echo fine" }), "fine");
 
   it("the server is killed while a question waits", async () => {
-    const { reply } = await editor.chat.start("bash", { command: "touch never" });
+    await editor.chat.start("bash", { command: "touch never" });
     await card(editor, "touch never").waitFor();
     process.kill(editor.serverPids()[0], "SIGKILL");
-    await awaited("some reply", reply);
+    await turnEnds();
     await editor.panel.getByText("What waited for approval did not run").waitFor();
     await works();
     assert.deepEqual([await card(editor, "touch never").count(), editor.workspace.exists("never")], [0, false]);
   });
 
   it("the server is killed while a command runs", async () => {
-    const { reply } = await editor.chat.start("bash", { command: sleeper("a") });
+    await editor.chat.start("bash", { command: sleeper("a") });
     const pid = await pidOf(editor, "a");
     process.kill(editor.serverPids()[0], "SIGKILL");
-    await Promise.all([awaited("some reply", reply), gone(pid)]);
+    await Promise.all([turnEnds(), gone(pid)]);
     await (await editor.openRow("a.pid")).getByText("its server or its window ended").waitFor();
     await works();
   });

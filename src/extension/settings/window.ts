@@ -151,7 +151,8 @@ export class WindowSettings implements vscode.Disposable {
       const exists = existsSync(file);
       if (exists && !(statSync(file).mode & 0o222)) throw new Error("it is read-only");
       if (exists) accessSync(file, constants.W_OK);
-      const text = exists ? readFileSync(file, "utf8") : "";
+      // Fatal, since a file in another encoding would be written back damaged.
+      const text = exists ? new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(file)) : "";
       replaceFile(file, withSetting(text, path, value, file === vscode.workspace.workspaceFile?.fsPath));
     } catch (error) {
       throw new Error(`${vscode.workspace.asRelativePath(file)}: ${messageOf(error)}`);

@@ -48,7 +48,7 @@ export class Editor implements Supervisor {
       const { connection } = await this.#connected();
       return Settings.parse(await patiently(connection.sendRequest("settings", { script: this.script })));
     } catch (error) {
-      const cause = ["ENOENT", "ECONNREFUSED"].includes(String(codeOf(error))) ? "" : ` (${messageOf(error)})`;
+      const cause = ["ENOENT", "ECONNREFUSED"].includes(codeOf(error) ?? "") ? "" : ` (${messageOf(error)})`;
       throw new Unsupervised(
         `no VS Code window with Bash MCP answers for this workspace${cause}. Ask the user to open it, then try again`,
       );
@@ -61,7 +61,10 @@ export class Editor implements Supervisor {
     const withdraw = (): void => withdrawal.cancel();
     signal.addEventListener("abort", withdraw);
     try {
-      return Answer.parse(await this.#link?.connection.sendRequest("ask", question, withdrawal.token));
+      const answer = Answer.parse(await this.#link?.connection.sendRequest("ask", question, withdrawal.token));
+      // Or the heartbeat would go on saying that it waits.
+      progress?.(answer.decision === "run" ? "Running" : "Not approved");
+      return answer;
     } catch {
       return { decision: "unanswered", why: "the VS Code window closed before the user answered" };
     } finally {

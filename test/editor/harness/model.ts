@@ -63,7 +63,10 @@ export class Turn {
     this.#answered = true;
 
     const names = tools.map((tool) => tool.function.name);
-    const fullName = (tool: string) => names.find((name) => name === tool || shortName(name) === tool);
+    // Never a bare name, which in the Copilot harness may be one of its own tools. A script's tool goes by its whole name.
+    const isOurs = (name: string, tool: string) =>
+      shortName(name) === tool || (name === tool && name.startsWith("mcp_"));
+    const fullName = (tool: string) => names.find((name) => isOurs(name, tool));
     const missing = this.calls.find(({ tool }) => !fullName(tool));
     if (missing) {
       this.abandon(`The model was not offered Bash MCP's "${missing.tool}", only: ${names.join(", ")}`);
