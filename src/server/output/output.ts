@@ -13,10 +13,11 @@ import { CopyLost } from "./spool";
 import { type Stream, Transcript } from "./transcript";
 
 /**
- * How much of a cut middle is searched for errors, and how much more for each second that the command ran.
- * So a build's log is searched whole, and the search adds only a fraction to the time of a flood.
+ * A log of any usual size is searched for errors whole. Of a flood, the search covers a little, and more for each whole
+ * second that the command ran, so that it adds only a fraction to the time.
  */
-const SCAN_BYTES = 12 * MiB;
+const WHOLE_SCAN_BYTES = 32 * MiB;
+const SCAN_BYTES = 4 * MiB;
 const SCAN_BYTES_A_SECOND = 64 * MiB;
 
 /** The output of one command. It is kept raw, and cleaned and masked when read, so secrets learned later count. */
@@ -129,7 +130,8 @@ export class Output {
   protected refresh(): void {}
 
   get #scanBytes(): number {
-    return SCAN_BYTES + (SCAN_BYTES_A_SECOND * (performance.now() - this.#started)) / 1000;
+    if (this.written <= WHOLE_SCAN_BYTES) return WHOLE_SCAN_BYTES;
+    return SCAN_BYTES + SCAN_BYTES_A_SECOND * Math.floor((performance.now() - this.#started) / 1000);
   }
 
   #select(stream: Stream | undefined): Transcript[] {

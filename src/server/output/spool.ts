@@ -4,6 +4,8 @@ import { countNewlines, KiB } from "./measure";
 /** How much of a stream stays in memory at most, and how much of that is kept of each end in case the disk fails. */
 const WINDOW = 512 * KiB;
 const EDGE = 128 * KiB;
+/** A flood is written in pieces of half a pipe, so that its command fills the pipe meanwhile rather than waiting. */
+const WRITE = 32 * KiB;
 const EMPTY: Buffer = Buffer.alloc(0);
 
 /** The bytes of a stream that are gone. `newlines` counts from the stream's start to `end`, and is NaN if unknown. */
@@ -77,6 +79,7 @@ export class Spool {
       this.#length += count;
       done += count;
     }
+    if (this.#windowStart > 0 && this.#length - this.#flushed >= WRITE) this.#flush();
   }
 
   /** Bytes on one side of the gap. They are valid until the next append. */

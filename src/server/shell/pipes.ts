@@ -85,6 +85,11 @@ export class Pipes {
 
   constructor(private readonly scratch: Scratch) {}
 
+  /** Makes the first batch while the client is still greeting us. If that fails, so will the first command, and say why. */
+  prepare(): void {
+    this.#more().catch(() => {});
+  }
+
   async open(sink: Sink): Promise<Pair> {
     const [stdout, stderr] = [await this.#take(), await this.#take()];
     stdout.onData = (chunk) => sink.write("stdout", chunk);
@@ -110,9 +115,13 @@ export class Pipes {
       fifo?.close();
       if (fifo) continue;
       const path = this.#unopened.pop();
-      if (!path) await (this.#making ??= this.#make().finally(() => (this.#making = undefined)));
+      if (!path) await this.#more();
       else if (existsSync(path)) return new Fifo(path, this.#buffer, this.scratch);
     }
+  }
+
+  #more(): Promise<void> {
+    return (this.#making ??= this.#make().finally(() => (this.#making = undefined)));
   }
 
   async #make(): Promise<void> {

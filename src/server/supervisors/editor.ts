@@ -3,13 +3,7 @@ import { once } from "node:events";
 import { lstatSync } from "node:fs";
 import { connect } from "node:net";
 import { dirname } from "node:path";
-import {
-  CancellationTokenSource,
-  createMessageConnection,
-  SocketMessageReader,
-  SocketMessageWriter,
-  type MessageConnection,
-} from "vscode-jsonrpc/node";
+import type { CancellationTokenSource, MessageConnection } from "vscode-jsonrpc/node";
 import { isPrivate, Notes, Order } from "../../protocol/bridge";
 import { codeOf, messageOf } from "../../protocol/errors";
 import { Answer, type Event, type Question } from "../../protocol/events";
@@ -24,6 +18,7 @@ const RETRY_MS = 1000;
 interface Link {
   connection: MessageConnection;
   inode: number;
+  newWithdrawal(): CancellationTokenSource;
   close(): void;
 }
 
@@ -57,11 +52,11 @@ export class Editor implements Supervisor {
 
   async ask(question: Question, { signal, progress }: Call): Promise<Answer> {
     progress?.("Waiting for approval in Bash MCP");
-    const withdrawal = new CancellationTokenSource();
-    const withdraw = (): void => withdrawal.cancel();
+    const withdrawal = this.#link?.newWithdrawal();
+    const withdraw = (): void => withdrawal?.cancel();
     signal.addEventListener("abort", withdraw);
     try {
-      const answer = Answer.parse(await this.#link?.connection.sendRequest("ask", question, withdrawal.token));
+      const answer = Answer.parse(await this.#link?.connection.sendRequest("ask", question, withdrawal?.token));
       // Or the heartbeat would go on saying that it waits.
       progress?.(answer.decision === "run" ? "Running" : "Not approved");
       return answer;
@@ -107,16 +102,20 @@ export class Editor implements Supervisor {
     const folder = dirname(this.socket);
     if (!isPrivate(lstatSync(folder), process.getuid?.())) throw new Error(`${folder} is open to other users`);
     const inode = lstatSync(this.socket).ino;
+    const rpc = await import("vscode-jsonrpc/node");
     const socket = connect(this.socket);
     await once(socket, "connect");
 
-    const connection = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+    const connection = rpc.createMessageConnection(
+      new rpc.SocketMessageReader(socket),
+      new rpc.SocketMessageWriter(socket),
+    );
     const close = (): void => {
       if (this.#link === link) this.#link = undefined;
       connection.dispose();
       socket.end();
     };
-    const link = { connection, inode, close };
+    const link = { connection, inode, close, newWithdrawal: () => new rpc.CancellationTokenSource() };
     this.#link?.close();
     this.#link = link;
     socket.on("error", close);
