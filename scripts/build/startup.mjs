@@ -1,6 +1,7 @@
 // Node compiles all of a bundle before it runs any of it, so what the first reply does not need stays out.
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { Script } from "node:vm";
 import ts from "typescript";
 
 /** Libraries that are loaded on first use, each as a bundle of its own. */
@@ -43,3 +44,8 @@ export const startupPlugin = {
     }));
   },
 };
+
+/** Leaves V8's compiled code beside `file`, for src/server/bin.ts. */
+export function compileAhead(file) {
+  writeFileSync(`${file}.v8`, new Script(readFileSync(file, "utf8")).createCachedData());
+}

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 // The `bash-mcp` program.
 import { messageOf } from "../protocol/errors";
 import type { Toolbox } from "./call";

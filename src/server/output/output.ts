@@ -17,7 +17,7 @@ import { type Stream, Transcript } from "./transcript";
  * second that the command ran, so that it adds only a fraction to the time.
  */
 const WHOLE_SCAN_BYTES = 32 * MiB;
-const SCAN_BYTES = 4 * MiB;
+const SCAN_BYTES = MiB;
 const SCAN_BYTES_A_SECOND = 64 * MiB;
 
 /** The output of one command. It is kept raw, and cleaned and masked when read, so secrets learned later count. */
