@@ -41,6 +41,15 @@ describe("panel: history", () => {
     assert.equal(await panel.text(".output"), "ran-42");
   });
 
+  it("keeps a closed row of several lines as low as any other", async () => {
+    const { page } = await show(
+      row("1", "make"),
+      row("2", `git commit -m "$(cat <<'E'\nA message that is long\nE\n)" && make`),
+    );
+    const [one, several] = await page.locator(".row-head").evaluateAll((all) => all.map((head) => head.clientHeight));
+    assert.ok(several < one * 1.5, `${several} px against ${one} px`);
+  });
+
   it("folds neighbouring reads, but not one that failed", async () => {
     const panel = await show(read("1", "ls"), read("2", "pwd"), read("3", "cat x", { exitCode: 1 }), read("4", "id"));
     assert.deepEqual(await titles(panel), ["2 readsls · pwd", "cat x", "id"]);
