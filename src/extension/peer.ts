@@ -16,7 +16,7 @@ import type { Settings } from "../protocol/settings";
 const HEADER = "Content-Length: ";
 
 export interface PeerHandlers {
-  settings(script: string | undefined): Settings;
+  settings(peer: Peer, script: string | undefined): Settings;
   ask(peer: Peer, question: Question, withdrawal: CancellationToken): Promise<Answer>;
   report(peer: Peer, event: Event): Promise<string[]>;
   resume(peer: Peer, command: Resume): void;
@@ -77,7 +77,7 @@ export class Peer {
   #handle(method: string, params: unknown, withdrawal?: CancellationToken): unknown {
     const { handlers } = this;
     if (!this.#open) return undefined;
-    if (method === "settings") return handlers.settings(SettingsRequest.parse(params).script);
+    if (method === "settings") return handlers.settings(this, SettingsRequest.parse(params).script);
     if (method === "ask" && withdrawal) return handlers.ask(this, Question.parse(params), withdrawal);
     if (method === "report") return handlers.report(this, Event.parse(params));
     if (method === "resume") return handlers.resume(this, Resume.parse(params));

@@ -28,7 +28,8 @@ export class Servers implements PeerHandlers {
   /** A server that names no chat is one chat. */
   readonly #chatNames = new Map<string | Peer, string>();
   #chats = 0;
-  #warm = false;
+  /** Those that have asked for their settings, and so are servers and no mere probe. */
+  readonly #known = new WeakSet<Peer>();
 
   constructor(private readonly parts: Parts) {}
 
@@ -42,11 +43,11 @@ export class Servers implements PeerHandlers {
     return (await Promise.any(saves).catch(() => undefined)) ?? undefined;
   }
 
-  settings(script: string | undefined): Settings {
+  settings(peer: Peer, script: string | undefined): Settings {
     const { settings, scripts } = this.parts.settings.refresh();
     this.parts.settings.forgetRemovedGrants();
-    if (!this.#warm) this.parts.undoing.warm();
-    this.#warm = true;
+    if (!this.#known.has(peer)) this.parts.undoing.warm();
+    this.#known.add(peer);
     if (script === undefined) return settings;
     const listed = scripts.find(({ file }) => file === script);
     if (!listed) throw new Error(`${script} is not among the accepted bashMcp.scripts`);
