@@ -209,12 +209,14 @@ describe("approvals, in agent mode", () => {
     });
 
     it("unsaved changes", async () => {
-      await editor.command("workbench.action.quickOpen", editor.workspace.path(SETTINGS));
-      await editor.page.locator(".quick-input-list .monaco-list-row", { hasText: "settings.json" }).first().click();
-      await editor.page.locator(".editor-instance .view-lines").first().click();
-      await editor.page.keyboard.type(" ");
-      await editor.page.locator(".tab.dirty").waitFor();
-      await check("unsaved changes");
+      // Once the question waits, since Chat saves every editor when a prompt is sent.
+      await check("unsaved changes", async () => {
+        await editor.command("workbench.action.quickOpen", editor.workspace.path(SETTINGS));
+        await editor.page.locator(".quick-input-list .monaco-list-row", { hasText: "settings.json" }).first().click();
+        await editor.page.locator(".editor-instance .view-lines").first().click();
+        await editor.page.keyboard.type(" ");
+        await editor.page.locator(".tab.dirty").waitFor();
+      });
       await editor.command("workbench.action.revertAndCloseActiveEditor");
     });
 
