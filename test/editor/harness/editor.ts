@@ -127,11 +127,16 @@ export class Editor {
     await this.driver.host();
   }
 
-  /** Closes the window, and waits until its extension host has ended. */
+  /** Closes the window and ends its extension hosts, which the browser edition may keep for hours in case it comes back. */
   async closeWindow() {
-    const pid = await this.extensionHostPid();
+    const hosts = () => descendantsOf(this.#pid!).filter(({ command }) => command.includes("--type=extensionHost"));
+    if (hosts().length === 0) throw new Error("No extension host was found under the editor.");
     await this.page.goto("about:blank");
-    await eventually("the extension host to end", () => !descendantsOf(this.#pid!).some((each) => each.pid === pid));
+    await eventually("the extension hosts to end", () => {
+      const left = hosts();
+      for (const { pid } of left) signalIfAlive(pid, "SIGKILL");
+      return left.length === 0;
+    });
   }
 
   /** Runs a command from the Command Palette by its title, and does not wait for its end. */
