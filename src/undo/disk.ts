@@ -1,14 +1,12 @@
 // Reading a workspace that others may be changing, without following a link or waiting on a FIFO.
 import * as fs from "node:fs";
-import { codeOf, messageOf } from "../protocol/errors";
+import { codeOf, isAbsence, messageOf } from "../protocol/errors";
 import { native } from "./paths";
 
 export const MAX_FILE_BYTES = 5 * 2 ** 20;
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 const QUIET = { throwIfNoEntry: false };
-
-export const isAbsence = (error: unknown): boolean => codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
 
 export const isDiskFull = (error: unknown): boolean => codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
 

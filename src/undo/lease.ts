@@ -1,7 +1,7 @@
 // A window's snapshots live in its memory. Its lease lists their copies on disk, where another window's pruning looks.
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { isAbsence } from "./disk";
+import { isAbsence } from "../protocol/errors";
 import { sha256, type Store } from "./store";
 
 const HEADER = '{"v":1}\n';

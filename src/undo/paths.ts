@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 
 const NOT_ASCII = /[\x80-\xff]/;
 
-export const fromText = (text: string): string => Buffer.from(text).toString("latin1");
+const fromText = (text: string): string => Buffer.from(text).toString("latin1");
 
 export const toText = (path: string): string => (NOT_ASCII.test(path) ? Buffer.from(path, "latin1").toString() : path);
 

@@ -1,6 +1,6 @@
 // Mark and sweep. A copy's age alone never condemns it: the oldest copies are those of files that nobody has touched.
 import * as fs from "node:fs";
-import { isAbsence } from "./disk";
+import { isAbsence } from "../protocol/errors";
 import { isNewer } from "./record";
 import type { Store } from "./store";
 

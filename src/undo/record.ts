@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
-import { isAbsence } from "./disk";
+import { isAbsence } from "../protocol/errors";
 import { isWithin } from "./paths";
 import { sha256, type Store } from "./store";
 

@@ -1,7 +1,8 @@
 // Walks a root with `lstat`. It reads no file's content, and reuses whatever an earlier tree still has right.
 import { constants, type Stats } from "node:fs";
 import { BOUNDS_AFTER, MAX_NEW_FOLDER_FILES } from "./bounds";
-import { isAbsence, list, lstat, MAX_FILE_BYTES, readLink } from "./disk";
+import { isAbsence } from "../protocol/errors";
+import { list, lstat, MAX_FILE_BYTES, readLink } from "./disk";
 import { foldersAbove, gitFile, readRepository } from "./repository";
 import { ignores, inside, type RuleCache } from "./rules";
 import { byPath, bytesIn, filesIn, leaveOut, sameStamp } from "./tree";

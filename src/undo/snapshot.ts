@@ -1,7 +1,8 @@
 // Takes snapshots: scan, trim to the bounds, then copy what is new.
 import { homedir } from "node:os";
 import { BOUNDS, BOUNDS_AFTER, trim } from "./bounds";
-import { isAbsence, readFile } from "./disk";
+import { isAbsence } from "../protocol/errors";
+import { readFile } from "./disk";
 import { Lease } from "./lease";
 import { fromEditor, isWithin, toText } from "./paths";
 import { RuleCache } from "./rules";

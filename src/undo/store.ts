@@ -2,8 +2,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf } from "../protocol/errors";
-import { isAbsence } from "./disk";
+import { codeOf, isAbsence } from "../protocol/errors";
 
 const PARTS = ["records", "snapshots", "copies", "tmp"] as const;
 type Part = (typeof PARTS)[number];

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import { patternProblem } from "../../policy";
-import { codeOf, messageOf } from "../../protocol/errors";
+import { isAbsence, messageOf } from "../../protocol/errors";
 import { Environment, Values } from "../../protocol/settings";
 import { readSetting, readSettingsFile, type Reading } from "../../protocol/settings-file";
 import { folderPaths } from "../place";
@@ -30,8 +30,7 @@ function fromFile(file: string): Reading {
   try {
     return readSettingsFile(new TextDecoder().decode(readFileSync(file)), patternProblem);
   } catch (error) {
-    const absent = codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
-    return { values: {}, problems: absent ? [] : [{ text: messageOf(error), hidesRules: true }] };
+    return { values: {}, problems: isAbsence(error) ? [] : [{ text: messageOf(error), hidesRules: true }] };
   }
 }
 

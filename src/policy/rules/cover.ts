@@ -62,7 +62,7 @@ export function spellsOut(pattern: CommandPattern, alignment: Alignment, concern
 }
 
 /** A path pattern with the folders before its first star resolved. */
-export function resolveTemplate([first = "", ...rest]: Template, cwd: string, places: Places): Template {
+function resolveTemplate([first = "", ...rest]: Template, cwd: string, places: Places): Template {
   if (!rest.length) return [places.resolve(under(cwd, first))];
   const cut = first.lastIndexOf("/") + 1;
   return [`${places.resolve(under(cwd, first.slice(0, cut))).replace(/\/$/, "")}/${first.slice(cut)}`, ...rest];
