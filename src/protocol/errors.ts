@@ -9,3 +9,12 @@ export function codeOf(error: unknown): string | undefined {
 
 /** Whether nothing is at the path, as against something that could not be read. */
 export const isAbsence = (error: unknown): boolean => codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
+
+/** Undefined if the system refuses. */
+export function attempt<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,15 +1,7 @@
 // The real disk as the policy sees it, and lookups that give undefined in place of an error.
 import { accessSync, constants, lstatSync, readdirSync, readlinkSync, statSync, type Stats } from "node:fs";
 import type { Disk } from "../policy";
-
-/** Undefined if the disk refuses. */
-export function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
+import { attempt } from "../protocol/errors";
 
 /** What the path leads to, or undefined if there is nothing that we can reach. */
 export function statOf(path: string): Stats | undefined {

@@ -73,8 +73,8 @@ export class Scratch {
     this.top = fs.realpathSync(fs.mkdtempSync(join(this.parent, "server-")));
     [this.dir, this.tmp] = [join(this.top, "it's here"), join(this.top, "tmp")];
     this.env = { PATH: process.env.PATH, HOME: join(this.top, "home"), TMPDIR: this.tmp, LANG: "C.UTF-8" };
-    // With this set, as to a bash 3.2, the same tests run on that shell.
-    if (process.env.BASH_MCP_SHELL) this.env.BASH_MCP_SHELL = process.env.BASH_MCP_SHELL;
+    // With these set, the same tests run on another shell, such as a bash 3.2, or in the ways of macOS.
+    for (const name of ["BASH_MCP_SHELL", "BASH_MCP_LIKE_MACOS"]) if (process.env[name]) this.env[name] = process.env[name];
     for (const folder of [this.dir, this.tmp, this.env.HOME]) fs.mkdirSync(folder);
   }
 

@@ -10,8 +10,8 @@ import {
   type Stats,
 } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
+import { attempt } from "../../protocol/errors";
 import { isWithin } from "../../protocol/paths";
-import { attempt } from "../disk";
 
 export function isWithinAny(path: string, folders: readonly string[]): boolean {
   return folders.some((folder) => isWithin(path, folder));

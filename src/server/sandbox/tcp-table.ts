@@ -1,7 +1,8 @@
 // What Linux tells about the TCP sockets of a process's network namespace. Reading a table to its end takes several
 // milliseconds, however few rows it has.
 import { closeSync, openSync, readFileSync, readSync } from "node:fs";
-import { attempt, disk } from "../disk";
+import { attempt } from "../../protocol/errors";
+import { disk } from "../disk";
 import { entriesOf } from "./paths";
 
 const LISTEN = "0A";

@@ -1,10 +1,11 @@
 // The FIFOs that carry a command's output. Node's own pipes will not do: they are sockets, on which `>/dev/stderr`
 // fails. Each command has FIFOs of its own, so that a child left behind `&` cannot write into the next reply.
 import { execFile } from "node:child_process";
-import { closeSync, constants, existsSync, openSync, readSync } from "node:fs";
-import { Socket } from "node:net";
+import { closeSync, constants, existsSync, openSync } from "node:fs";
 import { promisify } from "node:util";
+import { attempt } from "../../protocol/errors";
 import type { OutputSink } from "./execution";
+import { readerOf, type FifoReader } from "./fifo-reader";
 import { systemEnvironment } from "./system-environment";
 import type { TempFolder } from "./temp-folder";
 
@@ -18,29 +19,23 @@ const LINGER_MS = 60;
 const DRAIN_READS = 32;
 
 class Fifo {
-  onData?: (chunk: Uint8Array) => void;
+  readonly reader: FifoReader;
   /** The server's own writing end. While it is open there is no EOF, however the command opens and closes its ends. */
   writer: number;
-  readonly #reader: number;
-  readonly #socket: Socket;
 
   constructor(
     readonly path: string,
-    private readonly buffer: Buffer,
+    buffer: Buffer,
     private readonly tempFolder: TempFolder,
   ) {
-    this.#reader = openSync(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+    const readingEnd = openSync(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
     try {
       this.writer = openSync(path, O_WRONLY | O_NOFOLLOW);
     } catch (error) {
-      closeSync(this.#reader);
+      closeSync(readingEnd);
       throw error;
     }
-    const callback = (size: number): void => this.onData?.(buffer.subarray(0, size));
-    const options = { fd: this.#reader, writable: false, onread: { buffer, callback } };
-    this.#socket = new Socket(options);
-    this.#socket.on("error", () => {}).resume();
-    this.#socket.unref();
+    this.reader = readerOf(readingEnd, buffer);
   }
 
   /**
@@ -49,36 +44,30 @@ class Fifo {
    */
   release(): boolean {
     closeSync(this.writer);
-    try {
-      for (let reads = 0; reads < DRAIN_READS; reads++) {
-        const size = readSync(this.#reader, this.buffer);
-        if (size > 0) {
-          this.onData?.(this.buffer.subarray(0, size));
-          continue;
-        }
-        this.writer = openSync(this.path, O_WRONLY | O_NOFOLLOW);
-        this.onData = undefined;
-        return true;
-      }
-    } catch {
-      // Either a writer is still open (EAGAIN), or the command has removed the FIFO.
+    let size = this.reader.readNow();
+    for (let reads = 1; size !== "end" && size > 0 && reads < DRAIN_READS; reads++) size = this.reader.readNow();
+    // The command may have removed the FIFO.
+    const writer = size === "end" ? attempt(() => openSync(this.path, O_WRONLY | O_NOFOLLOW)) : undefined;
+    if (writer === undefined) {
+      this.tempFolder.remove(this.path);
+      return false;
     }
-    this.tempFolder.remove(this.path);
-    return false;
+    this.writer = writer;
+    this.reader.stop();
+    return true;
   }
 
   /** Gives the writers that outlived `release` a moment to finish. */
-  async drain(): Promise<void> {
-    if (this.#socket.closed) return;
-    await new Promise<void>((done) => {
+  drain(): Promise<void> {
+    return new Promise((done) => {
       const timer = setTimeout(done, LINGER_MS);
-      this.#socket.on("close", () => (clearTimeout(timer), done()));
+      void this.reader.closed.then(() => (clearTimeout(timer), done()));
     });
   }
 
   close(): void {
     closeSync(this.writer);
-    this.#socket.destroy();
+    this.reader.close();
     this.tempFolder.remove(this.path);
   }
 }
@@ -117,8 +106,8 @@ export class FifoPool {
       throw error;
     });
     let sink = firstSink;
-    stdout.onData = (chunk) => sink.write("stdout", chunk);
-    stderr.onData = (chunk) => sink.write("stderr", chunk);
+    stdout.reader.start((chunk) => sink.write("stdout", chunk));
+    stderr.reader.start((chunk) => sink.write("stderr", chunk));
 
     const stillOpen: Fifo[] = [];
     const drain = async (): Promise<void> => void (await Promise.all(stillOpen.map((fifo) => fifo.drain())));

@@ -1,5 +1,5 @@
 // The process sessions that a server has started and that may still have members. Each is known by its leader's id.
-import { endProcessSession, listProcesses } from "./processes";
+import { endProcessSession, listProcesses, sendSignal } from "./processes";
 import type { Reaper } from "./reaper";
 
 const SWEEP_MS = 2000;
@@ -34,6 +34,8 @@ export class ProcessList {
   }
 
   #forgetEmptySessions(): void {
+    // A session is not empty while its leader's process group has a member, which is much quicker to find out.
+    if (this.#leaderless.size > 0 && [...this.#leaderless].every((leader) => sendSignal(-leader, 0))) return;
     const all = listProcesses();
     if (!all) return;
     const live = new Set(all.map(({ session }) => session));

@@ -4,11 +4,12 @@ import { readdirSync, readFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "../../protocol/errors";
+import { USES_LINUX_FEATURES } from "./platform";
+import { systemEnvironment } from "./system-environment";
 
 /** How long a process has to act on TERM before it gets KILL. */
 const GRACE_MS = 1000;
 const GIVE_UP_MS = 3000;
-const LINUX = process.platform === "linux";
 
 export interface ProcessInfo {
   pid: number;
@@ -32,12 +33,18 @@ function readFromProc(pid: string): ProcessInfo[] {
   }
 }
 
-/** macOS's ps shows no session ids, so the process group is used. A process that left it is found through its parent. */
+/**
+ * macOS's ps shows no session ids, so the process group is used. A process that left it is found through its parent.
+ * Ages are in whole seconds, so a process can seem up to a second younger than it is.
+ */
 function readFromPs(): ProcessInfo[] {
-  const table = execFileSync("/bin/ps", ["-A", "-o", "pid=,ppid=,pgid=,state=,etime="], { encoding: "latin1" });
+  // In BSD's ps, all that follows a "=" can be taken for that column's title, so each column has its own -o.
+  const columns = ["pid", "ppid", "pgid", "state", "etime"].flatMap((name) => ["-o", `${name}=`]);
+  const table = execFileSync("ps", ["-A", ...columns], { cwd: "/", env: systemEnvironment(), encoding: "latin1" });
+  const now = uptime();
   return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]+ +(\S+)/gm)].map(([, pid, parent, group, age = ""]) => {
     const [seconds = 0, minutes = 0, hours = 0, days = 0] = age.split(/\D/).reverse().map(Number);
-    const started = (uptime() - (((days * 24 + hours) * 60 + minutes) * 60 + seconds)) * 100;
+    const started = Math.round((now - (((days * 24 + hours) * 60 + minutes) * 60 + seconds)) * 100);
     return { pid: Number(pid), parent: Number(parent), session: Number(group), started };
   });
 }
@@ -49,7 +56,8 @@ export function isOutOfDescriptors(error: unknown): boolean {
 /** The live processes. Undefined if they cannot be listed at the moment, as when no file descriptor is free. */
 export function listProcesses(): ProcessInfo[] | undefined {
   try {
-    return LINUX ? readdirSync("/proc").flatMap((name) => (/^\d/.test(name) ? readFromProc(name) : [])) : readFromPs();
+    if (!USES_LINUX_FEATURES) return readFromPs();
+    return readdirSync("/proc").flatMap((name) => (/^\d/.test(name) ? readFromProc(name) : []));
   } catch {
     return undefined;
   }
@@ -59,7 +67,7 @@ export function listProcesses(): ProcessInfo[] | undefined {
 export function startedBeforeNow(): ProcessTest {
   const now = Math.round(uptime() * 100);
   // The clock is coarse. Of two processes that started in the same tick, the earlier has the lower id.
-  const lastPid = LINUX ? Number(readFileSync("/proc/loadavg", "latin1").split(" ")[4]) : 0;
+  const lastPid = USES_LINUX_FEATURES ? Number(readFileSync("/proc/loadavg", "latin1").split(" ")[4]) : 0;
   return ({ pid, started }) => started < now || (started === now && pid <= lastPid);
 }
 
@@ -107,6 +115,11 @@ export class ProcessTree {
   static ofSession(leader: number, spare?: ProcessTest): ProcessTree {
     const inSession: ProcessTest = ({ session }) => session === leader;
     return new ProcessTree([], inSession, (one) => inSession(one) && one.pid !== leader && !!spare?.(one));
+  }
+
+  /** The ids of the members that were last found. */
+  get members(): ReadonlySet<number> {
+    return this.#members;
   }
 
   /** The ids of the live members. Undefined if processes cannot be listed at the moment. */

@@ -1,10 +1,12 @@
 #!/bin/sh
 # Cleans up when the server ends. On descriptor 3 the server writes "+ID" when a process session begins and "-ID" when
 # it has ended. At EOF, which `kill -9` causes too, this ends the remaining sessions and removes the folder $1.
+# $2 is "proc" where processes are listed in /proc.
+lister=$2
 
 # Prints the live members of those sessions and their descendants.
 members() {
-  if [ -r /proc/self/stat ]; then
+  if [ "$lister" = proc ]; then
     cat /proc/[0-9]*/stat | sed 's/ (.*) / /'
   else
     ps -A -o pid= -o state= -o ppid= -o pgid= -o pgid=

@@ -1,6 +1,7 @@
 // The reaper is a small process (reaper.sh) that cleans up when the server ends, even if by `kill -9`.
 import { spawn } from "node:child_process";
 import { Socket } from "node:net";
+import { USES_LINUX_FEATURES } from "./platform";
 import REAPER_SCRIPT from "./reaper.sh";
 import { systemEnvironment } from "./system-environment";
 
@@ -15,7 +16,8 @@ export class Reaper {
   /** Starts the reaper process unless it is running. If someone has killed it, a new one takes over its list. */
   ensureRunning(): void {
     if (this.#pipe?.writable) return;
-    const child = spawn("/bin/sh", ["-c", REAPER_SCRIPT, "bash-mcp-reaper", this.folder], {
+    const lister = USES_LINUX_FEATURES ? "proc" : "ps";
+    const child = spawn("/bin/sh", ["-c", REAPER_SCRIPT, "bash-mcp-reaper", this.folder, lister], {
       cwd: "/",
       env: systemEnvironment(),
       detached: true,

@@ -81,7 +81,7 @@ export class Session {
       // Listing processes takes longer than most commands do, so it needs a sign that one may be left.
       const hasNewJobs = report.state?.children.some((pid) => !before.children.includes(pid));
       const mayHaveLeft = hasWriters || hasNewJobs || BACKGROUND_OPERATOR.test(command);
-      const left = mayHaveLeft && !stopping ? shell.leftRunning() : undefined;
+      const left = mayHaveLeft && !stopping ? shell.followLeftRunning() : undefined;
       return { ...report, background: left && followBackground(left, pipes) };
     };
     const detach = (): void => {

@@ -75,6 +75,8 @@ export class ShellProcess {
   #onReport?: () => void;
   /** Tells the processes of earlier commands from those of the last one. */
   #isFromEarlierCommand?: ProcessTest;
+  /** What commands were seen to leave running. On macOS, start times are too coarse to tell two quick commands apart. */
+  #leftRunning: ProcessTree[] = [];
 
   static async start(launcher: Launcher, options: ShellOptions): Promise<ShellProcess> {
     const { shell, state, owner, interactive, place } = options;
@@ -142,9 +144,9 @@ export class ShellProcess {
   /** `isOlder` picks the processes that were running before this command. */
   run(request: ShellCommand, { stdout, stderr }: OutputPipes, isOlder: ProcessTest): Promise<ShellReport> {
     const { command, cwd, assignments, before } = request;
-    // Where the sandbox has process ids of its own, those that the shell reports mean other processes here.
-    const children = this.startedAs.place?.confined?.confinement.forks ? [] : before.children;
-    this.#isFromEarlierCommand = (one) => isOlder(one) || children.includes(one.pid);
+    this.#leftRunning = this.#leftRunning.filter(({ members }) => members.size > 0);
+    const leftEarlier = new Set(this.#leftRunning.flatMap(({ members }) => [...members]));
+    this.#isFromEarlierCommand = (one) => isOlder(one) || leftEarlier.has(one.pid);
     const readsState = request.mayChangeState || !before.restore || !!assignments;
     const large = readsState ? largeVariablesNotNamedIn(command, before) : [];
     const measure = large.length > 0 ? `\\__bash_mcp_measure ${large.join(" ")};` : "";
@@ -178,9 +180,11 @@ export class ShellProcess {
     });
   }
 
-  /** What the last command has left running, if anything. */
-  leftRunning(): ProcessTree | undefined {
-    return this.#launched.others(this.#isFromEarlierCommand);
+  /** Finds what the last command has left running, if anything. A later command's timeout spares it. */
+  followLeftRunning(): ProcessTree | undefined {
+    const left = this.#launched.others(this.#isFromEarlierCommand);
+    if (left) this.#leftRunning.push(left);
+    return left;
   }
 
   /** Ends the shell and what its last command started. The children of earlier commands stay. */

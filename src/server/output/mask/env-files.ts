@@ -1,8 +1,9 @@
 import { type Dirent, opendirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { attempt } from "../../../protocol/errors";
 import { isWithin } from "../../../protocol/paths";
-import { attempt, statOf } from "../../disk";
+import { statOf } from "../../disk";
 import { versionOf } from "./read-file";
 
 const ENV_FILE = /(?:^|\/)(?:\.env(?:rc|[._-][^/]*)?|[^/]+\.env|\.dev\.vars|\.flaskenv|\.secrets)$/i;

@@ -1,7 +1,7 @@
 // Reads files for their secrets: small regular files only, and none that the sandbox keeps from commands.
 import * as fs from "node:fs";
+import { attempt } from "../../../protocol/errors";
 import { isWithin } from "../../../protocol/paths";
-import { attempt } from "../../disk";
 
 export const MAX_FILE_BYTES = 256 * 1024;
 /** A file's times advance in ticks, so a second change this soon after the first may leave them as they were. */
