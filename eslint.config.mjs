@@ -8,7 +8,7 @@ const part = (name) => ({ regex: `^(\\.\\./)+${name}/`, message: "Imports point 
 const editor = { regex: "^vscode$", message: "Only src/extension imports vscode." };
 const sdk = { regex: "^@modelcontextprotocol/", message: "Only src/server/mcp imports the MCP SDK." };
 const grammar = { regex: "^unbash", message: "Bash's grammar stays behind the adapter in src/policy/syntax." };
-const io = { regex: "^(node:)?(fs|os|net|child_process|process)", message: "This part does no I/O." };
+const io = { regex: "^(node:)?(fs|os|net|child_process|process)|^(\\.\\./)+files/", message: "This part does no I/O." };
 const hosts = ["server", "extension", "webview"].map(part);
 const workspace = part("workspace");
 
@@ -39,6 +39,7 @@ export default defineConfig(
     },
   },
   forbid("protocol", [editor, sdk, grammar, io, ...hosts, workspace, part("policy"), part("undo")]),
+  forbid("files", [editor, sdk, grammar, ...hosts, workspace, part("policy"), part("undo")]),
   forbid("policy", [editor, sdk, grammar, io, ...hosts, workspace, part("undo")]),
   forbid("policy/syntax", [editor, sdk, io, ...hosts, workspace, part("undo")]),
   forbid("undo", [editor, sdk, grammar, ...hosts, workspace, part("policy")]),

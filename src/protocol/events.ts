@@ -118,6 +118,8 @@ export const Event = z.discriminatedUnion("type", [
     overwrites: z.array(z.string()).optional(),
     /** Whether its line runs `git push`, which Undo cannot take back. */
     pushes: z.boolean().optional(),
+    /** The PATH that sessions start with, on which Undo finds the user's git. */
+    startingPath: z.string().optional(),
   }),
   /** Its last lines so far. */
   z.object({ type: z.literal("output"), ...stamp, lines: z.array(z.string()) }),

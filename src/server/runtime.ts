@@ -24,6 +24,8 @@ export class Runtime {
   readonly sandbox: SandboxUse;
   /** The starting directory, as the settings last gave it. */
   cwd = "";
+  /** The PATH that sessions start with, once one has started. */
+  startingPath?: string;
   /** Called when the supervisor says that its settings have changed. */
   onSettingsChange?: () => void;
   #setup?: { key: string; result: Promise<SetupResult>; reported: boolean; failed?: boolean };
@@ -70,6 +72,7 @@ export class Runtime {
     });
     if (!setup.reported) {
       setup.reported = true;
+      this.startingPath = state.env.PATH;
       setup.failed = problem !== undefined;
       this.mask.learn(state.variables);
       const cwd = settings.setupCwd ?? settings.cwd;

@@ -10,6 +10,7 @@ import type {
   BeginOptions,
   EndResult,
   FileVersions,
+  GitSearch,
   RecordResult,
   Reversal,
   ReverseOptions,
@@ -32,6 +33,7 @@ export interface UndoOptions {
   worker: string;
   /** The folder that holds this workspace's records and copies. */
   storage: string;
+  gitSearch?: () => GitSearch;
   /** Shorter time limits, for tests. */
   limits?: { beginMs?: number; endMs?: number };
 }
@@ -71,8 +73,8 @@ export class Undo {
   }, HEARTBEAT_MS).unref();
   private idleTimer: NodeJS.Timeout | undefined;
 
-  constructor({ worker, storage, limits }: UndoOptions) {
-    this.thread = new Thread(worker, storage);
+  constructor({ worker, storage, gitSearch = () => ({ writable: [] }), limits }: UndoOptions) {
+    this.thread = new Thread(worker, storage, gitSearch);
     this.limits = { beginMs: BEGIN_MS, endMs: END_MS, ...limits };
   }
 

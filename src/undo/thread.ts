@@ -1,6 +1,7 @@
 // Owns the worker thread. Requests queue on this side, so that a crash fails only the request in progress.
 import { Worker } from "node:worker_threads";
 import type { Engine } from "./engine";
+import type { GitSearch } from "./types";
 
 type Operation = keyof Engine;
 type Result<Name extends Operation> = Awaited<ReturnType<Engine[Name]>>;
@@ -8,6 +9,7 @@ type Result<Name extends Operation> = Awaited<ReturnType<Engine[Name]>>;
 export interface Request {
   operation: Operation;
   parameters: unknown[];
+  gitSearch: GitSearch;
 }
 
 export type Reply = { value: unknown } | { error: string };
@@ -21,6 +23,7 @@ export class Thread {
   constructor(
     private readonly file: string,
     private readonly storage: string,
+    private readonly gitSearch: () => GitSearch,
   ) {}
 
   /** A request whose `signal` has aborted by its turn is not sent. */
@@ -31,7 +34,7 @@ export class Thread {
   ): Promise<Result<Name>> {
     const result = this.queue.then(async (): Promise<Result<Name>> => {
       signal?.throwIfAborted();
-      const reply = await this.send({ operation, parameters });
+      const reply = await this.send({ operation, parameters, gitSearch: this.gitSearch() });
       if ("error" in reply) throw new Error(reply.error);
       return reply.value as Result<Name>;
     });

@@ -26,6 +26,14 @@ export interface BeginOptions {
   signal?: AbortSignal;
 }
 
+/** Where git is looked for. */
+export interface GitSearch {
+  /** The PATH that sessions start with. By default it is this process's own. */
+  searchPath?: string;
+  /** The folders that sandboxed commands can write. A git in one of them is passed over. */
+  writable: string[];
+}
+
 /** A file or folder that the user changed in an editor, and when, in milliseconds since 1970. */
 export interface UserChange {
   path: string;

@@ -2,6 +2,7 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { explain } from "./disk";
 import { Engine } from "./engine";
+import { setGitSearch } from "./git/run";
 import type { Reply, Request } from "./thread";
 
 // Electron's `fs` shows a file named `*.asar` as a folder. This switches that off, for this thread only.
@@ -9,7 +10,8 @@ Object.assign(process, { noAsar: true });
 
 const engine = new Engine(workerData as string);
 
-async function answer({ operation, parameters }: Request): Promise<Reply> {
+async function answer({ operation, parameters, gitSearch }: Request): Promise<Reply> {
+  setGitSearch(gitSearch);
   try {
     const perform = engine[operation].bind(engine) as (...parameters: unknown[]) => unknown;
     return { value: await perform(...parameters) };

@@ -18,6 +18,8 @@ const needsSnapshots = (decided: DecidedLine): boolean =>
   !decided.readOnly && decided.kind !== "input" && !isReversal(decided);
 
 export class UndoRecorder {
+  /** The PATH that sessions start with, as the latest command's server gave it. */
+  startingPath?: string;
   /** The commands between their two snapshots, by id, each with the way to end the wait for its first. */
   readonly #recording = new Map<string, AbortController>();
   /** Resolves when the snapshots that were too slow for their command's reply have been recorded. */
@@ -40,6 +42,7 @@ export class UndoRecorder {
   async begin(decided: DecidedLine, started: Event & { type: "started" }, onSlow: () => void): Promise<void> {
     const { id } = decided;
     const { undo, folders } = this.settings();
+    this.startingPath = started.startingPath ?? this.startingPath;
     if (!needsSnapshots(decided) || this.#recording.has(id)) return;
     if (!undo) return this.record(id, { why: UNDO_IS_OFF });
     const signal = this.#startRecording(id);

@@ -67,7 +67,11 @@ export class Workspace {
       onError: (error) =>
         options.onProblem("history", `The history could not be saved or read: ${messageOf(error)}. Check the disk.`),
     }));
-    const engine = (this.#engine = new Undo({ worker: undoWorker, storage: join(storage, "undo") }));
+    const engine = (this.#engine = new Undo({
+      worker: undoWorker,
+      storage: join(storage, "undo"),
+      gitSearch: () => ({ searchPath: this.#recorder.startingPath, writable: settings().folders }),
+    }));
     this.#userChanges = new UserChanges(join(storage, "user-changes.jsonl"), (error) =>
       options.onProblem(
         "user changes",

@@ -33,6 +33,7 @@ export interface RunOptions {
   job: "fromStart" | "possible" | "never";
   limit?: TimeLimit;
   judgement?: Judgement;
+  startingPath?: string;
   start(): Promise<Execution<Ending>>;
 }
 
@@ -161,7 +162,7 @@ export class Command {
   }
 
   async #execute(options: RunOptions): Promise<Ending> {
-    const { job, limit, judgement } = options;
+    const { job, limit, judgement, startingPath } = options;
     if (job === "fromStart" && !this.jobs.hasRoomForJob()) {
       return { status: "failed", why: `${MAX_JOBS} jobs are running, which is the limit. Stop one with the job tool` };
     }
@@ -177,6 +178,7 @@ export class Command {
         detachable: job === "possible",
         overwrites: judgement?.removedOrOverwritten,
         pushes: judgement?.pushes,
+        startingPath,
       }));
       // The report waits for Undo's snapshot, and a workspace's first one can take many seconds.
       await Promise.race([reported, stopped]);

@@ -1,12 +1,13 @@
 // How commands use the sandbox: what the policy is told of it, where each command starts, and questions about hosts.
 import { resolve } from "node:path";
+import { realPath } from "../../files/paths";
+import { findProgram, withoutWritable } from "../../files/programs";
 import type { Disk, SandboxView } from "../../policy";
 import type { Question } from "../../protocol/events";
 import { SANDBOX_PROBLEM } from "../../protocol/notice-ids";
 import type { Settings } from "../../protocol/settings";
 import type { Call } from "../call";
 import { disk } from "../disk";
-import { findProgram, realPath, withoutWritable } from "../sandbox/paths";
 import type { Place, SandboxService } from "../sandbox/types";
 import type { TempFolder } from "../shell/temp-folder";
 import type { Supervisor } from "../supervisors/supervisor";

@@ -4,10 +4,11 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, renameSync, utimesSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
+import { entriesOf, entryAt, existingRealPath, realPath } from "../../files/paths";
+import { findProgram } from "../../files/programs";
 import { DOWNLOAD_CACHES } from "../../policy";
 import { isWithin } from "../../protocol/paths";
 import { shortHash } from "../../workspace/folders";
-import { entriesOf, entryAt, existingRealPath, findProgram, realPath } from "./paths";
 
 const CACHE_LIMITS = { workspaceBytes: 8 * 2 ** 30, totalBytes: 20 * 2 ** 30, unusedDays: 30 };
 

@@ -1,8 +1,8 @@
 // Where variables have moved the user's credentials. The sandbox hides these paths as well as the usual ones.
 import { join, resolve } from "node:path";
+import { entryAt, realPath } from "../../files/paths";
 import { CREDENTIAL_STORES } from "../../policy";
 import { isWithin } from "../../protocol/paths";
-import { entryAt, realPath } from "./paths";
 
 /** Variables that move a folder out of the home folder, and with it the credentials that it holds. */
 const MOVED_FOLDERS = {

@@ -1,8 +1,9 @@
 // What `--doctor` prints: what works on this machine, and how to mend what does not.
 import { spawnSync } from "node:child_process";
+import { realPath } from "../../files/paths";
+import { findProgram, withoutWritable } from "../../files/programs";
 import type { Settings } from "../../protocol/settings";
 import { Launcher } from "../shell/launcher";
-import { findProgram, realPath, withoutWritable } from "./paths";
 import { Sandbox } from "./sandbox";
 
 function versionOf(program: string, searchPath: string): string | undefined {

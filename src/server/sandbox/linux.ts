@@ -3,12 +3,13 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import type { AddressInfo, Server, Socket } from "node:net";
 import { basename, join } from "node:path";
+import { entryAt } from "../../files/paths";
+import { findProgram } from "../../files/programs";
 import { withoutComments } from "../shell/shell-code";
 import type { Backend, BackendOptions, Confinement, FileAccess, ProgramCall } from "./confinement";
 import ENTER from "./enter-sandbox.sh";
 import { Holder } from "./holder";
 import { isReachable, mountArguments, planMounts, type MountTable } from "./mounts";
-import { entryAt, findProgram } from "./paths";
 import { Ports } from "./ports";
 import { missingProgram } from "./problems";
 import { proxyVariables, serveProxy } from "./proxy";

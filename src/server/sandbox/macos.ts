@@ -5,9 +5,9 @@ import { once } from "node:events";
 import { createServer, type AddressInfo } from "node:net";
 import { basename, dirname, join } from "node:path";
 import type { MacOSSandboxParams } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
+import { isWithinAny, realPath } from "../../files/paths";
 import { quote } from "../shell/shell-code";
 import type { Backend, BackendOptions, Confinement, FileAccess, SandboxFolders } from "./confinement";
-import { isWithinAny, realPath } from "./paths";
 import { proxyVariables, serveProxy } from "./proxy";
 
 const CACHE_VARIABLES = {

@@ -2,9 +2,9 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readlinkSync, renameSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { entriesOf, entryAt, existingRealPath, parentsOf } from "../../files/paths";
 import { isWithin } from "../../protocol/paths";
 import type { FileAccess } from "./confinement";
-import { entriesOf, entryAt, existingRealPath, parentsOf } from "./paths";
 
 export type Mount =
   | { kind: "writable" | "readOnly" | "hidden"; path: string }

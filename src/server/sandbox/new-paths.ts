@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parse } from "jsonc-parser";
-import { entriesOf, entryAt, isWithinAny } from "./paths";
+import { entriesOf, entryAt, isWithinAny } from "../../files/paths";
 import type { Limits } from "./workspace-access";
 
 /** The file system's clock runs behind the server's by up to this much. */

@@ -1,10 +1,10 @@
 // Finding the paths in a workspace that are read-only inside the sandbox.
 import { basename, dirname, join, resolve } from "node:path";
+import { entriesOf, entryAt, existingRealPath, isWithinAny, parentsOf, realPath } from "../../files/paths";
 import { isTrustedName } from "../../policy";
 import { isRebuilt } from "../../protocol/rebuilt";
 import { disk } from "../disk";
 import { FolderStamps } from "./folder-stamps";
-import { entriesOf, entryAt, existingRealPath, isWithinAny, parentsOf, realPath } from "./paths";
 import { repositoryAbove, RepositoryReader } from "./repositories";
 import type { Repository } from "./repository-trust";
 

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { entryAt, existingRealPath, parentsOf, realPath } from "./paths";
+import { entryAt, existingRealPath, parentsOf, realPath } from "../../files/paths";
 
 const MAX_POINTER_BYTES = 8192;
 const GIT_TIMEOUT_MS = 2000;

@@ -3,8 +3,8 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { entryAt, existingRealPath, isWithinAny, realPath } from "../../files/paths";
 import { isWithin } from "../../protocol/paths";
-import { entryAt, existingRealPath, isWithinAny, realPath } from "./paths";
 
 export interface Repository {
   /** Its `.git`, which can be a folder, a file or a link. */

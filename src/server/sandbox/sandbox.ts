@@ -1,6 +1,7 @@
 // One server's sandbox: starts it, has it prove itself, and gives each command its place.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { entryAt, isWithinAny, realPath } from "../../files/paths";
 import { messageOf } from "../../protocol/errors";
 import { isWithin } from "../../protocol/paths";
 import type { Settings } from "../../protocol/settings";
@@ -12,7 +13,6 @@ import { startMacOS } from "./macos";
 import { topFolderInTmp } from "./mounts";
 import { holdsOnlyOurSettings, NewPaths } from "./new-paths";
 import { limitNotes, newPathNote, refusedHostNote } from "./notes";
-import { entryAt, isWithinAny, realPath } from "./paths";
 import { SandboxError } from "./problems";
 import { RepositoryTrust, stampsOf, type Repository } from "./repository-trust";
 import { proveConfinement } from "./self-check";

@@ -2,9 +2,9 @@
 import { execFile } from "node:child_process";
 import { accessSync, constants, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { entryAt } from "../../files/paths";
 import type { Backend, FileAccess } from "./confinement";
 import { START_TIMEOUT_MS } from "./holder";
-import { entryAt } from "./paths";
 import { SandboxError, startFailure } from "./problems";
 
 /** $1 is the folder of the check, $2 the home folder, and the rest are the workspace's folders. */

@@ -1,6 +1,6 @@
 // The user's Unix sockets. A read-only mount does not stop a connection to one, so each must be covered.
 import { readFileSync } from "node:fs";
-import { entryAt, existingRealPath } from "./paths";
+import { entryAt, existingRealPath } from "../../files/paths";
 
 /** A socket that was passed into a container is not in the kernel's list there. */
 const SOCKET_VARIABLES = ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"];

@@ -1,9 +1,9 @@
 // What Linux tells about the TCP sockets of a process's network namespace. Reading a table to its end takes several
 // milliseconds, however few rows it has.
 import { closeSync, openSync, readFileSync, readSync } from "node:fs";
+import { entriesOf } from "../../files/paths";
 import { attempt } from "../../protocol/errors";
 import { disk } from "../disk";
-import { entriesOf } from "./paths";
 
 const LISTEN = "0A";
 const ROW = /^ *\d+: (\w+):(\w+) \w+:(\w+) (\w+)(?: +\S+){5} +(\d+)/;

@@ -15,7 +15,7 @@ import {
 import { copyFile } from "node:fs/promises";
 import type { Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { entryAt, parentsOf } from "./paths";
+import { entryAt, parentsOf } from "../../files/paths";
 
 const { O_RDONLY, O_WRONLY, O_CREAT, O_EXCL, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = constants;
 const MAX_BYTES = 2 ** 30;

@@ -1,6 +1,8 @@
 // Works out, from the settings and the disk as it is now, what a sandboxed command may do with files.
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
+import { entriesOf, entryAt, existingRealPath, isWithinAny, realPath } from "../../files/paths";
+import { findProgram, withoutWritable } from "../../files/programs";
 import { CREDENTIAL_STORES, filesNamedBy } from "../../policy";
 import { isWithin } from "../../protocol/paths";
 import type { Settings } from "../../protocol/settings";
@@ -13,7 +15,6 @@ import type { FileAccess } from "./confinement";
 import { movedCredentials } from "./credentials";
 import { FolderStamps } from "./folder-stamps";
 import { topFolderInTmp } from "./mounts";
-import { entriesOf, entryAt, existingRealPath, findProgram, isWithinAny, realPath, withoutWritable } from "./paths";
 import { ProtectedPaths, type SearchUrgency } from "./protected-paths";
 
 /** The start of the names of Bash MCP's folders in the temporary folder, this server's and others'. */
@@ -51,7 +52,7 @@ export class WorkspaceAccess {
     const { env } = process;
     this.folders = [...new Set(workspace.map(realPath))];
     this.searchPath = this.safePath(`${env.PATH ?? ""}:/usr/bin:/bin`);
-    this.protectedPaths = new ProtectedPaths(this.folders, findProgram("git", this.searchPath));
+    this.protectedPaths = new ProtectedPaths(this.folders, findProgram("git", this.searchPath, this.folders));
     this.caches = new Caches(this.folders, this.home, env, this.searchPath);
 
     this.alwaysHidden = [

@@ -1,20 +1,21 @@
 // Runs git's plumbing. This happens outside the sandbox, in repositories that a sandboxed command may have written, so
 // neither the choice of the program nor a repository's configuration may lead to running that command's code.
 import { spawnSync, type SpawnSyncReturns } from "node:child_process";
-import * as fs from "node:fs";
-import { homedir, tmpdir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { homedir } from "node:os";
+import { realPath } from "../../files/paths";
+import { findProgram, withoutWritable } from "../../files/programs";
 import { isWithin } from "../../protocol/paths";
-import { fromCaller, toText } from "../paths";
+import { toText } from "../paths";
+import type { GitSearch } from "../types";
 import type { Repository } from "./locate";
 
 const TIMEOUT_MS = 20_000;
 const MAX_OUTPUT_BYTES = 2 ** 28;
-const SYSTEM_FOLDERS = ["/usr/bin", "/bin"];
 
-/** The whole environment of git. Nothing is inherited. */
+/** The whole environment of git, but for PATH. Nothing is inherited. */
 const ENVIRONMENT = {
-  PATH: SYSTEM_FOLDERS.join(":"),
+  // The user's git may be a script that finds the real one from here.
+  HOME: homedir(),
   LC_ALL: "C",
   GIT_CONFIG_GLOBAL: "/dev/null",
   GIT_CONFIG_NOSYSTEM: "1",
@@ -35,26 +36,32 @@ const SWITCH_OFF = { filter: ["clean=", "smudge=", "process=", "required=false"]
 
 export class GitNotFound extends Error {
   constructor() {
-    super("git is not on the PATH, outside the workspace and the home and temporary folders");
+    super("git is not on the PATH, outside the folders that sandboxed commands can write");
   }
 }
 
-/** The first git on the PATH that a sandboxed command cannot have put there. The system's own is preferred. */
-function findGit(roots: string[]): string {
-  const writable = [...roots, ...[homedir(), tmpdir(), "/tmp", "/var/tmp", "/dev/shm"].map(fromCaller)];
-  const isSafe = (path: string): boolean => !writable.some((folder) => folder !== "/" && isWithin(path, folder));
-  const folders = (process.env.PATH ?? "").split(":").filter(isAbsolute);
-  for (const folder of [...folders.filter((one) => SYSTEM_FOLDERS.includes(one)), ...folders]) {
-    const program = fromCaller(join(folder, "git"));
-    if (!isSafe(fromCaller(folder)) || !isSafe(program)) continue;
-    try {
-      fs.accessSync(toText(program), fs.constants.X_OK);
-      return toText(program);
-    } catch {
-      // Try the next folder.
-    }
-  }
-  throw new GitNotFound();
+interface GitProgram {
+  path: string;
+  /** For the programs that it starts. */
+  PATH: string;
+}
+
+/** As the latest request to this worker thread gave it. */
+let search: GitSearch = { writable: [] };
+
+export function setGitSearch(latest: GitSearch): void {
+  search = latest;
+}
+
+/** The user's git: the first on the PATH that no sandboxed command can write, now or when `roots` were the workspace. */
+function findGit(roots: string[]): GitProgram {
+  const home = realPath(homedir());
+  // There is no sandbox for a folder that holds the home.
+  const writable = [...roots.map(toText), ...search.writable.map(realPath)].filter((one) => !isWithin(home, one));
+  const PATH = withoutWritable(search.searchPath ?? process.env.PATH ?? "", writable);
+  const path = findProgram("git", PATH, writable);
+  if (path === undefined) throw new GitNotFound();
+  return { path, PATH };
 }
 
 interface RunOptions {
@@ -68,12 +75,13 @@ interface RunOptions {
 
 /** Runs git outside any repository. */
 export function runPlainGit(roots: string[], args: string[], maxBuffer: number): SpawnSyncReturns<Buffer> {
-  const env = { ...ENVIRONMENT, GIT_DIR: "/dev/null" };
-  return spawnSync(findGit(roots), args, { cwd: "/", env, maxBuffer, timeout: TIMEOUT_MS });
+  const { path, PATH } = findGit(roots);
+  const env = { ...ENVIRONMENT, PATH, GIT_DIR: "/dev/null" };
+  return spawnSync(path, args, { cwd: "/", env, maxBuffer, timeout: TIMEOUT_MS });
 }
 
 export class Git {
-  private readonly program: string;
+  private readonly program: GitProgram;
   private writeSettings: string[] | undefined;
 
   constructor(
@@ -109,10 +117,11 @@ export class Git {
 
   private run(settings: string[], args: string[], { input = "", indexFile, noneCode }: RunOptions): string {
     const [top, gitDir] = [toText(this.repository.top), toText(this.repository.gitDir)];
+    const { path, PATH } = this.program;
     const all = [...settings.flatMap((setting) => ["-c", setting]), ...args.map(toText)];
-    const { error, status, stdout, stderr } = spawnSync(this.program, all, {
+    const { error, status, stdout, stderr } = spawnSync(path, all, {
       cwd: top,
-      env: { ...ENVIRONMENT, GIT_DIR: gitDir, GIT_WORK_TREE: top, ...(indexFile && { GIT_INDEX_FILE: indexFile }) },
+      env: { ...ENVIRONMENT, PATH, GIT_DIR: gitDir, GIT_WORK_TREE: top, ...(indexFile && { GIT_INDEX_FILE: indexFile }) },
       input: Buffer.from(input, "latin1"),
       maxBuffer: MAX_OUTPUT_BYTES,
       timeout: TIMEOUT_MS,
