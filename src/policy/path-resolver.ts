@@ -9,6 +9,8 @@ const MAX_LINKS = 40;
 export const MAX_PATH = 4096;
 /** How many names are searched for a link that leads out, before giving up. */
 const MAX_SEARCH = 2000;
+/** On macOS, /Users and all else that can be written is found under this folder too, through no link. */
+const MACOS_DATA_VOLUME = "/system/volumes/data";
 
 /** As `isWithin`, for paths that must be refused: macOS's disks ignore case. */
 export function isWithinAnyCase(path: string, folder: string): boolean {
@@ -154,6 +156,7 @@ export class PathResolver {
       if (/^\/(proc|dev\/(fd|std(in|out|err)))$/.test(here)) return [here, ...ahead.reverse()].join("/");
       const kind = this.kind(here);
       if (kind === undefined) missingFrom = behind.length;
+      if (kind === "folder" && foldCase(here) === MACOS_DATA_VOLUME) behind.length = 0;
       if (kind !== "link") continue;
       const target = this.context.disk.readLink(here);
       if (target === undefined || ++links > MAX_LINKS) return `/proc/unresolved${here}`;

@@ -1,6 +1,7 @@
 // A file's name need not be UTF-8, so inside src/undo a path is a string with one character for each byte (Latin-1).
-import { realpathSync } from "node:fs";
+import { lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { attempt } from "../protocol/errors";
 import { isWithin } from "../protocol/paths";
 
 const NOT_ASCII = /[\x80-\xff]/;
@@ -40,8 +41,14 @@ export function real(path: string): string {
   }
 }
 
-/** Resolves the links that lead to a path. If the path is itself a link, it stays that link. */
-export const realParent = (path: string): string => join(real(dirname(path)), basename(path));
+/**
+ * Resolves the links that lead to a path. If the path is itself a link, it stays that link. Anything else gets the name
+ * that it has on the disk: on macOS, `rm -r DATA` removes `data`.
+ */
+export function realParent(path: string): string {
+  const isLink = attempt(() => lstatSync(native(path)).isSymbolicLink());
+  return isLink ? join(real(dirname(path)), basename(path)) : real(path);
+}
 
 /** A caller's path as a snapshot names it, with every link resolved. */
 export const fromCaller = (text: string): string => real(fromText(resolve(text)));

@@ -1,5 +1,5 @@
 export type { Excerpt } from "./excerpt";
-export { Mask } from "./mask/mask";
+export { looksSecret, Mask } from "./mask/mask";
 export type { CommandPlace } from "./mask/read-file";
 export { lastBytes, shorten } from "./bytes";
 export type { Output } from "./output";

@@ -8,6 +8,14 @@ const rows = String.raw;
 describe("policy: rules", () => {
   const { check, context, root, top } = scratch();
 
+  it("knows a path by the second name that macOS gives it", () => {
+    const { disk, ...rest } = context({ unlisted: "allow" });
+    const kind = (path) => ("/System/Volumes/Data".startsWith(path) ? "folder" : disk.kind(path));
+    const verdictOn = (name) =>
+      judge(`touch /System/Volumes/Data${top}/${name}`, { ...rest, disk: { ...disk, kind } }).verdict;
+    deepEqual([verdictOn("ours/state"), verdictOn("beyond/file")], ["deny", "allow"]);
+  });
+
   it("covers only what an allow spells out", () => {
     const allow = [
       "make",

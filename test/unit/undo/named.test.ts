@@ -35,6 +35,18 @@ describe("undo: what a line names for removal or overwriting", () => {
     assert.deepEqual(workspace.picture(), before);
   });
 
+  test("a folder that is named in capitals comes back, on a disk that ignores case", async (workspace) => {
+    workspace.sh("echo data >.gitignore; mkdir data; large data/big; repo");
+    // As on macOS: every call finds the folder, and realpath gives the name that it has on the disk.
+    workspace.undo = workspace.open(`
+      const ignoringCase = (call) => (path, ...rest) => call(String(path).replace("/DATA", "/data"), ...rest);
+      fs.lstatSync = ignoringCase(fs.lstatSync);
+      fs.realpathSync.native = ignoringCase(fs.realpathSync.native);`);
+    const before = workspace.picture();
+    await workspace.undone((await workspace.run("rm -r data", { named: ["DATA"] })).id);
+    assert.deepEqual(workspace.picture(), before);
+  });
+
   test("what is over 1 GiB, or outside the workspace, is told of beforehand", async (workspace) => {
     workspace.sh("large big; dd of=huge bs=1 count=0 seek=1073741825; echo a >../outside");
     const named = ["big", "huge", "../outside", "missing"].map(workspace.path);

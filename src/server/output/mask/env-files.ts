@@ -1,6 +1,7 @@
 import { type Dirent, opendirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { realPath } from "../../../files/paths";
 import { attempt } from "../../../protocol/errors";
 import { isWithin } from "../../../protocol/paths";
 import { statOf } from "../../disk";
@@ -27,24 +28,27 @@ export function isEnvFile(path: string): boolean {
 
 /** Finds the env files that a program may load without being told to. A folder is listed again only if it changed. */
 export class EnvFileFinder {
+  readonly #home = realPath(homedir());
   readonly #listings = new Map<string, FolderListing>();
   readonly #nested = new Map<string, { at: number; envFiles: string[] }>();
 
   /** Those in `directories`, in their parents within the workspace, and near the top of the workspace. */
   find(directories: readonly string[], workspace: readonly string[]): string[] {
-    const folders = new Set([...directories, ...workspace]);
+    // A folder often has two names on macOS, where /tmp and /var are links.
+    const tops = workspace.map(realPath);
+    const folders = new Set([...directories.map(realPath), ...tops]);
     for (const folder of folders) {
-      if (workspace.some((top) => isWithin(dirname(folder), top))) folders.add(dirname(folder));
+      if (tops.some((top) => isWithin(dirname(folder), top))) folders.add(dirname(folder));
     }
     return [
       ...[...folders].flatMap((folder) => this.#list(folder).envFiles),
-      ...workspace.flatMap((top) => this.#findNested(top)),
+      ...tops.flatMap((top) => this.#findNested(top)),
     ];
   }
 
   #findNested(top: string): string[] {
     // These hold no one project, and macOS asks the user before a program may list some of their folders.
-    if (isWithin(homedir(), top)) return [];
+    if (isWithin(this.#home, top)) return [];
     const last = this.#nested.get(top);
     if (last && performance.now() - last.at < NESTED.repeatAfterMs) return last.envFiles;
     const envFiles: string[] = [];
