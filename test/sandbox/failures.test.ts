@@ -10,8 +10,10 @@ describe("a sandbox that does not work", () => {
   const realBubblewrap = () => execFileSync("sh", ["-c", "command -v bwrap"], { encoding: "utf8" }).trim();
   const doctor = (...args) => scratch.node([scratch.server, "--doctor", ...args]);
 
-  function replaceBubblewrap(code) {
-    scratch.write("../bin/bwrap", `#!/bin/bash\n${code}\n`, 0o755);
+  const replaceBubblewrap = (code) => replaceProgram("bwrap", code);
+
+  function replaceProgram(name, code) {
+    scratch.write(`../bin/${name}`, `#!/bin/bash\n${code}\n`, 0o755);
     scratch.env.PATH = `${scratch.path("../bin")}:${scratch.env.PATH}`;
   }
 
@@ -44,7 +46,28 @@ describe("a sandbox that does not work", () => {
 
   it("says how to allow namespaces", async () => {
     replaceBubblewrap("echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1");
-    await assertAsksInstead(/AppArmor.*reload apparmor.*Docker.*max_user_namespaces/s);
+    await assertAsksInstead(/bwrap-userns-restrict.*reload apparmor.*Docker.*securityOpt.*max_user_namespaces/s);
+  });
+
+  it("names a bubblewrap that is too old to cover a socket", async () => {
+    replaceBubblewrap(`[[ $1 == --version ]] && echo bubblewrap 0.4.1 || exec ${realBubblewrap()} "$@"`);
+    await assertAsksInstead(/needs bubblewrap 0\.5\.0 or later, and .* is 0\.4\.1/);
+  });
+
+  describe("with the env of uutils before 0.6.0, which cannot start a job", () => {
+    beforeEach(() => {
+      const refusal = `echo "error: unexpected argument '--default-signal' found" >&2; exit 125`;
+      replaceProgram("env", `[[ $1 == --default-signal* ]] && { ${refusal}; }; exec /usr/bin/env "$@"`);
+    });
+
+    it("is found out", () => assertAsksInstead(/needs `env` from GNU coreutils/));
+
+    it("works through gnuenv, as on Ubuntu 25.10, and Ctrl-C ends a job", async () => {
+      replaceProgram("gnuenv", 'exec /usr/bin/env "$@"');
+      const server = await scratch.start();
+      const { id } = await server.script("echo up; sleep 600", { background: true, until: "up" });
+      assert.equal((await server.call("job", { id, input: "\x03", until: "never" })).exitCode, 130);
+    });
   });
 
   it("is found out if its mounts are writable", async () => {

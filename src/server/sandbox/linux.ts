@@ -1,17 +1,19 @@
 // The sandbox on Linux. A holder keeps the namespaces. Each shell joins them, and then gets mounts of its own from a
 // second bubblewrap, so that mounts can change while earlier shells and jobs live on.
+import { spawnSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import type { AddressInfo, Server, Socket } from "node:net";
 import { basename, join } from "node:path";
+import { otherNamesOf, parseMountInfo, readMountInfo, type SystemMount } from "../../files/mount-info";
 import { entryAt } from "../../files/paths";
 import { findProgram } from "../../files/programs";
 import { withoutComments } from "../shell/shell-code";
 import type { Backend, BackendOptions, Confinement, FileAccess, ProgramCall } from "./confinement";
 import ENTER from "./enter-sandbox.sh";
-import { Holder } from "./holder";
+import { Holder, START_TIMEOUT_MS } from "./holder";
 import { isReachable, mountArguments, planMounts, type MountTable } from "./mounts";
 import { Ports } from "./ports";
-import { missingProgram } from "./problems";
+import { missingProgram, SandboxError } from "./problems";
 import { proxyVariables, serveProxy } from "./proxy";
 import { Relay } from "./relay";
 import { userSockets } from "./sockets";
@@ -19,6 +21,16 @@ import { sessionConnecting } from "./tcp-table";
 
 /** Where the shells inside find their FIFOs and scripts. No command can rename or replace anything in `/dev`. */
 const SHELL_FILES = "/dev/bash-mcp";
+
+/** The mounts for a shell, and what they were worked out from. */
+interface MountPlan {
+  access: FileAccess;
+  searchPath: string;
+  mountInfo: string;
+  systemMounts: SystemMount[];
+  table: MountTable;
+  key: string;
+}
 
 type Programs = Record<"bwrap" | "nsenter" | "env" | "bash", string>;
 
@@ -28,7 +40,16 @@ function findPrograms(searchPath: string): Programs {
     if (path === undefined) throw missingProgram(name);
     return path;
   };
-  return { bwrap: find("bwrap"), nsenter: find("nsenter"), env: find("env"), bash: find("bash") };
+  // Ubuntu 25.10's `env` is from uutils, and cannot restore a signal. It installs GNU's under this name.
+  const env = findProgram("gnuenv", searchPath) ?? find("env");
+  return { bwrap: find("bwrap"), nsenter: find("nsenter"), env, bash: find("bash") };
+}
+
+/** Before 0.5.0, bubblewrap cannot lay a file over a socket. One that does not run at all fails later, with its reason. */
+function refuseOldBubblewrap(bwrap: string): void {
+  const { stdout } = spawnSync(bwrap, ["--version"], { cwd: "/", encoding: "utf8", timeout: START_TIMEOUT_MS });
+  const [, version] = /^bubblewrap (0\.[0-4]\.\d+)/.exec(stdout ?? "") ?? [];
+  if (version) throw new SandboxError(`The sandbox needs bubblewrap 0.5.0 or later, and ${bwrap} is ${version}.`);
 }
 
 /** A mount over a file is lost when the file is replaced, as editors do. The text then changes. */
@@ -43,6 +64,7 @@ function writeList(path: string, items: string[]): void {
 
 export async function startLinux(options: BackendOptions): Promise<Backend> {
   const programs = findPrograms(options.searchPath);
+  refuseOldBubblewrap(programs.bwrap);
   const holder = await Holder.start(programs, options.searchPath);
   const relay = new Relay(programs.nsenter, holder.pid, () => holder.close());
   try {
@@ -60,7 +82,7 @@ class LinuxBackend implements Backend {
   readonly #variables: Record<string, string>;
   readonly #unreadable: string;
   readonly #sharedMemory: string;
-  #plan?: { access: FileAccess; searchPath: string; table: MountTable; key: string };
+  #plan?: MountPlan;
   #launches = 0;
 
   constructor(
@@ -98,17 +120,26 @@ class LinuxBackend implements Backend {
   }
 
   confine(access: FileAccess, searchPath: string): Confinement {
-    if (this.#plan?.access !== access || this.#plan.searchPath !== searchPath) {
-      const table = planMounts(access, this.options.folders.tmp, searchPath);
+    const mountInfo = readMountInfo();
+    if (this.#plan?.access !== access || this.#plan.searchPath !== searchPath || this.#plan.mountInfo !== mountInfo) {
+      const systemMounts = parseMountInfo(mountInfo);
+      const table = planMounts(access, this.options.folders.tmp, searchPath, systemMounts);
       const mounts = table
         .list()
         .map((one) => `${one.kind} ${identify(one.kind === "private" ? one.source : one.path)}`);
-      this.#plan = { access, searchPath, table, key: `${this.holder.pid}\0${mounts.join("\0")}` };
+      this.#plan = {
+        access,
+        searchPath,
+        mountInfo,
+        systemMounts,
+        table,
+        key: `${this.holder.pid}\0${mounts.join("\0")}`,
+      };
     }
-    const { table, key } = this.#plan;
-    const sockets = userSockets((path) => table.isOutOfSight(path)).filter(
-      (path) => !table.isOutOfSight(path) && isReachable(path),
-    );
+    const { table, key, systemMounts } = this.#plan;
+    const sockets = userSockets((path) => table.isOutOfSight(path))
+      .flatMap((path) => [path, ...otherNamesOf(path, systemMounts)])
+      .filter((path) => !table.isOutOfSight(path) && isReachable(path));
     return {
       key,
       coveredSockets: sockets.map(identify),

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readlinkSync, renameSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { otherNamesOf, type SystemMount } from "../../files/mount-info";
 import { entriesOf, entryAt, existingRealPath, parentsOf } from "../../files/paths";
 import { isWithin } from "../../protocol/paths";
 import type { FileAccess } from "./confinement";
@@ -77,7 +78,12 @@ function mountsForPrograms(searchPath: string): Mount[] {
   });
 }
 
-export function planMounts(access: FileAccess, privateTmp: string, searchPath: string): MountTable {
+export function planMounts(
+  access: FileAccess,
+  privateTmp: string,
+  searchPath: string,
+  systemMounts: SystemMount[],
+): MountTable {
   const table = new MountTable();
   table.add({ kind: "private", path: "/tmp", source: privateTmp });
   if (entryAt("/run")?.isDirectory()) table.add({ kind: "hidden", path: "/run" });
@@ -85,9 +91,19 @@ export function planMounts(access: FileAccess, privateTmp: string, searchPath: s
   for (const { path, replacement } of access.caches) table.add({ kind: "private", path, source: replacement });
   for (const path of access.writable) table.add({ kind: "writable", path });
   for (const path of access.readable) if (table.at(path)?.kind !== "writable") table.add({ kind: "readOnly", path });
-  for (const path of [...access.hidden].sort()) {
-    if (!table.isOutOfSight(path) && isReachable(path)) table.addFixed({ kind: "hidden", path });
-  }
+  const hide = (paths: string[]): void => {
+    for (const path of paths.toSorted()) {
+      if (!table.isOutOfSight(path) && isReachable(path) && entryAt(path)) table.addFixed({ kind: "hidden", path });
+    }
+  };
+  hide(access.hidden);
+  // What is out of sight under one name must be so under all.
+  const outOfSight = table.list().flatMap(({ path }) => (table.isOutOfSight(path) ? path : []));
+  const otherNames = [...new Set([...outOfSight, ...access.hidden])].flatMap((path) =>
+    otherNamesOf(path, systemMounts),
+  );
+  // The workspace stays wherever it is mounted from, and the sandbox has a /dev of its own.
+  hide(otherNames.filter((path) => !access.writable.includes(path) && !isWithin(path, "/dev")));
   for (const path of [...access.protected].sort()) {
     if (table.at(path)?.kind === "writable") table.addFixed({ kind: "readOnly", path });
   }

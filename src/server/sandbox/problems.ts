@@ -17,16 +17,18 @@ export function missingProgram(program: string): SandboxError {
 export function startFailure(said: string): SandboxError {
   const quoted = said.trim().split("\n").slice(0, 2).join(" ").slice(0, 300) || "it gave no reason";
   if (/-signal/.test(said)) {
-    return new SandboxError(`The sandbox needs \`env\` from GNU coreutils 8.31 or later (${quoted}).`);
+    return new SandboxError(`The sandbox needs \`env\` from GNU coreutils 8.31 or uutils 0.6.0, or later (${quoted}).`);
   }
   if (!/namespace|[ug]id map|RTM_NEW|mount proc|make \/ slave|pivot_root|setns|reassociate/i.test(said)) {
     return new SandboxError(`The sandbox could not start (${quoted}).`);
   }
   return new SandboxError(
     `This system does not let the sandbox make its namespaces (${quoted}).\n` +
-      "On Ubuntu 24.04 and later, AppArmor forbids them: put `abi <abi/4.0>, profile bwrap /usr/bin/bwrap " +
-      "flags=(unconfined) { userns, }` in /etc/apparmor.d/bwrap and run `sudo systemctl reload apparmor`.\n" +
-      "In Docker, start the container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined " +
-      "--security-opt systempaths=unconfined`.\nElsewhere, see that the sysctl user.max_user_namespaces is not 0.",
+      "On Ubuntu 24.04, AppArmor forbids them: install the package apparmor-profiles, copy " +
+      "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict to /etc/apparmor.d/ and run " +
+      "`sudo systemctl reload apparmor`.\n" +
+      "In Docker, start the container with `--security-opt` for each of seccomp=unconfined, apparmor=unconfined and " +
+      "systempaths=unconfined. In a Dev Container, list those three under `securityOpt` in devcontainer.json.\n" +
+      "Elsewhere, see that the sysctl user.max_user_namespaces is not 0.",
   );
 }

@@ -50,9 +50,10 @@ export async function proveConfinement(
       searchPath,
     );
     const probeArgs = ["-c", PROBE, "bash-mcp-check", folder, home, ...access.writable.filter(isWritable)];
+    // It is started as a job is, which needs more of the system's programs than a shell does.
     const { program, args, cwd, env, cleanUp } = confinement.wrap(
       { program: "/bin/sh", args: probeArgs, cwd: "/", env: {} },
-      false,
+      true,
     );
     const [stdout, stderr] = await new Promise<[string, string]>((done) =>
       execFile(program, args, { cwd, env, timeout: START_TIMEOUT_MS }, (_, ...output) => done(output)),

@@ -1,6 +1,7 @@
 // Works out, from the settings and the disk as it is now, what a sandboxed command may do with files.
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
+import { parseMountInfo, readMountInfo } from "../../files/mount-info";
 import { entriesOf, entryAt, existingRealPath, isWithinAny, realPath } from "../../files/paths";
 import { findProgram, withoutWritable } from "../../files/programs";
 import { CREDENTIAL_STORES, filesNamedBy } from "../../policy";
@@ -16,6 +17,7 @@ import { movedCredentials } from "./credentials";
 import { FolderStamps } from "./folder-stamps";
 import { topFolderInTmp } from "./mounts";
 import { ProtectedPaths, type SearchUrgency } from "./protected-paths";
+import { wslFoldersToHide } from "./wsl";
 
 /** The start of the names of Bash MCP's folders in the temporary folder, this server's and others'. */
 export const OWN_TEMP_PREFIX = "bash-mcp";
@@ -59,6 +61,9 @@ export class WorkspaceAccess {
       ...CREDENTIAL_STORES.map((name) => join(this.home, name)),
       ...this.movedCredentials,
       ...(env.XDG_RUNTIME_DIR ? [env.XDG_RUNTIME_DIR] : []),
+      ...(process.platform === "linux" ? wslFoldersToHide(parseMountInfo(readMountInfo())) : []).filter(
+        (folder) => !isWithin(this.home, folder),
+      ),
       ...stateFolders(),
       dirname(this.caches.store),
       ownFolder,
@@ -74,11 +79,14 @@ export class WorkspaceAccess {
 
   /** The files that the settings name. They are run or trusted outside the sandbox. */
   namedFiles(settings: Settings): string[] {
-    const { setup, env, shell, policy } = settings;
+    const { setup, env, windowEnv, shell, policy } = settings;
     const cwd = settings.setupCwd ?? settings.cwd;
-    const key = JSON.stringify([setup, cwd, env]);
+    const key = JSON.stringify([setup, cwd, env, windowEnv]);
     if (this.#setup?.key !== key) {
-      this.#setup = { key, files: setup ? filesNamedBy(setup, { policy, disk, shell: freshState(cwd, env) }) : [] };
+      this.#setup = {
+        key,
+        files: setup ? filesNamedBy(setup, { policy, disk, shell: freshState(cwd, settings) }) : [],
+      };
     }
     return [...this.#setup.files, ...(policy.protectedFiles ?? []), ...(isAbsolute(shell) ? [shell] : [])];
   }

@@ -121,7 +121,13 @@ export class Git {
     const all = [...settings.flatMap((setting) => ["-c", setting]), ...args.map(toText)];
     const { error, status, stdout, stderr } = spawnSync(path, all, {
       cwd: top,
-      env: { ...ENVIRONMENT, PATH, GIT_DIR: gitDir, GIT_WORK_TREE: top, ...(indexFile && { GIT_INDEX_FILE: indexFile }) },
+      env: {
+        ...ENVIRONMENT,
+        PATH,
+        GIT_DIR: gitDir,
+        GIT_WORK_TREE: top,
+        ...(indexFile && { GIT_INDEX_FILE: indexFile }),
+      },
       input: Buffer.from(input, "latin1"),
       maxBuffer: MAX_OUTPUT_BYTES,
       timeout: TIMEOUT_MS,

@@ -9,6 +9,7 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { readMountInfo } from "../../files/mount-info";
 import { isAbsence } from "../../protocol/errors";
 import { native, parents } from "../paths";
 import { filesIn, sameInode, totalOf, type FolderNode, type Stamp, type Trees } from "./tree";
@@ -37,7 +38,6 @@ interface Watch {
 }
 
 const kernelLimit = (name: string): number => Number(fs.readFileSync(`/proc/sys/fs/inotify/${name}`, "utf8"));
-const readMounts = (): string => fs.readFileSync("/proc/self/mountinfo", "latin1");
 
 export class Watcher {
   /** Counts the calls of `catchUp`. A snapshot remembers the round in which it was taken. */
@@ -96,7 +96,7 @@ export class Watcher {
     const hasCaughtUp = await this.waitForMarker();
     // Node does not report that the kernel's queue overflowed. But it cannot have, unless this many events were read.
     const mayHaveOverflowed = this.queuedEvents >= this.limits.events;
-    if (!hasCaughtUp || mayHaveOverflowed || readMounts() !== this.limits.mounts) return this.reset();
+    if (!hasCaughtUp || mayHaveOverflowed || readMountInfo() !== this.limits.mounts) return this.reset();
     this.queuedEvents = 0;
     if (this.changedIn.size > MAX_REMEMBERED_PATHS) this.forgetChanges();
     for (const path of this.reported) {
@@ -143,7 +143,7 @@ export class Watcher {
     if (!this.isActive) {
       // Half of the watches are left for the editor and other programs.
       const [watches, events] = [kernelLimit("max_user_watches") / 2, kernelLimit("max_queued_events") / 2];
-      this.limits = { watches, events, mounts: readMounts() };
+      this.limits = { watches, events, mounts: readMountInfo() };
     }
     for (const tree of trees.values()) if (tree?.type === "folder") this.watchFolder(tree, false);
   }
