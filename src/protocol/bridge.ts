@@ -19,6 +19,8 @@ export const SettingsRequest = z.object({
   script: z.string().optional(),
   /** The settings then hold the rules and hosts that the user allowed for this chat alone. */
   chat: z.string().optional(),
+  /** The settings then hold `windowEnv`. */
+  withEnvironment: z.boolean().optional(),
 });
 export type SettingsRequest = z.infer<typeof SettingsRequest>;
 

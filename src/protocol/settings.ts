@@ -128,6 +128,8 @@ export const Settings = Values.pick({
   policy: Policy,
   /** Where `setup` runs, if that is not `cwd`: another agent may start below the folder that it was written for. */
   setupCwd: z.string().optional(),
+  /** Variables of the window's own process. Commands inherit them in a server that another agent has started. */
+  windowEnv: z.record(z.string(), z.string()).optional(),
   /** Whether commands get snapshots, and the `undo` tool is offered. */
   undo: Values.shape.undo.optional(),
   historyDays: Values.shape.historyDays.optional(),

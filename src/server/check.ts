@@ -31,7 +31,7 @@ function judgeWithUndo(line: string, context: Context, isUndoOn: boolean): Judge
 export async function check(command: string, settings: Settings, { onlyPrograms }: CallLimits): Promise<number> {
   const policy = { ...settings.policy, onlyPrograms };
   // The sandbox is taken to work, since nothing is started.
-  const context = { policy, shell: freshState(settings.cwd, settings.env), disk, sandbox: {} };
+  const context = { policy, shell: freshState(settings.cwd, settings), disk, sandbox: {} };
   const print = (result: object): void => void process.stdout.write(`${JSON.stringify(result)}\n`);
   const printVerdict = (line: string): void => {
     const { verdict, reasons, suggest, sandbox } = judgeWithUndo(line, context, Boolean(settings.undo));

@@ -63,7 +63,8 @@ export class Runtime {
 
   /** The state that sessions start from. `setup` runs again only when its settings change. A failure is told once. */
   async startingState(settings: Settings, notes: string[]): Promise<ShellState> {
-    const key = JSON.stringify([settings.shell, settings.cwd, settings.setupCwd, settings.setup, settings.env]);
+    const { shell, setupCwd, env, windowEnv } = settings;
+    const key = JSON.stringify([shell, settings.cwd, setupCwd, settings.setup, env, windowEnv]);
     if (this.#setup?.key !== key) this.#setup = { key, result: runSetup(settings, this.launcher), reported: false };
     const setup = this.#setup;
     const { state, problem } = await setup.result.catch((error: unknown) => {
@@ -75,7 +76,7 @@ export class Runtime {
       this.startingPath = state.env.PATH;
       setup.failed = problem !== undefined;
       this.mask.learn(state.variables);
-      const cwd = settings.setupCwd ?? settings.cwd;
+      const cwd = setupCwd ?? settings.cwd;
       this.mask.learnForCommand(settings.setup, { cwd, folders: settings.policy.workspace });
       const masked = problem && this.mask.apply(problem);
       if (masked) notes.push(masked);

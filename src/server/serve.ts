@@ -16,7 +16,7 @@ import { ALL_TOOLS, builtInTools, SESSION_TOOLS } from "./tools";
 
 function supervisorOf(mode: ServerMode, flags: Flags, bans: string[]): Supervisor {
   const { socket, script } = flags;
-  if (mode === "editor") return new WindowSupervisor(() => Promise.resolve(socket), script);
+  if (mode === "editor") return new WindowSupervisor(() => Promise.resolve(socket), { script });
   if (mode === "standalone") return new StandaloneSupervisor(settingsOf(flags, bans), logFileOf(flags));
 
   if (script !== undefined) throw new Error("--window does not go with --script. List the script in bashMcp.scripts");

@@ -114,8 +114,9 @@ export class Servers {
     }
   }
 
-  async #settingsFor(peer: Peer, { script, chat }: SettingsRequest): Promise<Settings> {
-    const settings = await this.settings.read(script);
+  async #settingsFor(peer: Peer, { script, chat, withEnvironment }: SettingsRequest): Promise<Settings> {
+    const windowEnv = withEnvironment ? (process.env as Record<string, string>) : undefined;
+    const settings = { ...(await this.settings.read(script)), windowEnv };
     if (!this.#servers.has(peer)) this.workspace.warm();
     this.#servers.add(peer);
     if (chat === undefined) return settings;

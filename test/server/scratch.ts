@@ -74,7 +74,8 @@ export class Scratch {
     [this.dir, this.tmp] = [join(this.top, "it's here"), join(this.top, "tmp")];
     this.env = { PATH: process.env.PATH, HOME: join(this.top, "home"), TMPDIR: this.tmp, LANG: "C.UTF-8" };
     // With these set, the same tests run on another shell, such as a bash 3.2, or in the ways of macOS.
-    for (const name of ["BASH_MCP_SHELL", "BASH_MCP_LIKE_MACOS"]) if (process.env[name]) this.env[name] = process.env[name];
+    for (const name of ["BASH_MCP_SHELL", "BASH_MCP_LIKE_MACOS"])
+      if (process.env[name]) this.env[name] = process.env[name];
     for (const folder of [this.dir, this.tmp, this.env.HOME]) fs.mkdirSync(folder);
   }
 

@@ -45,7 +45,13 @@ async function judgeAndRun(runtime: Runtime, call: Call, request: CommandRequest
   command.notes.push(...notes);
   const { job, limit } = plan;
   const start = (): Promise<Execution> => startCommand(runtime, plan, { call, command, approved });
-  const answerable = command.run({ job, limit, judgement: approved.judgement, startingPath: runtime.startingPath, start });
+  const answerable = command.run({
+    job,
+    limit,
+    judgement: approved.judgement,
+    startingPath: runtime.startingPath,
+    start,
+  });
   commands.add(command);
 
   return whileCallLasts(call, command, async () => {

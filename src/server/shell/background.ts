@@ -20,7 +20,7 @@ export function followBackground(tree: ProcessTree, pipes: OutputPipes): Backgro
   const stopped = new AbortController();
   const follow = async (): Promise<void> => {
     const options = { ref: false, signal: stopped.signal };
-    for (let ms = FIRST_CHECK_MS; !stopped.signal.aborted; ) {
+    for (let ms = FIRST_CHECK_MS; !stopped.signal.aborted;) {
       await sleep(ms, undefined, options).catch(() => {});
       const began = performance.now();
       if (tree.find()?.size === 0) break;

@@ -28,9 +28,9 @@ function describeFailure(exit: Exit): string | undefined {
 }
 
 export async function runSetup(settings: Settings, launcher: Launcher): Promise<SetupResult> {
-  if (!settings.setup.trim()) return { state: freshState(settings.cwd, settings.env) };
+  if (!settings.setup.trim()) return { state: freshState(settings.cwd, settings) };
 
-  const fresh = freshState(settings.setupCwd ?? settings.cwd, settings.env);
+  const fresh = freshState(settings.setupCwd ?? settings.cwd, settings);
   const session = new Session(launcher);
   const state = new SessionState(fresh);
   let errors = "";

@@ -1,7 +1,8 @@
 // What a shell holds between commands, kept by the server so that it outlives the shell.
 import type { ShellView } from "../../policy";
-import type { Environment } from "../../protocol/settings";
+import type { Settings } from "../../protocol/settings";
 import { decode, declarationsIn, type Declaration } from "./declarations";
+import { withoutEditorChanges } from "./inherited-environment";
 import { quote } from "./shell-code";
 
 export interface ShellState extends ShellView {
@@ -31,8 +32,6 @@ const LARGE_VARIABLE_BYTES = 1 << 16;
 /** What prologue.sh reports as the value of a large variable whose size has not changed. */
 const UNCHANGED = "__bash_mcp_unchanged";
 
-/** The editor's own variables, which would confuse a Node or an editor that a command starts. */
-const HOST_VARIABLE = /^(ELECTRON_RUN_AS_NODE$|VSCODE_)/;
 /** The variables that bash or the prologue sets by itself, which are not saved. */
 const AUTOMATIC_VARIABLE =
   /^(_|__bash_mcp_\w+|BASH|BASHOPTS|BASHPID|BASH_(ALIASES|ARGC|ARGV0?|CMDS|COMMAND|LINENO|MONOSECONDS|REMATCH|SOURCE|SUBSHELL|VERSINFO|VERSION|XTRACEFD)|COMP_WORDBREAKS|DIRSTACK|EPOCH(REALTIME|SECONDS)|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|PIPESTATUS|PPID|PWD|S?RANDOM|SECONDS|SHELLOPTS)$/;
@@ -46,9 +45,16 @@ export function freshView(cwd: string, env: Record<string, string>): ShellView {
   return { cwd, variables, functions: new Set(functions), options: new Set() };
 }
 
-export function freshState(cwd: string, changes: Environment = {}): ShellState {
-  const inherited = Object.entries(process.env).filter(([name]) => !HOST_VARIABLE.test(name));
-  const merged = Object.entries({ ...Object.fromEntries(inherited), ...UNATTENDED_VARIABLES, ...changes });
+export function freshState(
+  cwd: string,
+  { env: changes, windowEnv }: Partial<Pick<Settings, "env" | "windowEnv">> = {},
+): ShellState {
+  const merged = Object.entries({
+    ...withoutEditorChanges(process.env),
+    ...windowEnv,
+    ...UNATTENDED_VARIABLES,
+    ...changes,
+  });
   const env = Object.fromEntries(merged.filter((entry): entry is [string, string] => typeof entry[1] === "string"));
   return { ...freshView(cwd, env), env, children: [], largeVariables: new Map() };
 }

@@ -9,6 +9,7 @@ import { restrict, restrictionsInFiles, withoutWhatFlagsAllow, type Restrictions
 import type { StandaloneSupervisor } from "./standalone";
 import type { SupervisedServer, Supervisor } from "./supervisor";
 import { WindowSupervisor } from "./window";
+import { variablesToAdd } from "./window-variables";
 
 const WITHOUT_WINDOW =
   "Until a window can be used, there is no panel, and a command that needs approval is asked about here or refused";
@@ -33,7 +34,7 @@ export class AnyWindowSupervisor implements Supervisor {
     private readonly cwd: string,
     private readonly ownFlags: Restrictions,
   ) {
-    this.#window = new WindowSupervisor(async () => (await findWindow(cwd)).socket);
+    this.#window = new WindowSupervisor(async () => (await findWindow(cwd)).socket, { withEnvironment: true });
     this.#current = standalone;
   }
 
@@ -58,7 +59,8 @@ export class AnyWindowSupervisor implements Supervisor {
       this.#noteOnce(search.message, notes);
       const restricted = [this.ownFlags, ...search.otherPolicies].reduce(restrict, policy);
       const setupCwd = settings.cwd === this.cwd ? undefined : settings.cwd;
-      return { ...settings, cwd: this.cwd, setupCwd, policy: restricted };
+      const windowEnv = variablesToAdd(process.env, settings.windowEnv ?? {});
+      return { ...settings, cwd: this.cwd, setupCwd, windowEnv, policy: restricted };
     } catch (error) {
       return this.#withoutWindow({ ...search, message: `${messageOf(error)}.` }, notes);
     }

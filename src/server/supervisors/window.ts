@@ -1,6 +1,6 @@
 // The editor's window, reached over its socket. With no window nothing runs, and the next command connects again.
 import * as z from "zod";
-import { Notes } from "../../protocol/bridge";
+import { Notes, type SettingsRequest } from "../../protocol/bridge";
 import { Coverage } from "../../protocol/changes";
 import { codeOf, messageOf } from "../../protocol/errors";
 import { Answer, type Event, type Question } from "../../protocol/events";
@@ -35,10 +35,10 @@ export class WindowSupervisor implements Supervisor {
     if (this.#server?.runningCommands().length) this.settings().catch(() => {});
   }, RECONNECT_MS).unref();
 
-  /** `script` is the file that this server hosts, if it hosts one. */
+  /** `request` is sent with each request for the settings. */
   constructor(
     private readonly findSocket: () => Promise<string | undefined>,
-    private readonly script?: string,
+    private readonly request: Omit<SettingsRequest, "chat">,
   ) {}
 
   attach(server: SupervisedServer): void {
@@ -54,7 +54,7 @@ export class WindowSupervisor implements Supervisor {
   async settingsAt(socket: string, chat?: string): Promise<Settings> {
     try {
       await this.#connect(socket);
-      return Settings.parse(await this.#request("settings", { script: this.script, chat }, SETTINGS_MS));
+      return Settings.parse(await this.#request("settings", { ...this.request, chat }, SETTINGS_MS));
     } catch (error) {
       const cause = ["ENOENT", "ECONNREFUSED"].includes(codeOf(error) ?? "") ? "" : ` (${messageOf(error)})`;
       throw new NoWindowError(
