@@ -13,14 +13,14 @@ function foldersAskedAbout({ reasons, cwd }: Question): string[] {
 }
 
 export async function alwaysAllow(window: Window, id: string, patterns: string[], scope: Scope): Promise<void> {
-  const { context, workspace, settings, notices } = window;
+  const { workspace, settings, notices } = window;
   const save =
     scope === "chat"
       ? undefined
       : (rules: string[], question: Question) =>
           settings.saveRules(rules, "allow", scope, ...foldersAskedAbout(question));
   const { answered, notSaved } = await workspace.questions.alwaysAllow(id, patterns, save);
-  if (answered) offerAskOnce(context, notices);
+  if (answered) offerAskOnce(window);
   if (!notSaved) return notices.remove("rule");
   const text = `The command ran once, but its rule was not saved. ${notSaved}. Mend that, and choose Always allow next time.`;
   notices.show("rule", "warning", text, { "Edit rules": openRule });

@@ -1,6 +1,6 @@
 // Chat asks about each MCP tool itself, so a new user is asked twice. Only the user can turn that off.
 import * as vscode from "vscode";
-import type { Notices } from "./notices";
+import type { Window } from "./window";
 
 const SHOWN = "askOnceShown";
 const PICKER = "workbench.action.chat.editToolApproval";
@@ -19,8 +19,8 @@ export async function explainAskOnce(): Promise<void> {
 }
 
 /** Shown once, just after the first approval, when the user has been asked twice. */
-export function offerAskOnce({ globalState }: vscode.ExtensionContext, notices: Notices): void {
-  if (globalState.get(SHOWN)) return;
+export function offerAskOnce({ context: { globalState }, notices, hasChat }: Window): void {
+  if (!hasChat || globalState.get(SHOWN)) return;
   void globalState.update(SHOWN, true);
   const text =
     "Asked twice? Chat asks about every MCP tool itself. You can have only this panel ask about Bash MCP's commands.";

@@ -17,18 +17,25 @@ function focusQuestion(window: Window, from: unknown): Promise<void> {
   return window.panel.focusOldest();
 }
 
+const connect = ({ context, registration }: Window): Promise<void> => connectAgent(context, registration.starter);
+
+/** In an editor with no Chat, a command that is about Chat leads to connecting an agent instead. */
+function inChat(run: () => unknown): (window: Window) => unknown {
+  return (window) => (window.hasChat ? run() : connect(window));
+}
+
 /** The commands that need Bash MCP to be on, by their names after `bashMcp.`. */
 export const WINDOW_COMMANDS: Record<string, (window: Window, argument: unknown) => unknown> = {
   focusQuestion,
   tryIt,
   turnOnSandbox: ({ sandbox }) => turnOnSandboxWithDialog(sandbox),
   checkSetup: ({ sandbox }) => sandbox.showReport(),
-  openChat: () => vscode.commands.executeCommand("workbench.action.chat.open", { mode: "Bash" }),
+  openChat: inChat(() => vscode.commands.executeCommand("workbench.action.chat.open", { mode: "Bash" })),
   reviewChanges: pickChatToReview,
   editRules: () => openRule(),
-  newScript: ({ context, settings }) => newScript(context, settings),
-  connectAgent: ({ context }) => connectAgent(context),
-  askOnce: explainAskOnce,
+  newScript,
+  connectAgent: connect,
+  askOnce: inChat(explainAskOnce),
   clearHistory: (window) => window.clearHistory(),
 };
 

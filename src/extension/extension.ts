@@ -13,8 +13,8 @@ let openWindow: Window | undefined;
 
 function start(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): Panel {
   const { workspaceFile, workspaceFolders: [firstFolder] = [] } = vscode.workspace;
-  if (process.platform === "win32") return stayOff(context, ON_WINDOWS);
-  if (!firstFolder) return stayOff(context, NO_FOLDER);
+  if (process.platform === "win32") return stayOff(context, ON_WINDOWS, log);
+  if (!firstFolder) return stayOff(context, NO_FOLDER, log);
 
   const window = (openWindow = new Window(context, windowPaths(context, workspaceFile ?? firstFolder.uri), log));
   context.subscriptions.push(

@@ -20,14 +20,14 @@ function useSetup({ settings, notices }: Window, setup: string): void {
 }
 
 export async function handleIntent(window: Window, intent: Intent): Promise<unknown> {
-  const { context, notices } = window;
+  const { notices } = window;
   const { questions, commands, history, historyView, undoRows } = window.workspace;
   const live = "id" in intent ? commands.find(intent.id) : undefined;
   const entry = "id" in intent ? history.find(intent.id) : undefined;
   switch (intent.type) {
     case "allow":
       questions.answer(intent.id, { decision: "run", command: intent.command });
-      return offerAskOnce(context, notices);
+      return offerAskOnce(window);
     case "alwaysAllow":
       return alwaysAllow(window, intent.id, intent.patterns, intent.scope);
     case "allowHost":
@@ -79,6 +79,7 @@ export async function handleIntent(window: Window, intent: Intent): Promise<unkn
     case "openChat":
     case "checkSetup":
     case "askOnce":
+    case "connectAgent":
     case "editRules":
     case "clearHistory":
       return vscode.commands.executeCommand(`bashMcp.${intent.type}`);

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { dirname, join } from "node:path";
 import * as vscode from "vscode";
 import { folderPaths } from "./paths";
-import type { WindowSettings } from "./settings/window";
+import type { Window } from "./window";
 
 const FOLDER = "tools";
 const CORE = "mcpserver_core.sh";
@@ -17,7 +17,7 @@ function filesOf(name: string): Record<string, string> {
   };
 }
 
-export async function newScript(context: vscode.ExtensionContext, settings: WindowSettings): Promise<void> {
+export async function newScript({ context, settings, hasChat }: Window): Promise<void> {
   const folder = join(folderPaths()[0] ?? "/", FOLDER);
   const name = await vscode.window.showInputBox({
     title: "Bash MCP: New Script",
@@ -50,7 +50,7 @@ export async function newScript(context: vscode.ExtensionContext, settings: Wind
     throw error;
   }
   await vscode.window.showTextDocument(vscode.Uri.file(join(folder, `${name}.sh`)));
-  void offerToTry(name);
+  if (hasChat) void offerToTry(name);
 }
 
 /** Chat starts a new server by itself when the first message is sent. */

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { OffEnvironment } from "../protocol/panel";
 import { registerCommand, WINDOW_COMMANDS } from "./commands";
 import { Panel } from "./panel";
+import { Registration } from "./registration";
 
 const OPEN_FOLDER = "Open Folder";
 
@@ -15,7 +16,11 @@ export const NO_FOLDER: OffEnvironment = {
   needsFolder: true,
 };
 
-export function stayOff(context: vscode.ExtensionContext, environment: OffEnvironment): Panel {
+export function stayOff(
+  context: vscode.ExtensionContext,
+  environment: OffEnvironment,
+  log: vscode.LogOutputChannel,
+): Panel {
   const none = (): [] => [];
   const panel = new Panel(context.extensionUri, {
     environment: () => environment,
@@ -35,7 +40,7 @@ export function stayOff(context: vscode.ExtensionContext, environment: OffEnviro
     panel,
     panel.onIntent(({ type }) => type === "openFolder" && openFolder()),
     ...Object.keys(WINDOW_COMMANDS).map((name) => registerCommand(name, sayWhy)),
-    vscode.lm.registerMcpServerDefinitionProvider("bashMcp", { provideMcpServerDefinitions: none }),
+    new Registration({ provideMcpServerDefinitions: none, serversForCursor: none }, log),
   );
   return panel;
 }

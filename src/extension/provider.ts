@@ -1,14 +1,18 @@
-// Tells VS Code how to start our servers: Bash MCP itself, and one for each hosted script.
+// How an editor starts our servers: Bash MCP itself, and one for each hosted script.
 // VS Code stops a server whose definition changes, and its shells with it. So no definition holds a setting.
 import { parse } from "node:path";
 import * as vscode from "vscode";
 import { version } from "../../package.json";
+import { shortHash } from "../workspace/folders";
 import type { Servers } from "../workspace/servers";
 import { folderPaths, type WindowPaths } from "./paths";
+import type { CursorServer, ServerList } from "./registration";
 import { offerToBashAgent } from "./settings/bash-agent";
 import type { WindowSettings } from "./settings/window";
 
 export const LABEL = "Bash MCP";
+/** Makes the editor's own executable act as Node. */
+export const AS_NODE = { ELECTRON_RUN_AS_NODE: "1" };
 
 /** The accepted scripts. Each is labelled with its name, or with its path where the name would be ambiguous. */
 function scriptServers(settings: WindowSettings): { file: string; label: string }[] {
@@ -20,21 +24,25 @@ function scriptServers(settings: WindowSettings): { file: string; label: string 
   });
 }
 
-export function provideServers(
+export function serverList(
   context: vscode.ExtensionContext,
   paths: WindowPaths,
   settings: WindowSettings,
   servers: Servers,
-): vscode.Disposable {
+): ServerList & vscode.Disposable {
   const server = context.asAbsolutePath("dist/server.js");
   // A definition is complete, since the Copilot harness starts it without asking us to resolve it.
   const define = (label: string, ...more: string[]): vscode.McpStdioServerDefinition => {
     const args = [server, "--socket", paths.socket, ...more];
-    const env = { ELECTRON_RUN_AS_NODE: "1" };
-    const definition = new vscode.McpStdioServerDefinition(label, process.execPath, args, env, version);
+    const definition = new vscode.McpStdioServerDefinition(label, process.execPath, args, AS_NODE, version);
     definition.cwd = vscode.Uri.file(folderPaths()[0] ?? "/");
     return definition;
   };
+  // Cursor does not say that a name is registered for one window alone, so each workspace has names of its own.
+  const defineForCursor = (name: string, ...args: string[]): CursorServer => ({
+    name: `${name}-${shortHash(paths.socket).slice(0, 4)}`,
+    server: { command: process.execPath, args: [server, ...args], env: AS_NODE },
+  });
 
   const changed = new vscode.EventEmitter<void>();
   let scripts: ReturnType<typeof scriptServers> = [];
@@ -51,22 +59,25 @@ export function provideServers(
     });
   };
   updateScripts();
+  const listener = settings.onChange(updateScripts);
 
-  return vscode.Disposable.from(
-    changed,
-    settings.onChange(updateScripts),
-    vscode.lm.registerMcpServerDefinitionProvider("bashMcp", {
-      onDidChangeMcpServerDefinitions: changed.event,
-      provideMcpServerDefinitions: () => [
-        define(LABEL),
-        ...scripts.map(({ file, label }) => define(label, "--script", file)),
-      ],
-      // A server that this window starts itself stays with it, even if the workspace is opened in a second one.
-      async resolveMcpServerDefinition({ label, command, args, env, cwd }: vscode.McpStdioServerDefinition) {
-        await servers.check();
-        const own = args.map((arg) => (arg === paths.socket ? servers.ownSocket : arg));
-        return Object.assign(new vscode.McpStdioServerDefinition(label, command, own, env, version), { cwd });
-      },
-    }),
-  );
+  return {
+    onDidChangeMcpServerDefinitions: changed.event,
+    provideMcpServerDefinitions: () => [
+      define(LABEL),
+      ...scripts.map(({ file, label }) => define(label, "--script", file)),
+    ],
+    // A server that this window starts itself stays with it, even if the workspace is opened in a second one.
+    async resolveMcpServerDefinition({ label, command, args, env, cwd }) {
+      await servers.check();
+      const own = args.map((arg) => (arg === paths.socket ? servers.ownSocket : arg));
+      return Object.assign(new vscode.McpStdioServerDefinition(label, command, own, env, version), { cwd });
+    },
+    // Cursor is another agent, with its own limits on the time of a call, which --window keeps to.
+    serversForCursor: () => [
+      defineForCursor("bash-mcp", "--window", `--cwd=${folderPaths()[0] ?? "/"}`),
+      ...scripts.map(({ file, label }) => defineForCursor(label, "--socket", paths.socket, "--script", file)),
+    ],
+    dispose: () => void vscode.Disposable.from(changed, listener).dispose(),
+  };
 }

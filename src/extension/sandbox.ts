@@ -6,6 +6,7 @@ import * as vscode from "vscode";
 import { DoctorReport } from "../protocol/bridge";
 import { Emitter } from "../workspace/emitter";
 import { VIEW_ID } from "./panel";
+import { AS_NODE } from "./provider";
 import type { WindowSettings } from "./settings/window";
 
 const SCHEME = "bash-mcp-check";
@@ -57,7 +58,7 @@ export class SandboxSetup implements vscode.Disposable {
       ...policy.workspace.map((folder) => `--folder=${folder}`),
       ...(policy.hidden ?? []).map((path) => `--hide=${path}`),
     ];
-    const env = { ...process.env, ELECTRON_RUN_AS_NODE: "1", BASH_MCP_SHELL: shell };
+    const env = { ...process.env, ...AS_NODE, BASH_MCP_SHELL: shell };
     const doctor = fork(this.server, args, { env, execArgv: [], stdio: STDIO, timeout: DOCTOR_TIMEOUT_MS });
     return vscode.window.withProgress({ location: { viewId: VIEW_ID } }, () => reportOf(doctor));
   }

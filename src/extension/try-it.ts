@@ -1,14 +1,16 @@
-// "Try It": one command through VS Code's own MCP client and the real server, with no model and no sign-in.
+// "Try It": one command through the real server, with no model and no sign-in.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { VIEW_ID } from "./panel";
-import { LABEL } from "./provider";
+import { AS_NODE, LABEL } from "./provider";
 import type { Window } from "./window";
 
 const TOOL = "mcp_bash_mcp_bash";
 const START_TIMEOUT_MS = 30_000;
 
-export async function tryIt({ context, panel }: Window): Promise<void> {
+export async function tryIt(window: Window): Promise<void> {
   const command = await vscode.window.showInputBox({
     title: "Bash MCP: Try It",
     prompt: "A command to send as an agent would. This one writes a file, which you can then undo.",
@@ -16,13 +18,28 @@ export async function tryIt({ context, panel }: Window): Promise<void> {
     ignoreFocusOut: true,
   });
   if (!command?.trim()) return;
-  await panel.show({ preserveFocus: true });
+  await window.panel.show({ preserveFocus: true });
+  const input = { command, description: "Sent with Try It" };
+  await (window.hasChat ? callThroughEditor : callDirectly)(window, input);
+}
+
+/** For an editor whose MCP client we cannot call. The server ends with its input, once it has answered. */
+async function callDirectly({ context, servers }: Window, input: object): Promise<void> {
+  await servers.check();
+  const args = [context.asAbsolutePath("dist/server.js"), "--socket", servers.ownSocket];
+  const env = { ...process.env, ...AS_NODE };
+  const server = spawn(process.execPath, args, { env, stdio: ["pipe", "pipe", "ignore"] });
+  const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "bash", arguments: input } };
+  server.stdin.on("error", () => {}).write(`${JSON.stringify(call)}\n`);
+  server.stdout.on("data", () => server.stdin.end());
+  const [exitCode] = (await once(server, "close")) as [number | null];
+  if (exitCode !== 0) throw new Error("the server failed. Run Check Set-up to see why");
+}
+
+async function callThroughEditor({ context }: Window, input: object): Promise<void> {
   await vscode.window.withProgress({ location: { viewId: VIEW_ID } }, () => startServer(context.extension.id));
   try {
-    await vscode.lm.invokeTool(TOOL, {
-      input: { command, description: "Sent with Try It" },
-      toolInvocationToken: undefined,
-    });
+    await vscode.lm.invokeTool(TOOL, { input, toolInvocationToken: undefined });
   } catch (error) {
     if (!(error instanceof Error && error.name === "Canceled")) throw error;
   }

@@ -5,13 +5,15 @@ import { messageOf } from "../protocol/errors";
 import { EDITOR_DEFAULTS, type Settings } from "../protocol/settings";
 import { Servers } from "../workspace/servers";
 import { Workspace } from "../workspace/workspace";
+import { offerToConnect } from "./connect";
 import { Indicators } from "./indicators";
 import { Diffs } from "./diffs";
 import { CONFIRMATION, Notices } from "./notices";
 import { OutputTabs } from "./output-tabs";
 import { Panel } from "./panel";
 import type { WindowPaths } from "./paths";
-import { provideServers } from "./provider";
+import { serverList } from "./provider";
+import { Registration } from "./registration";
 import { SandboxSetup } from "./sandbox";
 import { openProblem } from "./settings/open";
 import { WindowSettings } from "./settings/window";
@@ -23,6 +25,7 @@ export class Window {
   readonly settings: WindowSettings;
   readonly workspace: Workspace;
   readonly servers: Servers;
+  readonly registration: Registration;
   readonly terminals: Terminals;
   readonly diffs: Diffs;
   readonly outputTabs: OutputTabs;
@@ -56,6 +59,8 @@ export class Window {
       current: () => settings.current.settings,
       onChange: settings.onChange,
     }));
+    const list = serverList(context, paths, settings, servers);
+    const registration = (this.registration = new Registration(list, log));
     const { questions, commands, historyView } = workspace;
     this.terminals = new Terminals(commands);
     this.diffs = new Diffs(workspace);
@@ -70,6 +75,7 @@ export class Window {
           offers: settings.offers,
           sandbox: policy.unlisted === "sandbox",
           sandboxProblem: sandbox.problem,
+          withoutChat: !this.hasChat,
         };
       },
       notices: () => notices.all,
@@ -95,11 +101,20 @@ export class Window {
       commands.onEnd(() => panel.redraw("history")),
       historyView.onChange(() => panel.redraw("history")),
       watchUserChanges((paths) => workspace.userChanged(paths)),
-      provideServers(context, paths, settings, servers),
+      registration.onChange(() => {
+        panel.redraw("environment");
+        offerToConnect(context, registration.starter);
+      }),
       new Indicators(panel, questions, commands, settings),
-      ...[servers, this.diffs, this.outputTabs, sandbox, settings, panel],
+      ...[registration, list, servers, this.diffs, this.outputTabs, sandbox, settings, panel],
     ];
     this.#showSettingsProblem();
+    offerToConnect(context, registration.starter);
+  }
+
+  /** Whether the editor has VS Code's Chat, which starts our servers. */
+  get hasChat(): boolean {
+    return this.registration.starter === "chat";
   }
 
   /** Runs one of the user's actions. If it fails, the panel says why until the action of that `name` is tried again. */

@@ -116,6 +116,8 @@ export interface Environment {
   sandbox?: boolean;
   /** Why the user's last attempt to turn the sandbox on from the welcome view or the walkthrough failed. */
   sandboxProblem?: string;
+  /** True in an editor that has an agent of its own in place of VS Code's Chat. */
+  withoutChat?: boolean;
 }
 
 export interface PanelState {
@@ -155,7 +157,7 @@ export const Intent = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["ready", "moreHistory", "openFolder", "declineSetup", "turnOnSandbox"]) }),
   /** Each runs the extension's command of that name. */
   z.object({
-    type: z.enum(["tryIt", "openChat", "askOnce", "editRules", "checkSetup", "clearHistory"]),
+    type: z.enum(["tryIt", "openChat", "askOnce", "connectAgent", "editRules", "checkSetup", "clearHistory"]),
   }),
   /** Turns the sandbox on, and runs the command of that question in it. */
   z.object({ type: z.literal("runInSandbox"), id }),

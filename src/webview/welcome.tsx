@@ -57,13 +57,21 @@ export function Welcome({ environment }: { environment: Environment }): JSX.Elem
         </Step>
       )}
       <SandboxProblem text={environment.sandboxProblem} />
-      <Step name="Open Chat" intent="openChat">
-        <p>Ask the Bash agent, whose every command goes by your rules:</p>
-        <blockquote>Find out how this project is tested, and run the tests.</blockquote>
-      </Step>
-      <Step name="Stop Chat asking twice" intent="askOnce">
-        <p>Chat asks about each tool call too. You can have only this panel ask.</p>
-      </Step>
+      {environment.withoutChat ? (
+        <Step name="Connect your agent" intent="connectAgent">
+          <p>Have this editor’s agent, or one in its terminal, send every command here.</p>
+        </Step>
+      ) : (
+        <>
+          <Step name="Open Chat" intent="openChat">
+            <p>Ask the Bash agent, whose every command goes by your rules:</p>
+            <blockquote>Find out how this project is tested, and run the tests.</blockquote>
+          </Step>
+          <Step name="Stop Chat asking twice" intent="askOnce">
+            <p>Chat asks about each tool call too. You can have only this panel ask.</p>
+          </Step>
+        </>
+      )}
       <Step name="Edit rules" intent="editRules">
         <p>Rules say what runs, what asks and what is refused.</p>
       </Step>
@@ -73,7 +81,7 @@ export function Welcome({ environment }: { environment: Environment }): JSX.Elem
 
 interface StepProps {
   name: string;
-  intent: "tryIt" | "turnOnSandbox" | "openChat" | "askOnce" | "editRules";
+  intent: "tryIt" | "turnOnSandbox" | "openChat" | "askOnce" | "connectAgent" | "editRules";
   look?: "primary";
   children: ComponentChildren;
 }

@@ -37,6 +37,10 @@ describe("panel: buttons and clocks", () => {
     "Edit rules": { type: "editRules" },
   });
   check(
+    { ...examples.empty.parts, environment: { ...examples.empty.parts.environment, withoutChat: true } },
+    { "Connect your agent": { type: "connectAgent" } },
+  );
+  check(
     { grants: grants("t"), notices: [{ id: "n", level: "info", text: "Hello", actions: ["Dismiss"] }] },
     {
       Dismiss: { type: "notice", id: "n", action: "Dismiss" },

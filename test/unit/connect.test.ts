@@ -39,6 +39,13 @@ describe("the launcher for other agents", () => {
     assert.equal(launch().stdout, "0.10.0|1|--window\n");
   });
 
+  it("falls back to the node on PATH when the editor's own is gone, as an AppImage's is once it closes", () => {
+    fs.rmSync(runtimeOf("a"));
+    assert.equal(launch().status, 1);
+    const { stdout } = spawnSync(launcher, { env: { PATH: dirname(process.execPath) }, encoding: "utf8" });
+    assert.equal(stdout, "0.1.0|1|--window\n");
+  });
+
   it("says what to do when the extension is gone", () => {
     fs.rmSync(serverOf("0.1.0"));
     const { status, stdout, stderr } = launch();

@@ -2,18 +2,21 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { messageOf } from "../../protocol/errors";
+import type { ServerStarter } from "../registration";
 import { launcherPath, writeLauncher, type LauncherTarget } from "./launcher";
 import { agentRecipes, describeRecipe, type AgentRecipe } from "./recipes";
 
 const SCHEME = "bash-mcp-connect";
+const OFFERED = "connectOffered";
 
 function targetOf(context: vscode.ExtensionContext): LauncherTarget {
   return { runtime: process.execPath, server: context.asAbsolutePath("dist/server.js") };
 }
 
-function recipesOf(context: vscode.ExtensionContext): AgentRecipe[] {
+function recipesOf(context: vscode.ExtensionContext, starter: ServerStarter): AgentRecipe[] {
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? "/";
-  return agentRecipes(launcherPath(context.globalStorageUri.fsPath), folder);
+  const editor = starter === "chat" ? undefined : { name: vscode.env.appName, hasServer: starter === "cursor" };
+  return agentRecipes(launcherPath(context.globalStorageUri.fsPath), folder, editor);
 }
 
 /** Call it once, at activation. It points a launcher that was handed out at this version, and serves the pages. */
@@ -25,21 +28,36 @@ export function startConnecting(context: vscode.ExtensionContext, log: vscode.Lo
     log.warn(`The launcher for other agents could not be updated: ${messageOf(error)}`);
   }
   return vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-    provideTextDocumentContent({ query }) {
-      const recipe = recipesOf(context).find(({ name }) => name === query);
+    provideTextDocumentContent({ query, fragment }) {
+      const starter = fragment === "cursor" || fragment === "none" ? fragment : "chat";
+      const recipe = recipesOf(context, starter).find(({ name }) => name === query);
       return recipe && describeRecipe(recipe);
     },
   });
 }
 
-export async function connectAgent(context: vscode.ExtensionContext): Promise<void> {
-  const picked = await vscode.window.showQuickPick(
-    recipesOf(context).map((recipe) => ({ label: recipe.name, recipe })),
+export async function connectAgent(context: vscode.ExtensionContext, starter: ServerStarter): Promise<void> {
+  const name = await vscode.window.showQuickPick(
+    recipesOf(context, starter).map(({ name }) => name),
     { title: "Bash MCP: Connect Another Agent", placeHolder: "Which agent should use this window's rules and panel?" },
   );
-  if (!picked) return;
+  if (!name) return;
   writeLauncher(launcherPath(context.globalStorageUri.fsPath), targetOf(context));
-  const { name } = picked.recipe;
-  const page = vscode.Uri.from({ scheme: SCHEME, path: `/Connect ${name}.md`, query: name });
+  const page = vscode.Uri.from({ scheme: SCHEME, path: `/Connect ${name}.md`, query: name, fragment: starter });
   await vscode.window.showTextDocument(page, { preview: false });
+}
+
+/** In an editor with no Chat, changes the walkthrough's steps, and says once what is left for the user to do. */
+export function offerToConnect({ globalState }: vscode.ExtensionContext, starter: ServerStarter): void {
+  if (starter === "chat") return;
+  void vscode.commands.executeCommand("setContext", "bashMcp.withoutChat", true);
+  if (globalState.get(OFFERED) === starter) return;
+  void globalState.update(OFFERED, starter);
+  const message =
+    starter === "cursor"
+      ? "Bash MCP is among Cursor's MCP servers. Your rules bind every command once Cursor's own shell is turned off."
+      : `${vscode.env.appName} may not give Bash MCP to its agent by itself. Adding it takes one entry in a file.`;
+  void vscode.window
+    .showInformationMessage(message, "Connect Your Agent")
+    .then((picked) => picked && vscode.commands.executeCommand("bashMcp.connectAgent"));
 }

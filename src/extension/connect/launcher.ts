@@ -46,6 +46,8 @@ locate() {
 }
 
 runtime=$(locate ${shellQuote(runtime)} ${anyVersionOf(runtime)})
+# The files of a Flatpak or an AppImage are there only while the editor runs, or only for the editor itself.
+[ -n "$runtime" ] || runtime=$(command -v node)
 server=$(locate ${shellQuote(server)} ${anyVersionOf(server)})
 if [ -z "$runtime" ] || [ -z "$server" ]; then
   echo 'bash-mcp: The editor or its Bash MCP extension has moved. Open a folder in the editor, then restart this agent.' >&2

@@ -6,10 +6,17 @@ export type RecipeStep = { title: string; note?: string } & ({ command: string }
 
 export interface AgentRecipe {
   name: string;
-  /** The first adds the server. */
+  /** The first adds the server, unless the agent has it already. */
   steps: RecipeStep[];
   /** What to do after the steps. */
   closing: string;
+}
+
+/** The editor that the extension runs in, where that has an agent of its own in place of VS Code's Chat. */
+export interface OtherEditor {
+  name: string;
+  /** Whether it is Cursor, and has taken the server through its API. */
+  hasServer: boolean;
 }
 
 const NAME = "bash-mcp";
@@ -18,16 +25,32 @@ const SHELL_OFF = "Turn off its own shell";
 const WHY_SHELL_OFF = "Bash MCP's rules, sandbox and Undo do not cover commands that the agent runs in its own shell.";
 const ONLY_PANEL_ASKS = "Then only Bash MCP asks about a command, and the agent does not ask a second time.";
 const SHOWS_TOOLS = "shows the model Bash MCP's tools from the start, so that it need not search for them.";
+/** Codex passes on little more than HOME and PATH. These matter while no window is open to supply the rest. */
+const CODEX_VARIABLES = "SSH_AUTH_SOCK JAVA_HOME HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy".split(
+  " ",
+);
 const json = (value: unknown): string => JSON.stringify(value, null, 2);
 
-/** `folder` is for the agents that do not start a server in the project's folder. */
-export function agentRecipes(launcher: string, folder: string): AgentRecipe[] {
+/** `folder` is for the agents that do not start a server in the project's folder. The `editor`'s own agent comes first. */
+export function agentRecipes(launcher: string, folder: string, editor?: OtherEditor): AgentRecipe[] {
   const startThere = (name: string): string => `Start ${name} anew, in a folder that is open in this editor.`;
   // The launcher is an argument because its path may hold spaces, which some apps do not take in a command.
   const appEntry = { command: "/bin/sh", args: [launcher, "--cwd", folder] };
   const claudeCodeEntry = { command: launcher, alwaysLoad: true };
   const denial = { permission: "deny", agent_message: "Run commands with the bash tool of bash-mcp." };
-  return [
+  const appConfiguration = json({ mcpServers: { [NAME]: appEntry } });
+  const cursorShellOff: RecipeStep = {
+    title: SHELL_OFF,
+    note: `${WHY_SHELL_OFF} This hook refuses each of them.`,
+    file: `${folder}/.cursor/hooks.json`,
+    text: json({
+      version: 1,
+      hooks: {
+        beforeShellExecution: [{ command: `echo ${shellQuote(JSON.stringify(denial))}`, failClosed: true }],
+      },
+    }),
+  };
+  const recipes: AgentRecipe[] = [
     {
       name: "Claude Code",
       steps: [
@@ -50,12 +73,13 @@ export function agentRecipes(launcher: string, folder: string): AgentRecipe[] {
       steps: [
         {
           title: ADD,
-          note: `required makes Codex wait for the server before its first turn, and stop if it cannot start. omit_tools_from ${SHOWS_TOOLS} The last line trusts them. ${ONLY_PANEL_ASKS}`,
+          note: `required makes Codex wait for the server before its first turn, and stop if it cannot start. env_vars passes on what git and builds need. omit_tools_from ${SHOWS_TOOLS} The last line trusts them. ${ONLY_PANEL_ASKS}`,
           file: "~/.codex/config.toml",
           text: [
             `[mcp_servers.${NAME}]`,
             `command = ${json(launcher)}`,
             "required = true",
+            `env_vars = ${JSON.stringify(CODEX_VARIABLES)}`,
             'omit_tools_from = ["deferred", "code_mode"]',
             'default_tools_approval_mode = "approve"',
           ].join("\n"),
@@ -81,24 +105,17 @@ export function agentRecipes(launcher: string, folder: string): AgentRecipe[] {
       ],
       closing: `${startThere("Gemini CLI")} It starts servers only in a folder that you have told it to trust.`,
     },
-    {
-      name: "Cursor",
-      steps: [
-        { title: ADD, file: `${folder}/.cursor/mcp.json`, text: json({ mcpServers: { [NAME]: appEntry } }) },
-        {
-          title: SHELL_OFF,
-          note: `${WHY_SHELL_OFF} This hook refuses each of them.`,
-          file: `${folder}/.cursor/hooks.json`,
-          text: json({
-            version: 1,
-            hooks: {
-              beforeShellExecution: [{ command: `echo ${shellQuote(JSON.stringify(denial))}`, failClosed: true }],
-            },
-          }),
+    editor?.hasServer
+      ? {
+          name: "Cursor",
+          steps: [cursorShellOff],
+          closing: `Restart Cursor. Its MCP settings list a server whose name holds ${NAME}: see that it is on.`,
+        }
+      : {
+          name: "Cursor",
+          steps: [{ title: ADD, file: `${folder}/.cursor/mcp.json`, text: appConfiguration }, cursorShellOff],
+          closing: `Restart Cursor, and turn ${NAME} on in its MCP settings. The entry holds your own paths: do not commit it.`,
         },
-      ],
-      closing: `Restart Cursor, and turn ${NAME} on in its MCP settings. The entry holds your own paths: do not commit it.`,
-    },
     {
       name: "Claude Desktop",
       steps: [
@@ -106,7 +123,7 @@ export function agentRecipes(launcher: string, folder: string): AgentRecipe[] {
           title: ADD,
           note: "Settings > Developer > Edit Config opens the file. --cwd is the project that it works in.",
           file: "claude_desktop_config.json",
-          text: json({ mcpServers: { [NAME]: appEntry } }),
+          text: appConfiguration,
         },
       ],
       closing:
@@ -114,6 +131,22 @@ export function agentRecipes(launcher: string, folder: string): AgentRecipe[] {
         "For Claude Code inside the app, follow the steps for Claude Code.",
     },
   ];
+  if (!editor) return recipes;
+
+  const name = editor.hasServer ? "Cursor" : editor.name;
+  const own = recipes.find((recipe) => recipe.name === name) ?? {
+    name,
+    steps: [
+      {
+        title: ADD,
+        note: `${name}'s MCP settings open that file, whose name may differ. --cwd is the project that the agent works in, so use the project's own file if there is one.`,
+        file: "mcp.json",
+        text: appConfiguration,
+      },
+    ],
+    closing: `Restart ${name}. Then turn off its agent's own shell, in its settings for tools or the terminal. ${WHY_SHELL_OFF}`,
+  };
+  return [own, ...recipes.filter((recipe) => recipe !== own)];
 }
 
 /** The recipe as a page of Markdown. */
