@@ -1,21 +1,22 @@
 // npm test [-- PART... FILE... --grep TEXT]. A part is a folder of test/.
-import { spawnSync } from "node:child_process";
-import { chmodSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readdirSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { findEditorNode, installBrowserEdition } from "./editor/install.mjs";
 import { requirePrograms, requirePythonVenv } from "./programs.mjs";
-import { installAndBuild, main, readJson, root } from "./project.mjs";
+import { installAndBuild, main, root } from "./project.mjs";
+import { runSideBySide } from "./test/side-by-side.mjs";
 import { packageExtension } from "./vsix.mjs";
 
 const tests = join(root, "test");
 const HOST_SUITE = "editor/host.test.ts";
-/** Quickest first. A folder that is not named here runs just before the editor's. */
-const ORDER = ["unit", "workspace", "server", "sandbox", "sdk", "panel", "install"];
+/** Slowest first, so that no part runs alone at the end. A folder that is not named here comes last. */
+const ORDER = ["editor", "server", "unit", "sandbox", "install", "panel", "workspace"];
+/** The sandbox follows the machine's ports and sockets, so its tests must not see those of other tests. */
+const OWN_NETWORK = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"];
 
 const partOf = (file) => file.split("/")[0];
-const rank = (part) => (ORDER.includes(part) ? ORDER.indexOf(part) : ORDER.length + Number(part === "editor"));
+const rank = (part) => (ORDER.includes(part) ? ORDER.indexOf(part) : ORDER.length);
 
 /** The test files that `names` select, by part, relative to test/. */
 function select(names) {
@@ -37,67 +38,53 @@ function select(names) {
     .filter(({ files }) => files.length > 0);
 }
 
-/** `launcher` is a command that runs the rest of its line. */
-function mocha(files, flags, launcher = []) {
-  const scratch = mkdtempSync(join(tmpdir(), "bash-mcp-counts-"));
-  const counts = join(scratch, "counts.json");
-  // The sandbox's tests can end as another user than they started as.
-  chmodSync(scratch, 0o1777);
-  const reporter = ["--reporter", join(root, "scripts/test-reporter.cjs"), "--reporter-option", `counts=${counts}`];
-  const args = ["node_modules/mocha/bin/mocha.js", ...reporter, ...flags, ...files.map((file) => join(tests, file))];
-  const [program, ...rest] = [...launcher, process.execPath, ...args];
-  const { status } = spawnSync(program, rest, { cwd: root, stdio: ["ignore", "inherit", "inherit"] });
-  const { passes = 0, failures = 0 } = existsSync(counts) ? readJson(counts) : {};
-  rmSync(scratch, { recursive: true });
-  // A file that does not load, or a crash, fails mocha with no failed test.
-  return { passed: passes, failed: failures || Number(status !== 0) };
-}
-
 function virtualDisplay() {
   if (process.platform !== "linux" || process.env.DISPLAY || process.env.WAYLAND_DISPLAY) return [];
   requirePrograms(["xvfb-run", "xauth"], "desktop VS Code with no display");
   return ["xvfb-run", "--auto-servernum"];
 }
 
-async function testInEditor(files, flags) {
+async function editorRuns(files) {
   await packageExtension();
   const { missing } = findEditorNode();
   if (!missing) {
     requirePrograms(["chromium", "ps"], "the editor tests");
     installBrowserEdition();
-    return mocha(files, flags);
+    return [{ files }];
   }
   const others = files.filter((file) => file !== HOST_SUITE).map((file) => `test/${file}`);
   if (!files.includes(HOST_SUITE)) throw new Error(`${missing} So these cannot run: ${others.join(", ")}`);
-  const counts = mocha([HOST_SUITE], flags, [...virtualDisplay(), "env", "BASH_MCP_TEST_EDITOR=desktop"]);
-  console.log(`${missing} So the extension-host suite was given to desktop VS Code.`);
+  console.log(`${missing} So the extension-host suite is given to desktop VS Code.`);
   if (others.length > 0) console.log(`Left out, since they drive the browser edition: ${others.join(", ")}`);
-  return counts;
+  return [{ files: [HOST_SUITE], launcher: [...virtualDisplay(), "env", "BASH_MCP_TEST_EDITOR=desktop"] }];
 }
 
 /** The sandbox is set up differently for root, so root runs its tests a second time as an ordinary user. */
-function testSandbox(files, flags) {
+function sandboxRuns(files) {
   if (process.platform !== "linux") throw new Error("The sandbox's tests need Linux. Try --doctor on this system.");
   requirePrograms(["bwrap", "nsenter", "curl", "cc", "make", "ps"], "the sandbox's tests");
   requirePythonVenv("the sandbox's tests");
-  const own = mocha(files, flags);
-  if (process.getuid() !== 0) return own;
-  console.log("== sandbox, as the user nobody ==");
-  const ordinary = mocha(files, flags, ["env", "BASH_MCP_TEST_USER=nobody"]);
-  return { passed: own.passed + ordinary.passed, failed: own.failed + ordinary.failed };
+  const asNobody = { variant: "as the user nobody", launcher: [...OWN_NETWORK, "env", "BASH_MCP_TEST_USER=nobody"] };
+  return [{ files, launcher: OWN_NETWORK }, ...(process.getuid() === 0 ? [{ files, ...asNobody }] : [])];
 }
 
-async function testPart({ part, files }, flags) {
-  console.log(`\n== ${part} ==`);
-  try {
-    if (part === "sandbox") return testSandbox(files, flags);
-    if (part === "install") requirePrograms(["bwrap", "nsenter"], "the installed package's tests");
-    if (part === "panel") requirePrograms(["chromium"], "the panel's tests");
-    return part === "editor" ? await testInEditor(files, flags) : mocha(files, flags);
-  } catch (error) {
-    console.error(error.message);
-    return { passed: 0, failed: 1 };
-  }
+/** Linux runs them a second time with the ways of macOS to read output and to list processes. */
+function serverRuns(files) {
+  requirePrograms(["ps"], "the server's tests");
+  const likeMacOS = { variant: "like macOS", launcher: ["env", "BASH_MCP_LIKE_MACOS=1"] };
+  return [{ files }, ...(process.platform === "linux" ? [{ files, ...likeMacOS }] : [])];
+}
+
+/** Installs what a part needs, and returns the mocha processes that test it. Throws if it cannot be tested here. */
+async function runsOf({ part, files }) {
+  if (part === "install") requirePrograms(["bwrap", "nsenter"], "the installed package's tests");
+  if (part === "panel") requirePrograms(["chromium"], "the panel's tests");
+  const special = { editor: editorRuns, sandbox: sandboxRuns, server: serverRuns }[part];
+  return ((await special?.(files)) ?? [{ files }]).map(({ variant, files, launcher }) => ({
+    name: variant ? `${part}, ${variant}` : part,
+    files: files.map((file) => join(tests, file)),
+    launcher,
+  }));
 }
 
 await main(async () => {
@@ -106,13 +93,19 @@ await main(async () => {
   requirePrograms(["git", "jq", "python3"], "the tests");
   installAndBuild();
 
-  const results = [];
+  const [runs, results] = [[], []];
   for (const selection of selected) {
-    results.push({ ...selection, ...(await testPart(selection, values.grep ? ["--grep", values.grep] : [])) });
+    try {
+      runs.push(...(await runsOf(selection)));
+    } catch (error) {
+      console.error(error.message);
+      results.push({ name: selection.part, seconds: 0, passed: 0, failed: 1 });
+    }
   }
+  results.push(...(await runSideBySide(runs, values.grep ? ["--grep", values.grep] : [])));
+
+  for (const { name, seconds, failed } of results) console.log(`${failed ? "FAIL" : "ok  "}  ${name} (${seconds} s)`);
   const [passed, failed] = ["passed", "failed"].map((key) => results.reduce((sum, result) => sum + result[key], 0));
-  const failing = results.filter((result) => result.failed > 0).map((result) => result.part);
-  if (failing.length > 0) console.log(`\nFailures in: ${failing.join(", ")}`);
   console.log(`\n${passed} passed, ${failed} failed`);
   if (failed > 0 || passed === 0) process.exitCode = 1;
 });

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { toolCall } from "../server/scratch";
 import { until, useScratch } from "../workspace/scratch";
+import { copyCheckout } from "./checkout";
 
 const ROOT = join(__dirname, "../..");
 
@@ -27,13 +28,16 @@ function examplesIn(page, language) {
 
 const SOURCES = {
   "npm pack's tarball": (run, folder) =>
-    join(folder, run("npm", ["pack", "--silent", "--pack-destination", folder], ROOT).trim()),
-  // Of the files as they are, so that it does not test the last commit instead.
+    join(
+      folder,
+      run(
+        "npm",
+        ["pack", "--silent", "--pack-destination", folder],
+        copyCheckout(folder, { withPackages: true }),
+      ).trim(),
+    ),
   "a git+file: URL": (run, folder) => {
-    const repository = join(folder, "repository");
-    const files = run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], ROOT).split("\0");
-    for (const file of files.filter((name) => name && fs.existsSync(join(ROOT, name))))
-      fs.cpSync(join(ROOT, file), join(repository, file));
+    const repository = copyCheckout(folder, { withPackages: false });
     const identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"];
     for (const args of [
       ["init", "-q"],

@@ -1,20 +1,25 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import manifest from "../../package.json";
-import { findVsix, root } from "../../scripts/project.mjs";
+import { copyCheckout } from "./checkout";
 
 describe("the VSIX", function () {
   this.timeout(300_000);
-  let files;
+  let folder, root, vsix, files;
   before(() => {
+    folder = mkdtempSync(join(tmpdir(), "vsix-"));
+    root = copyCheckout(folder, { withPackages: true });
     execFileSync(process.execPath, ["scripts/package.mjs"], { cwd: root, stdio: "pipe" });
-    const listing = execFileSync("python3", ["-m", "zipfile", "-l", findVsix()], { encoding: "utf8" });
+    vsix = join(root, `${manifest.name}-${manifest.version}.vsix`);
+    const listing = execFileSync("python3", ["-m", "zipfile", "-l", vsix], { encoding: "utf8" });
     files = [...listing.matchAll(/^extension\/(\S+)/gm)].map(([, name]) => name);
   });
+  after(() => rmSync(folder, { recursive: true, force: true }));
 
-  it("is under 3 MB", () => assert.ok(statSync(findVsix()).size < 3e6));
+  it("is under 3 MB", () => assert.ok(statSync(vsix).size < 3e6));
 
   it("has every file that the manifest names, what the Marketplace asks for, and each platform's terminal", () => {
     const named = [
@@ -25,7 +30,7 @@ describe("the VSIX", function () {
     );
     const bundles = readdirSync(join(root, "dist")).filter((name) => name.endsWith(".js") && name !== "library.js");
     const wanted = [...named.map(([, file]) => file), ...bundles.map((name) => `dist/${name}`), ...platforms];
-    const others = ["readme.md", "LICENSE.txt", "dist/NOTICES.txt", "sdk/mcpserver_core.sh"];
+    const others = ["readme.md", "changelog.md", "LICENSE.txt", "dist/NOTICES.txt", "sdk/mcpserver_core.sh"];
     assert.deepEqual(
       [...wanted, ...others].filter((file) => !files.includes(file)),
       [],

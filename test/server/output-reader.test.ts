@@ -57,16 +57,12 @@ describe("reading a command's output", () => {
   });
 
   if (process.platform === "linux") {
-    /** The server's descriptors that are FIFOs with a name, and those of them for which it waits for an event. */
+    /** The server's descriptors for FIFOs in its temporary folder. */
     function fifosOf({ transport: { pid } }) {
-      const isNamedFifo = (fd) => {
+      return readdirSync(`/proc/${pid}/fd`).filter((fd) => {
         const stats = statSync(`/proc/${pid}/fd/${fd}`, { throwIfNoEntry: false });
         return stats?.isFIFO() && stats.dev === statSync(box.tmp).dev;
-      };
-      const all = readdirSync(`/proc/${pid}/fd`);
-      const open = all.filter(isNamedFifo);
-      const details = all.map((fd) => readFileSync(`/proc/${pid}/fdinfo/${fd}`, "utf8")).join("");
-      return { open, awaited: open.filter((fd) => new RegExp(`^tfd: +${fd} `, "m").test(details)) };
+      });
     }
 
     for (const [likeMacOS, awaited] of [
@@ -78,16 +74,22 @@ describe("reading a command's output", () => {
         await server.bash("echo text");
         await server.client.ping();
         const fifos = fifosOf(server);
-        assert.deepEqual([fifos.open.length, fifos.awaited.length], [4, awaited]);
+        // The details of an epoll descriptor list those that it waits for.
+        const folder = `/proc/${server.transport.pid}/fdinfo`;
+        const details = readdirSync(folder)
+          .map((fd) => readFileSync(`${folder}/${fd}`, "utf8"))
+          .join("");
+        const inEpoll = fifos.filter((fd) => new RegExp(`^tfd: +${fd} `, "m").test(details));
+        assert.deepEqual([fifos.length, inEpoll.length], [4, awaited]);
       });
     }
 
     it("closes a FIFO once the child that kept it open has ended", async () => {
       const server = await box.connect();
       await server.bash("until [ -e go ]; do sleep 0.02; done &");
-      await eventually("two reading ends", () => fifosOf(server).open.length === 2);
+      await eventually("two reading ends", () => fifosOf(server).length === 2);
       box.write("go", "");
-      await eventually("no FIFO to be open", () => fifosOf(server).open.length === 0);
+      await eventually("no FIFO to be open", () => fifosOf(server).length === 0);
     });
   }
 });
