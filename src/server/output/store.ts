@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Mask } from "./mask/mask";
 import { describeSize, MiB } from "./bytes";
+import { newId } from "./id";
 import { Output } from "./output";
 import { type OutputStorage, StoredOutput } from "./stored-output";
 import { TerminalOutput } from "./terminal";
@@ -15,8 +16,6 @@ interface StoreLimits {
 }
 
 const LIMITS: StoreLimits = { commandBytes: 100 * MiB, totalBytes: 1024 * MiB, memoryBytes: 8 * MiB };
-/** An id has no digits, which a model could take for a line number, and no vowels, which could spell a word. */
-const LETTERS = "bcdfghjkmnpqrstvwxz";
 
 /** Owns the output of a server's commands, and keeps all of it together within the limits. */
 export class OutputStore {
@@ -25,8 +24,6 @@ export class OutputStore {
   readonly #storage: OutputStorage;
   /** Oldest first. */
   readonly #outputs = new Map<Output, StoredOutput>();
-  readonly #prefix = Array.from({ length: 7 }, () => LETTERS[Math.floor(Math.random() * LETTERS.length)]).join("");
-  #created = 0;
   #memoryBytes = 0;
   #diskBytes = 0;
   #trimming = false;
@@ -69,10 +66,7 @@ export class OutputStore {
   }
 
   #add<T extends Output>(make: (id: string, stored: StoredOutput) => T): T {
-    let id = this.#prefix;
-    for (let rest = ++this.#created; rest > 0; rest = Math.floor(rest / LETTERS.length)) {
-      id += LETTERS[rest % LETTERS.length];
-    }
+    const id = newId();
     const stored = new StoredOutput(id, this.#storage);
     const output = make(id, stored);
     this.#outputs.set(output, stored);

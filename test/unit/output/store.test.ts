@@ -18,6 +18,15 @@ describe("the store", () => {
     doesNotMatch(ids.join(), /\d/);
   });
 
+  it("gives commands in a row ids that differ in most letters", () => {
+    const { store } = fresh();
+    const ids = Array.from({ length: 20 }, () => store.create().id);
+    for (const [index, id] of ids.slice(1).entries()) {
+      match(id, /^\w+$/);
+      ok([...id].filter((letter, at) => letter !== ids[index][at]).length >= id.length / 2, `${ids[index]} ${id}`);
+    }
+  });
+
   it("keeps short output off the disk until memory runs out, and frees what is dropped", async () => {
     const { ran, store, folder } = fresh({ memoryBytes: 1000 });
     const first = ran("first\n");
