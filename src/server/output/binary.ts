@@ -3,6 +3,7 @@ import { describeSize, KiB, NEWLINE } from "./bytes";
 import type { ByteRange, StreamText } from "./stream-text";
 
 const SAMPLE = 8 * KiB;
+export const HOW_TO_READ_BINARY = "pipe that through file, xxd or strings, or through iconv if it is UTF-16 or UTF-32";
 
 /** Counts control bytes that do not occur in text. One NUL, as between file names, is text; three in a row are not. */
 function countNonText(bytes: Buffer): number {
@@ -15,7 +16,40 @@ function countNonText(bytes: Buffer): number {
   return count;
 }
 
-function looksBinary(bytes: Buffer): boolean {
+/**
+ * Signs of UTF-16 and UTF-32, in bytes that are held as Latin-1. NULs alone are none, since `find -print0` and
+ * `git log -z` put them between names and beside newlines too.
+ */
+const WIDE_TEXT = [
+  // CRLF. A terminal adds a second CR.
+  /\r\0+\r?\n/,
+  // A whole line of wide characters with its end: little-endian, and then big-endian.
+  /^(?:[^\0\r\n]\0+)+(?:\r?\n|\r)\0/m,
+  /^(?:\0+[^\0\r\n])+\0+[\r\n]/m,
+  // More wide characters in a row than a list is likely to have names of one letter.
+  /(?:[^\0]\0){8}/,
+  // UTF-32 in another script than Latin.
+  /(?:[^\0]{2}\0\0){3}/,
+];
+const BYTE_ORDER_MARK = /^(\xff\xfe|(\0\0)?\xfe\xff)/;
+
+function isWideText(bytes: Buffer): boolean {
+  if (BYTE_ORDER_MARK.test(bytes.toString("latin1", 0, 4)) && !isPlainText(bytes.subarray(2))) return true;
+  if (!bytes.includes(0)) return false;
+  const text = bytes.toString("latin1");
+  if (WIDE_TEXT.some((sign) => sign.test(text))) return true;
+  // In a script such as Chinese only the newlines have a NUL, and much of the rest is not UTF-8.
+  return /\n\0|\0\r?\n/.test(text) && bytes.toString().split("\ufffd").length - 1 > bytes.length / 8;
+}
+
+function isPlainText(bytes: Buffer): boolean {
+  return isUtf8(bytes) && !bytes.includes(0) && countNonText(bytes) === 0;
+}
+
+/** Whether the bytes would be unreadable as UTF-8. It looks only at their start. */
+export function looksBinary(all: Buffer): boolean {
+  const bytes = all.subarray(0, SAMPLE);
+  if (isWideText(bytes)) return true;
   const odd = countNonText(bytes);
   if (odd < 3 || odd < bytes.length / 50) return false;
   // Valid UTF-8 with a control character here and there is text with separators, as from `git log --format=%x1f`.
@@ -29,16 +63,19 @@ export function findBinary({ raw }: StreamText, first: ByteRange, last: ByteRang
   const tail = tailStart === first.start ? head : raw.read(tailStart, last.end);
   if (!looksBinary(head) && (tail === head || !looksBinary(tail))) return undefined;
 
-  const isText = (line: Buffer): boolean => isUtf8(line) && !line.includes(0) && countNonText(line) === 0;
   let start = 0;
-  for (let next; (next = head.indexOf(NEWLINE, start) + 1) > 0 && isText(head.subarray(start, next));) start = next;
+  for (let next; (next = head.indexOf(NEWLINE, start) + 1) > 0 && isPlainText(head.subarray(start, next));) {
+    start = next;
+  }
   let end = tail.length;
-  for (let previous; end > 1 && (previous = tail.lastIndexOf(NEWLINE, end - 2) + 1) > 0; end = previous) {
-    if (!isText(tail.subarray(previous, end))) break;
+  for (let line; end > 1 && (line = tail.lastIndexOf(NEWLINE, end - 2) + 1) > 0; end = line) {
+    // The NULs of a little-endian newline belong to the line before.
+    while (line < end - 1 && tail[line] === 0) line++;
+    if (!isPlainText(tail.subarray(line, end))) break;
   }
   return { start: first.start + start, end: tailStart + end };
 }
 
 export function describeBinary({ stream }: StreamText, { start, end }: ByteRange): string {
-  return `${describeSize(end - start)} of ${stream} not shown, as it has binary output; pipe that through file, xxd or strings`;
+  return `${describeSize(end - start)} of ${stream} not shown, as it has binary output; ${HOW_TO_READ_BINARY}`;
 }

@@ -1,6 +1,8 @@
 /** Stands for NUL, so that names from `find -print0` stay apart while line numbers stay as they were. */
 export const NUL = "␀";
 
+/** In UTF-16 and UTF-32 there are NULs between the two. Taken for a redraw, that CR would erase its line. */
+const CRLF = /\r\0*\n/g;
 const CONTROL = /[\0-\x08\x0b-\x1f\x7f-\x9f]/;
 const CONTROLS = /[\x01-\x07\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
 // Node's stripVTControlCharacters leaves most of a title or link that holds a space, and can swallow a newline.
@@ -13,7 +15,7 @@ const ERASED = "\ufffe";
 /** Text without terminal codes, each line in its last state. It has as many lines as `raw`. */
 export function clean(raw: string): string {
   if (!CONTROL.test(raw)) return raw;
-  let text = raw.replaceAll("\r\n", "\n");
+  let text = raw.replace(CRLF, "\n");
   if (text.includes("\x1b")) {
     text = text.replace(TO_FIRST_COLUMN, "\r").replace(ERASE_LINE, `\r${ERASED}`).replace(ESCAPE, "");
   }

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { findBinary, HOW_TO_READ_BINARY } from "./binary";
 import { goneNotes, type Listing, partsFromLine } from "./listing";
 import { byteLength, firstBytes, lastBytes, shorten } from "./bytes";
 import type { PatternMatch, Pattern } from "./pattern";
@@ -31,6 +32,10 @@ export async function search(source: StreamText, request: SearchRequest, maxByte
   const deadline = performance.now() + TIME_LIMIT_MS;
   const found = new MatchList(Math.min(context, 1000), maxBytes);
   const notes = goneNotes(source);
+  const [head, tail = head] = source.parts();
+  if (findBinary(source, head, tail)) {
+    notes.push(`${stream} has binary output, whose text a pattern can miss; ${HOW_TO_READ_BINARY}`);
+  }
   const stop = (why: string, line: number): Listing => ({
     lines: found.lines,
     notes: [...notes, `${why}; go on with stream="${stream}" from=${line || -100}, or use a narrower pattern`],

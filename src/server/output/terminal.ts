@@ -1,4 +1,5 @@
 import type { Terminal } from "@xterm/headless";
+import { HOW_TO_READ_BINARY, looksBinary } from "./binary";
 import type { Excerpt } from "./excerpt";
 import type { Mask } from "./mask/mask";
 import { byteLength } from "./bytes";
@@ -7,6 +8,9 @@ import type { StoredOutput, Stream } from "./stored-output";
 import { endLine, Screen } from "./screen";
 import { StoredCopyLost } from "./stored-stream";
 
+const CLEARED = "the screen was cleared; output with from or grep reads what it showed before";
+const BINARY = `it has binary output, which its terminal may garble; ${HOW_TO_READ_BINARY}`;
+
 /** The output of a job on a pseudo-terminal: lines that scrolled off or were cleared, then what the screen shows. */
 export class TerminalOutput extends Output {
   /** Undefined once the job has ended. */
@@ -14,7 +18,8 @@ export class TerminalOutput extends Output {
   #backlog = 0;
   #waiting: { bytes: number; resolve: () => void }[] = [];
   #changed = false;
-  #clearedUnreadScreen = false;
+  /** For the next `takeNew`. */
+  readonly #notes = new Set<string>();
 
   constructor(id: string, stored: StoredOutput, mask: Mask, terminal: Terminal) {
     super(id, stored, mask);
@@ -33,8 +38,11 @@ export class TerminalOutput extends Output {
   override write(stream: Stream, chunk: Uint8Array): void {
     if (!this.#live || stream === "stderr") return super.write(stream, chunk);
     const { length } = chunk;
+    const bytes = Buffer.from(chunk);
+    // The terminal drops NULs, so what it shows no longer looks binary.
+    if (bytes.includes(0) && looksBinary(bytes)) this.#notes.add(BINARY);
     try {
-      this.#live.terminal.write(Buffer.from(chunk), () => this.#onDrawn(length));
+      this.#live.terminal.write(bytes, () => this.#onDrawn(length));
     } catch {
       // The terminal refuses more than 50 MB of backlog. The caller pauses the job long before that.
       return;
@@ -73,11 +81,11 @@ export class TerminalOutput extends Output {
 
   override takeNew(maxBytes: number): Excerpt {
     this.refresh();
-    if (!this.#clearedUnreadScreen) return super.takeNew(maxBytes);
-    this.#clearedUnreadScreen = false;
-    const note = "the screen was cleared; output with from or grep reads what it showed before";
-    const result = super.takeNew(Math.max(0, maxBytes - byteLength(note)));
-    if (maxBytes >= byteLength(note)) result.notes.push(note);
+    const notes = [...this.#notes];
+    this.#notes.clear();
+    const room = maxBytes - byteLength(notes.join(""));
+    const result = super.takeNew(Math.max(0, room));
+    if (room >= 0) result.notes.push(...notes);
     return result;
   }
 
@@ -115,7 +123,7 @@ export class TerminalOutput extends Output {
         unread.markUnreadFrom(stdout.size);
       } else {
         this.#appendText(text);
-        if (unread.skipScreen(start, stdout.length)) this.#clearedUnreadScreen = true;
+        if (unread.skipScreen(start, stdout.length)) this.#notes.add(CLEARED);
         unread.markUnreadFrom(stdout.length);
       }
     } catch (error) {
