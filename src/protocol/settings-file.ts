@@ -1,7 +1,7 @@
 // Reads the `bashMcp.*` settings out of a settings.json or a .code-workspace, as people save them.
 import { getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from "jsonc-parser";
 import * as z from "zod";
-import { Values } from "./settings";
+import { normalizeChoice, Values } from "./settings";
 import { RuleVerdict } from "./verdict";
 
 export interface Problem {
@@ -48,7 +48,7 @@ export function readSetting(
   const rules = name === "rules" && AnyObject.safeParse(value).data;
   if (rules) {
     for (const [pattern, written] of Object.entries(rules)) {
-      const verdict = RuleVerdict.safeParse(written).data;
+      const verdict = RuleVerdict.safeParse(normalizeChoice(written)).data;
       const problem = verdict
         ? checkPattern(pattern)
         : `${shortJson(written)} is not "allow", "outside", "ask" or "deny"`;
@@ -62,7 +62,8 @@ export function readSetting(
       else (reading.values[name] ??= []).push(data);
     }
   } else {
-    const { data, error } = Values.shape[name].safeParse(value);
+    const schema = Values.shape[name];
+    const { data, error } = schema.safeParse(schema instanceof z.ZodEnum ? normalizeChoice(value) : value);
     if (error) addProblem(`${PREFIX}${name} cannot be ${shortJson(value)}: ${error.issues[0]?.message}`);
     else Object.assign(reading.values, { [name]: data });
   }

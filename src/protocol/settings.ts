@@ -8,6 +8,11 @@ export const MAX_DELAY_MS = 2 ** 31 - 1;
 const Text = z.string().refine((text) => !text.includes("\0"), "must not hold a NUL character");
 const VariableName = z.string().regex(/^[^=\0]+$/, "is not a variable's name");
 
+/** One of a fixed set of words, such as `deny`, as it is meant: its case and the blanks around it do not count. */
+export function normalizeChoice(written: unknown): unknown {
+  return typeof written === "string" ? written.trim().toLowerCase() : written;
+}
+
 export interface HostPattern {
   /** As a URL would hold it: lower case, in ASCII, and an IPv6 address in brackets. */
   name: string;

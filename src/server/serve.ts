@@ -28,8 +28,8 @@ function supervisorOf(mode: ServerMode, flags: Flags, bans: string[]): Superviso
 }
 
 function chosenTools({ tools }: Flags, { undo }: Supervisor): string[] | undefined {
-  const names = splitAtCommas(tools);
-  for (const name of names?.length === 0 ? [""] : (names ?? [])) oneOf("--tools", name, ALL_TOOLS);
+  const written = splitAtCommas(tools);
+  const names = (written?.length === 0 ? [""] : written)?.flatMap((name) => oneOf("--tools", name, ALL_TOOLS) ?? []);
   if (names?.includes("undo") && !undo) throw new Error("--tools names undo, which needs --undo");
   return names;
 }

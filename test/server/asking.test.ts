@@ -134,10 +134,10 @@ describe("approvals away from the editor", () => {
     });
 
     it("refuses settings that it cannot understand, with the line", async () => {
-      box.write("s.json", '{\n"bashMcp.rules": {\n"make": "Deny" } }');
+      box.write("s.json", '{\n"bashMcp.rules": {\n"make": "never" } }');
       const { code, stderr } = await box.node([SERVER, "--settings", "s.json", "--check", "make"]);
       assert.equal(code, 2);
-      assert.match(stderr, /s\.json, line 3: .*"Deny"/);
+      assert.match(stderr, /s\.json, line 3: .*"never"/);
     });
   });
 });

@@ -3,6 +3,7 @@ import { closeSync, openSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { messageOf } from "../../protocol/errors";
+import { normalizeChoice } from "../../protocol/settings";
 
 export const USAGE = `Usage: bash-mcp [options] [PROGRAM...]
 
@@ -86,9 +87,9 @@ export function parseFlags(args: string[]): Parsed {
   return parseArgs({ args, options: FLAGS, allowPositionals: true });
 }
 
-/** Throws unless the value of the flag `name` is absent or one of `options`. */
+/** The one of `options` that the flag `name` chooses, if it is given. Throws on any other value. */
 export function oneOf<T extends string>(name: string, value: string | undefined, options: readonly T[]): T | undefined {
-  const chosen = options.find((option) => option === value);
+  const chosen = options.find((option) => option === normalizeChoice(value));
   if (chosen || value === undefined) return chosen;
   throw new Error(`${name} takes ${options.join(", ")}, not ${JSON.stringify(value)}`);
 }

@@ -19,8 +19,9 @@ export const Outside = z.boolean().optional().describe("Run outside the sandbox,
 type Property = z.core.JSONSchema.JSONSchema;
 
 /** `"5000"` is a number where the schema wants one, and `"false"` a boolean. Other text is left for the schema to refuse. */
-function fromText(text: string, { type }: Property): unknown {
+function fromText(text: string, { type, enum: choices }: Property): unknown {
   const word = text.trim().toLowerCase();
+  if (choices?.includes(word)) return word;
   if (type === "integer" && /^-?\d+(\.\d+)?$/.test(word)) return Number(word);
   if (type === "boolean" && (word === "true" || word === "false")) return word === "true";
   if (type !== "array") return text;

@@ -1,5 +1,6 @@
 // Changes to the text of a settings file that keep its comments. VS Code's own `update` drops those among the rules.
 import { applyEdits, findNodeAtLocation, modify, parseTree, type JSONPath, type Node } from "jsonc-parser";
+import { normalizeChoice } from "../../protocol/settings";
 import { readSettingsFile } from "../../protocol/settings-file";
 
 const BOM = "\uFEFF";
@@ -34,7 +35,7 @@ export function withSetting(whole: string, path: JSONPath, value: unknown, inWor
     throw new Error(`bashMcp.${path[0]} is not ${isItem ? "a list in [ ]" : "an object in { }"}`);
   }
   // Another program may have added it since the settings were last read.
-  if (path[0] === "rules" && holder && findNodeAtLocation(holder, path.slice(1))?.value === "deny") {
+  if (path[0] === "rules" && holder && normalizeChoice(findNodeAtLocation(holder, path.slice(1))?.value) === "deny") {
     throw new Error(`a rule there denies ${JSON.stringify(path[1])}`);
   }
   if (isItem && holder?.children?.some((item) => item.value === value)) return whole;

@@ -14,6 +14,11 @@ describe("reading a settings file", () => {
     ["the nested form", `{ "bashMcp": { "rules": { ${body} } } }`, RULES],
     ["a workspace file", `{ "folders": [], "settings": { "bashMcp.rules": { ${body} } } }`, RULES],
     ["a rule pasted twice", `{ "bashMcp.rules": { ${body}, ${body} } }`, RULES],
+    [
+      "choices in any case, with blanks around them",
+      '{ "bashMcp": { "rules": { "Make": "Deny" }, "unlisted": " ask", "onTimeout": "KILL ", "setup": " A" } }',
+      { rules: { Make: "deny" }, unlisted: "ask", onTimeout: "kill", setup: " A" },
+    ],
     ["an empty one", "", {}],
     ["one with only a comment", "// nothing yet\n", {}],
   ]) {
@@ -121,6 +126,9 @@ describe("saving a rule", () => {
       bashMcp: { mask: true, rules: { a: "allow" } },
     });
   });
+
+  it("does not replace a deny, however it is written", () =>
+    assert.throws(() => save('{ "bashMcp.rules": { "a": " Deny" } }', "a"), /denies "a"/));
 
   it("refuses rules that are not an object", () =>
     assert.throws(() => save('{ "bashMcp.rules": ["a"] }'), /bashMcp\.rules is not an object/));

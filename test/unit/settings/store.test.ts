@@ -88,6 +88,12 @@ describe("accepting a workspace's settings", () => {
     assert.match(window.open().current.settings.policy.doubt, /not a regular file/);
   });
 
+  it("keeps a rule accepted when only the case of its verdict changes", () => {
+    openAccepted();
+    window.write(SETTINGS, { "bashMcp.rules": { make: " Allow" } });
+    assert.deepEqual(rulesOf(window.open()), ["allow make"]);
+  });
+
   // The fixture is never edited: a new format gets a new one.
   it("opens accepted.json of version 1", () => {
     const grant = grantOf("/project/.vscode/settings.json", "rules", { "npm test": "allow" });

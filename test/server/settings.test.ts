@@ -1,0 +1,13 @@
+import assert from "node:assert/strict";
+import { useScratch } from "./scratch";
+
+describe("settings as people write them", () => {
+  const box = useScratch();
+
+  it("may give a choice in any case, in a file and in flags", async () => {
+    const file = box.write("s.json", '{ "bashMcp.rules": { "ls": "Deny" } }');
+    const flags = ["--unlisted", " DENY", "--on-timeout", "Kill", "--tools", "Bash"];
+    const server = await box.connect(["--settings", file, ...flags]);
+    for (const line of ["ls", "touch a"]) assert.equal((await server.bash(line)).status, "denied", line);
+  });
+});
