@@ -24,7 +24,7 @@ export function conclude(findings: Findings, context: Context, resolver: PathRes
     reasons.push({ ...located(part), verdict: "deny", why: "is a fork bomb", by: "ban", ban: "forkBomb" });
   }
   if (!reasons.length) reasons.push({ ...located(line), verdict: "allow", why: "runs no program", by: "read" });
-  if (policy.doubt !== undefined && allAllow(reasons)) {
+  if (policy.doubt !== undefined && reasons.every(({ verdict }) => verdict !== "deny")) {
     reasons.push({ ...located(line), verdict: "ask", why: policy.doubt, by: "guard" });
   }
 

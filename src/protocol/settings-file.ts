@@ -1,6 +1,7 @@
 // Reads the `bashMcp.*` settings out of a settings.json or a .code-workspace, as people save them.
 import { getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from "jsonc-parser";
 import * as z from "zod";
+import { describeMistakenKey, mistakenKeys, SECTION } from "./setting-keys";
 import { normalizeChoice, Values } from "./settings";
 import { RuleVerdict } from "./verdict";
 
@@ -22,7 +23,7 @@ export interface Reading {
 /** Says why a rule's pattern cannot be understood. It is passed in because this folder may not import the policy. */
 type PatternCheck = (pattern: string) => string | undefined;
 
-const PREFIX = "bashMcp.";
+const PREFIX = `${SECTION}.`;
 const RESTRICTING_SETTINGS = ["rules", "unlisted", "hidden"];
 const isSetting = (name: string): name is keyof Values => Object.hasOwn(Values.shape, name);
 const AnyObject = z.record(z.string(), z.unknown());
@@ -34,16 +35,13 @@ const shortJson = (value: unknown): string => JSON.stringify(value).slice(0, 60)
  */
 export function readSetting(
   reading: Reading,
-  [name, value]: [string, unknown],
+  [name, value]: [keyof Values, unknown],
   checkPattern: PatternCheck,
   lineOf: (entry?: string | number) => number | undefined = () => undefined,
 ): void {
   const addProblem = (text: string, entry?: string | number): void => {
-    // An object or a list under a misspelt name may well be the rules or the hidden paths.
-    const hidesRules = isSetting(name) ? RESTRICTING_SETTINGS.includes(name) : typeof value === "object";
-    reading.problems.push({ text, line: lineOf(entry), hidesRules });
+    reading.problems.push({ text, line: lineOf(entry), hidesRules: RESTRICTING_SETTINGS.includes(name) });
   };
-  if (!isSetting(name)) return addProblem(`${PREFIX}${name} is not a setting`);
 
   const rules = name === "rules" && AnyObject.safeParse(value).data;
   if (rules) {
@@ -77,13 +75,15 @@ function entries(node: Node | undefined): [string, Node][] {
   );
 }
 
-/** VS Code takes `"bashMcp": { "rules": … }` too, and a workspace file keeps its settings under `settings`. */
-function ourSettings(node: Node | undefined): [string, Node][] {
-  return entries(node).flatMap(([key, value]): [string, Node][] => {
-    if (key === "settings") return ourSettings(value);
-    if (key === "bashMcp") return entries(value);
-    return key.startsWith(PREFIX) ? [[key.slice(PREFIX.length), value]] : [];
-  });
+/** A workspace file keeps its settings under `settings`. */
+function topLevelEntries(node: Node | undefined): [string, Node][] {
+  return entries(node).flatMap((entry) => (entry[0] === "settings" ? topLevelEntries(entry[1]) : [entry]));
+}
+
+/** What an entry sets of ours, by the short names. VS Code takes `"bashMcp": { "rules": … }` too. */
+function inOurSection([key, value]: [string, Node]): [string, Node][] {
+  if (key === SECTION) return entries(value);
+  return key.startsWith(PREFIX) ? [[key.slice(PREFIX.length), value]] : [];
 }
 
 export function readSettingsFile(text: string, checkPattern: PatternCheck): Reading {
@@ -110,9 +110,18 @@ export function readSettingsFile(text: string, checkPattern: PatternCheck): Read
       seen.set(key, value);
     }
   };
-  const settings = ourSettings(root);
+  const topLevel = topLevelEntries(root);
+  for (const [key, node] of topLevel) {
+    const nested = entries(node);
+    for (const mistaken of mistakenKeys(key, node.type === "object" ? nested.map(([name]) => name) : undefined)) {
+      const [, found = node] = nested.find(([name]) => `${key}.${name}` === mistaken) ?? [];
+      addProblem(found.offset, describeMistakenKey(mistaken));
+    }
+  }
+  const settings = topLevel.flatMap(inOurSection);
   reportRepeats(settings, PREFIX);
   for (const [name, node] of settings) {
+    if (!isSetting(name)) continue;
     if (name === "rules") reportRepeats(entries(node));
     const lineOf = (entry?: string | number): number => {
       const found =

@@ -10,4 +10,12 @@ describe("settings as people write them", () => {
     const server = await box.connect(["--settings", file, ...flags]);
     for (const line of ["ls", "touch a"]) assert.equal((await server.bash(line)).status, "denied", line);
   });
+
+  it("let nothing run while a key is misspelt, and name it", async () => {
+    const file = box.write(".vscode/settings.json", '{ "bashMCP.unlisted": "deny" }');
+    const { code, stderr } = await box.pipe("", ["--settings", file]);
+    assert.deepEqual([code, stderr.includes('line 1: "bashMCP.unlisted" is not a setting')], [2, true], stderr);
+    const { status, text } = await (await box.connect(["--window"])).bash("touch a");
+    assert.deepEqual([status, text.includes("bashMCP.unlisted")], ["denied", true], text);
+  });
 });

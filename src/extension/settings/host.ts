@@ -2,8 +2,9 @@
 import { dirname } from "node:path";
 import * as vscode from "vscode";
 import { patternProblem } from "../../policy";
+import { describeMistakenKey, mayBeOurs, mistakenKeys } from "../../protocol/setting-keys";
 import { Environment, Values } from "../../protocol/settings";
-import { readSetting, type Reading } from "../../protocol/settings-file";
+import { readSetting, type Problem, type Reading } from "../../protocol/settings-file";
 import { stateFolders } from "../../workspace/folders";
 import { readSettingsAt } from "../../workspace/settings/files";
 import type { SettingsHost, WindowLayout } from "../../workspace/settings/host";
@@ -12,6 +13,8 @@ import type { SelectedPython } from "./python";
 import type { UserSettingsFile } from "./user-file";
 
 export const USER_SETTINGS = "User settings";
+
+const SETTING_NAMES = Values.keyof().options;
 
 type Level = "globalValue" | "workspaceValue";
 
@@ -24,10 +27,23 @@ export function windowLayout(): WindowLayout {
   };
 }
 
+/** VS Code keeps the keys that no extension has declared too, in a tree that is split at their dots. */
+function mistakenKeyProblems(level: Level): Problem[] {
+  const all = vscode.workspace.getConfiguration();
+  return Object.keys(all)
+    .filter(mayBeOurs)
+    .flatMap((key) => {
+      const value = all.inspect(key)?.[level];
+      if (value === undefined) return [];
+      return mistakenKeys(key, value && typeof value === "object" ? Object.keys(value) : undefined);
+    })
+    .map((key) => ({ text: describeMistakenKey(key), hidesRules: true }));
+}
+
 function readThroughEditor(level: Level): Reading {
-  const reading: Reading = { values: {}, problems: [] };
+  const reading: Reading = { values: {}, problems: mistakenKeyProblems(level) };
   const configuration = vscode.workspace.getConfiguration("bashMcp");
-  for (const name of Object.keys(Values.shape)) {
+  for (const name of SETTING_NAMES) {
     const value = configuration.inspect(name)?.[level];
     if (value !== undefined) readSetting(reading, [name, value], patternProblem);
   }

@@ -35,14 +35,17 @@ describe("reading a settings file", () => {
     ['{ "bashMcp.rules": { "a": "deny",\n"a": "allow" } }', 2, /"a" is given twice/, true],
     ['{ "bashMcp.rules": { "a": "deny" },\n"bashMcp.rules": {} }', 2, /given twice/, true],
     ['{ "bashMcp.rules": ["a"] }', 1, /bashMcp\.rules cannot be/, true],
-    ['{ "bashMcp.rule": { "a": "deny" } }', 1, /bashMcp\.rule is not a setting/, true],
+    ['{ "bashMcp.rule": { "a": "deny" } }', 1, /"bashMcp\.rule" is not a setting/, true],
+    ['{ "bashMCP": {\n"unlisted": "deny" } }', 2, /"bashMCP.unlisted" is not .* mean "bashMcp.unlisted"/, true],
+    ['{ "bashMcp_rules": { "a": "deny" } }', 1, /"bashMcp_rules" is not .* mean "bashMcp.rules"/, true],
+    ['{ "bashMcp": "deny" }', 1, /"bashMcp" is not a setting/, true],
     ['{ "bashMcp.unlisted": "never" }', 1, /"never"/, true],
     ['{ "bashMcp.timeoutMs": "5s" }', 1, /"5s"/, false],
     ['{ "bashMcp.hosts": ["a.com",\n"https://b.com"] }', 2, /"https:..b.com": give a host with no scheme/, false],
     ['{ "bashMcp.hosts": "a.com" }', 1, /bashMcp\.hosts cannot be "a.com"/, false],
     ['{ "bashMcp.hidden": [\n"~/*.key"] }', 2, /"~.\*.key": wildcards/, true],
     ['{ "bashMcp.hidden": "~/diary" }', 1, /bashMcp\.hidden cannot be/, true],
-    ['{ "bashMcp.hide": ["~/diary"] }', 1, /bashMcp\.hide is not a setting/, true],
+    ['{ "bashMcp.hide": ["~/diary"] }', 1, /"bashMcp\.hide" is not a setting/, true],
   ]) {
     it(`names the line and the cause in ${JSON.stringify(text)}`, () => {
       const [problem] = readSettingsFile(text, patternProblem).problems;
@@ -50,6 +53,35 @@ describe("reading a settings file", () => {
       assert.match(problem.text, cause);
     });
   }
+
+  it("names a key that was meant for us, flat or nested, as one that may hide a rule", () => {
+    const sections = ["bashMCP", "BashMcp", "bash-mcp", "bash_mcp", "Bash MCP", " bashMcp", "bashMcp ", "bashMpc"];
+    const cases = [
+      ...[...sections, "bash.mcp", "bshMcp", "vscode-bash-mcp"].map((section) => [section, "unlisted"]),
+      ...["Unlisted", "unlisted ", "unlsted", "unlistedCommands", "rules.git"].map((name) => ["bashMcp", name]),
+    ];
+    for (const [section, name] of cases) {
+      const key = `${section}.${name}`;
+      for (const settings of [{ [key]: "deny" }, { [section]: { [name]: "deny" } }, { settings: { [key]: "deny" } }]) {
+        const { values, problems } = readSettingsFile(JSON.stringify(settings), patternProblem);
+        assert.deepEqual([values, problems.map(({ hidesRules }) => hidesRules)], [{}, [true]], key);
+        assert.ok(problems[0].text.startsWith(`"${section}`), problems[0].text);
+      }
+    }
+  });
+
+  it("leaves other extensions' keys alone", () => {
+    const others = {
+      "bashIde.shellcheckPath": "",
+      "bashMcpTools.rules": {},
+      "bash-mcp-server.port": 1,
+      "hashMcp.enabled": true,
+      bash: { env: {} },
+      mcp: { servers: { "bash-mcp": { env: {} } } },
+      folders: [],
+    };
+    assert.deepEqual(readSettingsFile(JSON.stringify(others), patternProblem), { values: {}, problems: [] });
+  });
 
   it("keeps the rules beside one that it cannot understand", () => {
     assert.deepEqual(readSettingsFile('{ "bashMcp.rules": { "a": 1, "b": "deny" } }', patternProblem).values, {
