@@ -1,5 +1,5 @@
 // What a line may do, as the walk finds it. Each action gets a verdict of its own.
-import { type Arg, baseName, enter, shorten } from "./arg";
+import { type Arg, baseName, enter } from "./arg";
 import { changesFiles, isStream, type PathUse, type ProgramUsage } from "./programs/program";
 import { isHarmlessVariable } from "./sensitive";
 import type { LinePart } from "./syntax/tree";
@@ -63,11 +63,9 @@ export function folderOf(action: Action): string | undefined {
   return action.kind === "command" ? action.usage.folders.reduce(enter, action.cwd) : action.cwd;
 }
 
-/** Undefined if the command is known to only read. */
-export function whyNotARead({ usage, transparent }: CommandAction): string | undefined {
-  if (transparent) return undefined;
-  const written = usage.paths.find((use) => changesFiles(use) && !isStream(use));
-  return usage.whyNotRead ?? (written && `writes to ${shorten(written.text)}`);
+/** The first file that the command is known to write. */
+export function writtenFile({ usage }: CommandAction): PathUse | undefined {
+  return usage.paths.find((use) => changesFiles(use) && !isStream(use));
 }
 
 /** Whether the action is known to change no file, wherever it reads. */
@@ -80,5 +78,6 @@ export function onlyReads(action: Action): boolean {
   const known = args.every(
     (arg) => !arg.unknown || usage.anyWords || (arg.unknown !== "words" && usage.texts.has(arg)),
   );
-  return known && !whyNotARead(action) && variables.every((variable) => isHarmlessVariable(variable.name));
+  const isRead = !usage.whyNotRead && !writtenFile(action);
+  return known && isRead && variables.every((variable) => isHarmlessVariable(variable.name));
 }

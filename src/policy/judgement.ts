@@ -4,7 +4,7 @@ import { type Judgement, type Reason, withAllowRules } from "../protocol/verdict
 import { type Action, folderOf, onlyReads } from "./action";
 import type { Context } from "./context";
 import { decideLine, type Findings, type LineVerdict } from "./line-verdict";
-import { lostAt, namedPaths } from "./named-paths";
+import { describeUse, lostAt, namedPaths } from "./named-paths";
 import type { PathResolver } from "./path-resolver";
 import { destructiveEffect } from "./programs/effects";
 import { STRICTNESS } from "./rules/decide";
@@ -74,7 +74,11 @@ function reasonFor(
   if (folderToAdd) reason.folderToAdd = folderToAdd;
   if (action?.kind !== "command") return reason;
   const files = namedPaths(action, resolver).filter(({ use, real }) => use.arg.found ?? resolver.isFile(real));
-  const effect = destructiveEffect(action, (use) => files.some((file) => file.use === use));
+  const effect = destructiveEffect(
+    action,
+    (use) => files.some((file) => file.use === use),
+    (use) => describeUse(use, action, resolver),
+  );
   if (effect) reason.why = reason.by === "unlisted" ? effect : `${effect}, and ${reason.why}`;
   return reason;
 }

@@ -1,8 +1,9 @@
 // The paths that an action names, and which of them it would remove or overwrite.
 import { posix } from "node:path";
+import { isWithin } from "../protocol/paths";
 import { isRebuilt } from "../protocol/rebuilt";
 import { type Action, folderOf } from "./action";
-import { globFolder } from "./arg";
+import { globFolder, shorten } from "./arg";
 import { type PathResolver, under } from "./path-resolver";
 import { isStream, pathText, type PathUse } from "./programs/program";
 import { expandGlob, quoteGlob } from "./walk/glob";
@@ -37,16 +38,46 @@ export function pathUses(action: Action): { use: PathUse; cwd: string | undefine
 
 /** The paths of an action that can be known, at least as far as a folder. */
 export function namedPaths(action: Action, resolver: PathResolver): NamedPath[] {
-  return pathUses(action).flatMap(({ use, cwd }) => {
-    if (use.access === "name" || (isStream(use) && !use.arg.unknown)) return [];
-    const text = pathText(use, resolver.home);
-    const path = use.arg.unknown ? text.slice(0, text.lastIndexOf("/") + 1) : text;
-    if (!path || (cwd === undefined && !path.startsWith("/"))) return [];
-    const whole = under(cwd ?? "/", path);
-    const actsOnLink = /^(delete|deleteTree|move)$/.test(use.access);
-    const real = actsOnLink ? resolver.resolveParent(whole) : resolver.resolve(whole);
-    return [{ use, cwd: cwd ?? "/", written: posix.resolve(whole), real }];
-  });
+  return pathUses(action).flatMap(({ use, cwd }) => namedPath(use, cwd, resolver) ?? []);
+}
+
+function namedPath(use: PathUse, cwd: string | undefined, resolver: PathResolver): NamedPath | undefined {
+  if (use.access === "name" || (isStream(use) && !use.arg.unknown)) return undefined;
+  const text = pathText(use, resolver.home);
+  const path = use.arg.unknown ? text.slice(0, text.lastIndexOf("/") + 1) : text;
+  if (!path || (cwd === undefined && !path.startsWith("/"))) return undefined;
+  const whole = under(cwd ?? "/", path);
+  const actsOnLink = /^(delete|deleteTree|move)$/.test(use.access);
+  const real = actsOnLink ? resolver.resolveParent(whole) : resolver.resolve(whole);
+  return { use, cwd: cwd ?? "/", written: posix.resolve(whole), real };
+}
+
+/** How a reason writes one of a command's paths: as where it leads, if that can be known. */
+export function describeUse(use: PathUse, command: Action, resolver: PathResolver): string {
+  if (use.arg.found) return "what find finds";
+  if (use.arg.unknown) return shorten(use.arg.source);
+  const path = namedPath(use, folderOf(command), resolver);
+  return path ? resolver.describe(path.real) : shorten(use.text);
+}
+
+/** Whether the word may be no path at all, but a subcommand, a script's name or a revision. */
+export function mayBeNoPath({ use, real }: Pick<NamedPath, "use" | "real">, resolver: PathResolver): boolean {
+  if (/^(\/|~|\.\.?\/)/.test(use.text)) return false;
+  return use.access === "guess" || ((use.access === "read" || !!use.mayBeBranch) && !resolver.kind(real));
+}
+
+/**
+ * The folder that the command runs in, if a reason should name that in place of the path: the word may be no path, and
+ * `applies` would be true of any name there. After `cd ../other`, what is outside is that folder, not the `ci` of `npm ci`.
+ */
+export function folderAtFault(
+  path: Pick<NamedPath, "use" | "cwd" | "real">,
+  applies: (real: string) => boolean,
+  resolver: PathResolver,
+): string | undefined {
+  const folder = resolver.resolve(path.cwd);
+  const isFolders = mayBeNoPath(path, resolver) && isWithin(path.real, folder) && applies(posix.join(folder, "name"));
+  return isFolders ? folder : undefined;
 }
 
 /** What exists at a named path and would be lost. Temporary files, and what a build makes again, do not count. */

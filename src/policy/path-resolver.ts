@@ -9,6 +9,7 @@ const MAX_LINKS = 40;
 export const MAX_PATH = 4096;
 /** How many names are searched for a link that leads out, before giving up. */
 const MAX_SEARCH = 2000;
+const MAX_DESCRIBED = 80;
 
 /** As `isWithin`, for paths that must be refused: macOS's disks ignore case. */
 export function isWithinAnyCase(path: string, folder: string): boolean {
@@ -92,8 +93,14 @@ export class PathResolver {
     return real.slice(this.workspaceOf(real)?.length ?? 0);
   }
 
-  /** A resolved path as patterns and reasons write it. */
-  shown(real: string): string {
+  /** A resolved path as reasons write it. A long one loses its middle, since its end says most. */
+  describe(real: string): string {
+    const path = real === this.root ? real : this.asPattern(real);
+    return path.length > MAX_DESCRIBED ? `${path.slice(0, 19)}…${path.slice(20 - MAX_DESCRIBED)}` : path;
+  }
+
+  /** A resolved path as patterns write it. */
+  asPattern(real: string): string {
     if (real === this.root) return ".";
     return isWithin(real, this.root) ? real.slice(this.root.length).replace(/^\//, "") : real;
   }

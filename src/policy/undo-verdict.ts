@@ -1,7 +1,7 @@
 // The verdict on a call to the `undo` tool, which counts as an unlisted write to each path that it would change.
 import type { Judgement, Reason } from "../protocol/verdict";
 import type { FileAction } from "./action";
-import { literal, shorten } from "./arg";
+import { literal } from "./arg";
 import type { Context } from "./context";
 import { distinct } from "./judgement";
 import { PathResolver } from "./path-resolver";
@@ -77,7 +77,7 @@ function decidePaths(paths: readonly string[], context: Context): ActionVerdict[
         areas.isHidden(real) ||
         grantsTrust(resolver.belowWorkspace(real)));
     if (!isGuarded) return unlistedUndo(context);
-    const why = `changes ${shorten(resolver.shown(real))}, which no command in the sandbox may change`;
+    const why = `changes ${resolver.describe(real)}, which no command in the sandbox may change`;
     return { verdict: "ask", why, by: "guard" };
   });
 }

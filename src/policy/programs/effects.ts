@@ -1,6 +1,5 @@
 // What does a command destroy? A question about it says so, in these words.
 import type { CommandAction } from "../action";
-import { shorten } from "../arg";
 import { type PathUse, table } from "./program";
 
 const MAX_NAMED = 3;
@@ -38,8 +37,15 @@ const EFFECTS = table<[RegExp, string][]>({
   rsync: [[/ --del/, "deletes the files that the source lacks"]],
 });
 
-/** A clause that says what the command destroys, if it is known to. `exists` tells whether there is a file to overwrite. */
-export function destructiveEffect(command: CommandAction, exists: (use: PathUse) => boolean): string | undefined {
+/**
+ * A clause that says what the command destroys, if it is known to. `exists` tells whether there is a file to overwrite,
+ * and `describe` words a path.
+ */
+export function destructiveEffect(
+  command: CommandAction,
+  exists: (use: PathUse) => boolean,
+  describe: (use: PathUse) => string,
+): string | undefined {
   const { name, args, usage } = command;
   const { subcommand, paths } = usage;
   const [effects, words] =
@@ -50,6 +56,7 @@ export function destructiveEffect(command: CommandAction, exists: (use: PathUse)
   const known = effects?.find(([pattern]) => pattern.test(text))?.[1];
   if (known) return known;
 
+  const list = (uses: PathUse[]): string => listFirst(uses.map(describe));
   const using = (access: PathUse["access"]): PathUse[] => paths.filter((use) => use.access === access);
   const [trees, files, moved] = [using("deleteTree"), using("delete"), using("move")];
   if (name === "find" && (trees.length || files.length))
@@ -61,10 +68,8 @@ export function destructiveEffect(command: CommandAction, exists: (use: PathUse)
   return moved.length ? `moves ${list(moved)}${overwrites ? ` and ${overwrites}` : ""}` : overwrites;
 }
 
-function list(uses: PathUse[]): string {
-  const all = [
-    ...new Set(uses.map(({ arg, text }) => shorten(arg.found ? "what find finds" : arg.unknown ? arg.source : text))),
-  ];
+function listFirst(paths: string[]): string {
+  const all = [...new Set(paths)];
   const more = all.length > MAX_NAMED ? ` and ${all.length - MAX_NAMED} more` : "";
   return all.slice(0, MAX_NAMED).join(", ") + more;
 }

@@ -127,7 +127,7 @@ function refineClean(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
 
 /** An operand that is a branch's name is no file, so nothing is lost there. */
 function replacesFiles({ operands }: ParsedArgs, usage: ProgramUsage): void {
-  for (const operand of operands) addPath(usage, operand, "overwrite");
+  for (const arg of operands) usage.paths.push({ arg, text: arg.text, access: "overwrite", mayBeBranch: true });
 }
 
 const MESSAGE = "-m= -F< --message= --file<";

@@ -14,6 +14,8 @@ export interface PathUse {
    * - `write` creates, appends or changes a mode. `overwrite` and the rest lose what was there.
    */
   access: "name" | "read" | "guess" | "write" | "overwrite" | "overwriteTree" | "delete" | "deleteTree" | "move";
+  /** The word may as well be the name of a branch. */
+  mayBeBranch?: boolean;
   /** Of `find -delete` with tests: the patterns that a deleted name must fit. Empty if the tests are of other kinds. */
   onlyNames?: string[] | undefined;
 }

@@ -1,7 +1,7 @@
 // What about a command needs more than a plain `allow`? Each such thing is a concern, which a pattern has to spell out.
 import { type AssignedVariable, type CommandAction, folderOf } from "../action";
 import { type Arg, shorten } from "../arg";
-import { pathUses } from "../named-paths";
+import { folderAtFault, mayBeNoPath, pathUses } from "../named-paths";
 import { MAX_PATH, type PathResolver, under } from "../path-resolver";
 import { changesFiles, isStream, pathText, type PathUse } from "../programs/program";
 import { aimsAtSecret, grantsTrust, isHarmlessVariable, isSecretFile } from "../sensitive";
@@ -46,25 +46,50 @@ export function pathConcerns(use: PathUse, cwd: string | undefined, resolver: Pa
   const real = resolver.resolve(under(from, path));
   const writes = changesFiles(use);
   const concerns: Concern[] = [];
-  const add = (kind: PathConcern["kind"], why: string): number => concerns.push({ kind, why, use, cwd: from, real });
-  const shown = shorten(resolver.shown(real));
+  const verb = access === "write" || access === "overwrite" ? "writes to" : "names";
   // A link can give a sensitive name to a plain file, or a plain name to a sensitive one, so both names are tested.
   const written = resolver.belowWorkspace(under(resolver.resolve(from), path).replace(/\/\.?(?=\/)/g, ""));
-  const eitherName = (test: (name: string) => boolean): boolean =>
-    test(resolver.belowWorkspace(real).slice(-MAX_PATH)) || (!path.includes("..") && test(written.slice(-MAX_PATH)));
+  const isWrittenAs = (test: (name: string) => boolean): boolean =>
+    !path.includes("..") && test(written.slice(-MAX_PATH));
+  const nameOf = (one: string): string => resolver.belowWorkspace(one).slice(-MAX_PATH);
 
-  if (writes && resolver.isOwnFolder(real, access === "deleteTree" && !use.onlyNames))
-    add("ownFolder", `writes to ${shown}, which holds Bash MCP's own files`);
+  /** Adds a concern if `applies` is true of where the path leads, or `regardless`. */
+  const check = (
+    kind: PathConcern["kind"],
+    [does, clause]: [string, string],
+    applies: (one: string) => boolean,
+    regardless = false,
+  ): void => {
+    if (!regardless && !applies(real)) return;
+    const named = { use, cwd: from, real };
+    const folder = folderAtFault(named, applies, resolver);
+    const subject = folder ? `runs in ${resolver.describe(folder)}` : `${does} ${describePath(named, resolver)}`;
+    concerns.push({ kind, why: `${subject}, which ${clause}`, ...named });
+  };
+
+  const takesAll = access === "deleteTree" && !use.onlyNames;
+  if (writes)
+    check("ownFolder", ["writes to", "holds Bash MCP's own files"], (one) => resolver.isOwnFolder(one, takesAll));
   if (arg.unknown) return concerns;
-  const verb = access === "write" || access === "overwrite" ? "writes to" : "names";
   // What follows a name that `find` found can climb out of the starting point: `{}/..`.
   const climbs = arg.found && text.includes("..", text.indexOf("{}"));
-  if (!resolver.inWorkspace(real) || climbs) add("outside", `${verb} ${shown}, which is outside the workspace`);
-  if (eitherName(isSecretFile)) add("secret", `${verb} ${shorten(text)}, which may hold secrets`);
-  if (resolver.isHiddenBySettings(real)) add("hidden", `${verb} ${shown}, which the user has hidden`);
-  if (writes && eitherName(grantsTrust))
-    add("trust", `may change ${shown}, which decides what the editor, git or an agent runs`);
+  check("outside", [verb, "is outside the workspace"], (one) => !resolver.inWorkspace(one), climbs);
+  check("secret", [verb, "may hold secrets"], (one) => isSecretFile(nameOf(one)), isWrittenAs(isSecretFile));
+  check("hidden", [verb, "the user has hidden"], (one) => resolver.isHiddenBySettings(one));
+  if (writes) {
+    const clause = "decides what the editor, git or an agent runs";
+    check("trust", ["may change", clause], (one) => grantsTrust(nameOf(one)), isWrittenAs(grantsTrust));
+  }
   return concerns;
+}
+
+/** Where a path leads. A word that may be no path, and names no file, is left as it is written. */
+function describePath(path: Pick<PathConcern, "use" | "real">, resolver: PathResolver): string {
+  const { use, real } = path;
+  const [start = "", below] = use.arg.found ? real.split("/{}") : [];
+  if (below !== undefined) return `what find finds in ${resolver.describe(start || "/")}`;
+  const isWord = mayBeNoPath(path, resolver) && resolver.inWorkspace(real) && !resolver.kind(real);
+  return isWord ? shorten(use.text) : resolver.describe(real);
 }
 
 export function concernsOf(command: CommandAction, resolver: PathResolver): Concern[] {
@@ -96,7 +121,7 @@ function folderConcerns(cwd: string | undefined, flag: Arg | undefined, resolver
   if (resolver.isWorkspaceFolder(cwd)) return [];
   const real = resolver.resolve(cwd);
   if (resolver.inWorkspace(real)) return [];
-  const why = `runs in ${shorten(real)}, which is outside the workspace`;
+  const why = `runs in ${resolver.describe(real)}, which is outside the workspace`;
   if (!flag) return [{ kind: "folder", why, real }];
   return [{ kind: "outside", why, use: { arg: flag, text: flag.text, access: "read" }, cwd: "/", real }];
 }

@@ -6,10 +6,11 @@ import {
   type FileAction,
   folderOf,
   type UnclearAction,
-  whyNotARead,
+  writtenFile,
   writtenName,
 } from "../action";
 import { shorten } from "../arg";
+import { describeUse } from "../named-paths";
 import { type PathResolver, under } from "../path-resolver";
 import { isStream } from "../programs/program";
 import { type Ban, banOn, canLift } from "./bans";
@@ -119,7 +120,7 @@ export class Decider {
     if (!writes) return READ;
     const real = this.resolver.resolve(under(cwd ?? "/", use.text));
     const verb = use.access === "overwrite" && this.resolver.isFile(real) ? "overwrites" : "writes to";
-    return this.unlisted(`${verb} ${shorten(this.resolver.shown(real))}`);
+    return this.unlisted(`${verb} ${this.resolver.describe(real)}`);
   }
 
   private matchWrite({ use, cwd }: FileAction, concerns: Concern[]): ParsedRule[] {
@@ -160,7 +161,8 @@ export class Decider {
     if (ruled || (transparent && !ban)) return transparent ? undefined : ruled;
     const concern = uncovered ?? concerns[0];
     if (concern) return this.unlistedFor(concern, Boolean(ban));
-    const why = whyNotARead(command);
+    const written = writtenFile(command);
+    const why = command.usage.whyNotRead ?? (written && `writes to ${describeUse(written, command, resolver)}`);
     return why ? this.unlisted(why) : READ;
   }
 

@@ -19,7 +19,7 @@ export function patternFor(action: Action, width: "wide" | "exact", resolver: Pa
   if (action.kind === "file") {
     const { use, cwd } = action;
     return use.access !== "read" && !use.arg.unknown
-      ? `> ${quote(resolver.shown(resolver.resolve(under(cwd ?? "/", use.text))))}`
+      ? `> ${quote(resolver.asPattern(resolver.resolve(under(cwd ?? "/", use.text))))}`
       : undefined;
   }
   if (action.kind !== "command") return undefined;

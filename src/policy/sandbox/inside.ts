@@ -3,7 +3,7 @@ import { isWithin } from "../../protocol/paths";
 import { type Action, folderOf, onlyReads } from "../action";
 import { shorten } from "../arg";
 import type { Context } from "../context";
-import { lostAt, type NamedPath, namedPaths, pathUses } from "../named-paths";
+import { folderAtFault, lostAt, type NamedPath, namedPaths, pathUses } from "../named-paths";
 import type { PathResolver } from "../path-resolver";
 import type { PathUse } from "../programs/program";
 import { type Concern, outsidePathOf, pathConcerns } from "../rules/concerns";
@@ -64,8 +64,12 @@ export class InsideDecider {
     return real !== "/" || !/^(ls|df|du|find)$/.test(program);
   }
 
-  private readConcern({ use, cwd, real }: NamedPath): Concern {
-    const why = `${use.access === "read" ? "reads" : "names"} ${shorten(real)}, which is outside the workspace`;
+  private readConcern(path: NamedPath): Concern {
+    const { resolver } = this;
+    const { use, cwd, real } = path;
+    const folder = folderAtFault(path, (one) => this.areas.isUsersOwn(one), resolver);
+    const verb = folder ? "runs in" : use.access === "read" ? "reads" : "names";
+    const why = `${verb} ${resolver.describe(folder ?? real)}, which is outside the workspace`;
     return { kind: "outside", why, use, cwd, real };
   }
 
@@ -73,7 +77,7 @@ export class InsideDecider {
     const folder = action.kind === "command" && action.name && !action.transparent ? folderOf(action) : undefined;
     const real = folder && this.resolver.resolve(folder);
     if (!real || real === "/" || !this.areas.isUsersOwn(real)) return [];
-    return [{ kind: "folder", why: `runs in ${shorten(real)}, which is outside the workspace`, real }];
+    return [{ kind: "folder", why: `runs in ${this.resolver.describe(real)}, which is outside the workspace`, real }];
   }
 
   private lossConcerns(path: NamedPath): Concern[] {
@@ -82,7 +86,11 @@ export class InsideDecider {
     const lost = lostAt(path, this.resolver);
     const first = uncovered.find((one) => lost.some((named) => isWithin(one, named) || isWithin(named, one)));
     if (first === undefined) return [];
-    const why = `would lose ${shorten(this.resolver.shown(first))}, which Undo cannot bring back`;
+    const shown = this.resolver.describe(first);
+    // Of a folder, Undo may lack only some files, and the command may remove only some.
+    const why = this.resolver.isFolder(first)
+      ? `may lose files in ${shown} that Undo cannot bring back`
+      : `would lose ${shown}, which Undo cannot bring back`;
     return [{ kind: "loss", why, use: path.use, cwd: path.cwd, real: path.real }];
   }
 }

@@ -1,7 +1,7 @@
 // Does an action need to run outside the sandbox, and why?
 import { type Action, type CommandAction, folderOf } from "../action";
-import { isFlag, shorten } from "../arg";
-import { type NamedPath, namedPaths } from "../named-paths";
+import { isFlag } from "../arg";
+import { folderAtFault, type NamedPath, namedPaths } from "../named-paths";
 import { type PathResolver, under } from "../path-resolver";
 import { changesFiles } from "../programs/program";
 import type { Areas } from "./areas";
@@ -23,16 +23,23 @@ export function outsideNeeds(action: Action, areas: Areas, resolver: PathResolve
 
 function needOfPath(path: NamedPath, areas: Areas, resolver: PathResolver): OutsideNeed | undefined {
   const { use, real } = path;
-  const shown = (): string => shorten(resolver.shown(real));
-  if (areas.isHidden(real)) return { kind: "hidden", why: `${shown()} is hidden in the sandbox`, path };
+  const need = (
+    kind: OutsideNeed["kind"],
+    clause: string,
+    applies: (one: string) => boolean,
+  ): OutsideNeed | undefined => {
+    if (!applies(real)) return undefined;
+    return { kind, why: `${resolver.describe(folderAtFault(path, applies, resolver) ?? real)} ${clause}`, path };
+  };
+  const hidden = need("hidden", "is hidden in the sandbox", (one) => areas.isHidden(one));
   // A guess is no named write: the sandbox stops it if it turns out to be one.
-  if (!changesFiles(use) || use.access === "guess") return undefined;
-  if (!areas.inWritableArea(real)) return { kind: "write", why: `${shown()} is outside the workspace`, path };
-  if (areas.isProtected(real)) return { kind: "protected", why: `${shown()} is read-only in the sandbox`, path };
+  if (hidden || !changesFiles(use) || use.access === "guess") return hidden;
   const takesAll = (use.access === "deleteTree" || use.access === "move") && !use.onlyNames && !use.arg.unknown;
-  return takesAll && areas.holdsProtected(real)
-    ? { kind: "protected", why: `${shown()} holds files that are read-only in the sandbox`, path }
-    : undefined;
+  return (
+    need("write", "is outside the workspace", (one) => !areas.inWritableArea(one)) ??
+    need("protected", "is read-only in the sandbox", (one) => areas.isProtected(one)) ??
+    need("protected", "holds files that are read-only in the sandbox", (one) => takesAll && areas.holdsProtected(one))
+  );
 }
 
 /** A repository under the sandbox's own `/tmp` is writable there, and does not exist outside. */
