@@ -16,7 +16,7 @@ import { parsePattern } from "./rules/pattern";
 import { parseLine } from "./syntax/parse";
 import { type LinePart, TooComplex } from "./syntax/tree";
 import { likelyText, type StandardInput, type WalkScope } from "./walk/walker";
-import { initialState } from "./walk/state";
+import { anyEnd, initialState } from "./walk/state";
 import { LineWalker } from "./walk/walk";
 
 export type { Context, Disk, SandboxVariable, SandboxView, ShellView, UndoView } from "./context";
@@ -125,8 +125,11 @@ function find(
     if (text.length > MAX_LENGTH) throw new TooComplex("is too long");
     if (text.includes("\0")) throw new TooComplex("holds a NUL character");
     const scope = { input, refusalsOnly: false, variables: [], depth: 0 };
-    withTimeLimit(text + (likelyText(input) ?? ""), () => walk.walk(parseLine(text), initialState(shell), scope));
-    return { line, actions: walk.actions, forkBombs: walk.forkBombs, changesShell: walk.changesShell };
+    const start = initialState(shell);
+    const ends = withTimeLimit(text + (likelyText(input) ?? ""), () => walk.walk(parseLine(text), start, scope));
+    const { folders, changes } = anyEnd(ends) ?? start;
+    const sessionChanges = folders.some((folder) => folder !== shell.cwd) ? ["the cd", ...changes] : changes;
+    return { line, actions: walk.actions, forkBombs: walk.forkBombs, changesShell: walk.changesShell, sessionChanges };
   } catch (error) {
     return { line, actions: [...walk.actions, giveUp(error, line)], forkBombs: walk.forkBombs, changesShell: true };
   }

@@ -16,7 +16,7 @@ const MAX_REASONS = 50;
 const MAX_SUGGESTIONS = 12;
 
 export function conclude(findings: Findings, context: Context, resolver: PathResolver): Judgement {
-  const { line, actions, forkBombs, changesShell } = findings;
+  const { line, actions, forkBombs, changesShell, sessionChanges } = findings;
   const { policy } = context;
   const { verdicts, ...place } = decideLine(findings, context, resolver);
   const reasons = verdicts.map((verdict) => reasonFor(verdict, line, context, resolver));
@@ -38,6 +38,7 @@ export function conclude(findings: Findings, context: Context, resolver: PathRes
     suggest: canBeSpared && !findings.isJobInput ? suggestions(asked, findings, context, resolver) : [],
     readOnly: actions.every(onlyReads),
     changesShell,
+    sessionChanges,
     ...place,
     untrustedRepositories: verdicts.flatMap(({ untrustedRepository }) => untrustedRepository ?? []),
     ...(canBeSpared && sandboxWouldAllow(findings, context, resolver) && { sandboxWouldAllow: true }),

@@ -19,6 +19,7 @@ export interface Findings {
   actions: Action[];
   forkBombs: LinePart[];
   changesShell: boolean;
+  sessionChanges?: readonly string[];
   /** The text is typed into a job, whose place is settled already. */
   isJobInput?: boolean;
   /** It is a call to a hosted script, which the sandbox never holds. */

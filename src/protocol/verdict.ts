@@ -94,6 +94,8 @@ export interface Judgement {
   readOnly: boolean;
   /** False only if it is known to leave the shell as it was: no `cd`, variable, function, option, trap or `&`. */
   changesShell: boolean;
+  /** What the line is seen to leave for later commands, in words for the model: `the cd`, `the variable A`. */
+  sessionChanges?: readonly string[];
   /** The line runs inside the sandbox, whether it is allowed at once or after a question. */
   sandbox?: boolean;
   /** Set if the sandbox is in use and the line runs outside it. A clause that says why: `git commit writes to the repository`. */

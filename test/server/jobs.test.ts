@@ -103,6 +103,20 @@ describe("jobs", () => {
     await gone(await box.pid("pid"));
   });
 
+  it("say what their line changed in vain, and where the session is", async () => {
+    box.write("sub/file", "");
+    const server = await box.connect(["--on-timeout", "background"], { env: { BASH_MCP_TIMEOUT_MS: "300" } });
+    for (const more of [{}, { background: true, until: "up" }]) {
+      const { text } = await server.bash("cd sub; export Z=9; echo up; sleep 600", more);
+      assert.ok(
+        text.includes(`not last: the cd, the variable Z. The session is as it was before, in ${box.dir}]`),
+        text,
+      );
+      assert.doesNotMatch(await server.say("(cd sub; echo up; Z=9 sleep 600)", more), /not last/);
+    }
+    assert.equal(await server.say('echo "$PWD$Z"', { timeout_ms: 20_000 }), box.dir);
+  });
+
   it("get no input that the rules refuse", async () => {
     const server = await box.connect(["--deny", "touch"]);
     const { id } = await job(server, "PS1=ready bash --norc", "ready");

@@ -9,7 +9,7 @@ import { parseArithmetic, substitutionsIn } from "../syntax/parse";
 import { changeFolder } from "./cd";
 import type { Invocation, Walker } from "./walker";
 import { isNumber, valueOf, type VariableValue } from "./variables";
-import { anyEnd, assign, forgetVariables, okOrFailed, type EndStates, type WalkState } from "./state";
+import { anyEnd, assign, forgetVariables, okOrFailed, type EndStates, type WalkState, withChange } from "./state";
 
 /** Builtins that leave the shell as it was. */
 export const STATELESS_BUILTINS = names("echo printf true false : test [ pwd type dirs help times command builtin");
@@ -20,6 +20,8 @@ export const STATEFUL_BUILTINS =
   shift shopt source suspend trap typeset ulimit umask unalias unset wait`);
 
 export const UNKNOWN_VALUE: Arg = { text: "", source: "a value", unknown: "word" };
+
+const OPTIONS = "the shell's options";
 
 interface HowSet {
   exported?: boolean;
@@ -35,7 +37,8 @@ export function setVariable(
   walker: Walker,
 ): WalkState {
   const { name } = variable;
-  const { part, cwd, state, scope } = at;
+  const { part, cwd, scope } = at;
+  const state = withChange(at.state, `the variable ${shorten(name)}`);
   walker.changesShell = true;
   // One that the shell has already may be exported. By custom, those are written in capitals.
   const inherited = walker.shell.variables.has(name) && /^[^a-z]+$|_proxy$|^npm_/.test(name);
@@ -75,7 +78,7 @@ function setNamed(arg: Arg, exported: boolean, call: Invocation, walker: Walker)
     return setVariable({ name, value }, { exported, holds }, call, walker);
   }
   evaluates(arg, call, walker);
-  return forgetVariables(call.state);
+  return withChange(forgetVariables(call.state), `what ${call.args[0]?.text} sets`);
 }
 
 export function evaluates(arg: Arg, call: Invocation, walker: Walker): void {
@@ -153,7 +156,8 @@ const set: Builtin = ({ args, state }, usage) => {
     if (/^\+\w*f|^noglob$/.test(text)) options.delete("noglob");
   }
   return okOrFailed({
-    ...state,
+    // `set -- a b` sets the arguments, and `set` alone prints.
+    ...(/^[-+]\w/.test(words[0]?.text ?? "") ? withChange(state, OPTIONS) : state),
     options,
     expansionChanged:
       state.expansionChanged ||
@@ -168,7 +172,7 @@ const shopt: Builtin = ({ args, state }, usage) => {
   const sets = words.some((text) => /^-\w*s/.test(text));
   const options = new Set(state.options);
   for (const name of words.filter((text) => !isFlag(text))) options[sets ? "add" : "delete"](name);
-  return okOrFailed({ ...state, options });
+  return okOrFailed({ ...withChange(state, OPTIONS), options });
 };
 
 const arithmetic: Builtin = (call, _usage, walker) => {

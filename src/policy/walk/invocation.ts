@@ -1,6 +1,6 @@
 // One command with its words expanded: what it is, and which other commands it runs.
 import { type CommandAction, writtenName } from "../action";
-import { type Arg, baseName, shorten, enter, names } from "../arg";
+import { type Arg, baseName, shorten, enter, isFlag, names } from "../arg";
 import { foldCase } from "../fold-case";
 import { under } from "../path-resolver";
 import { findRepository } from "../programs/git";
@@ -13,12 +13,23 @@ import { parseLine } from "../syntax/parse";
 import { type SyntaxNode, TooComplex } from "../syntax/tree";
 import { BUILTINS, STATEFUL_BUILTINS, evaluates, STATELESS_BUILTINS } from "./builtins";
 import { type Invocation, likelyText, type Walker, type WalkScope } from "./walker";
-import { forgetVariables, okOrFailed, join, joinEnds, type EndStates, type WalkState, anyEnd } from "./state";
+import {
+  forgetVariables,
+  okOrFailed,
+  join,
+  joinEnds,
+  type EndStates,
+  type WalkState,
+  anyEnd,
+  withChange,
+} from "./state";
 
 const MAX_DEPTH = 16;
 const SYSTEM_FOLDERS = ["/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
 /** In a script that a shell reads from its input, these can eat the start of the next line and leave another command. */
 const PARTIAL_INPUT_READERS = names("read mapfile readarray head dd od xxd hexdump sed grep awk cmp");
+/** Builtins that change the session when they have an operand, in ways that the walk does not follow. */
+const SESSION_SETTERS = names("source . alias unalias umask ulimit trap");
 
 export function runInvocation(call: Invocation, walker: Walker): EndStates {
   const [program] = call.args;
@@ -68,7 +79,8 @@ export function runInvocation(call: Invocation, walker: Walker): EndStates {
   }
   if (isFunction) {
     walker.changesShell = true;
-    ends = joinEnds(ends, okOrFailed(walker.shell.functions.has(program.text) ? forgetVariables(state) : state));
+    const isSessions = walker.shell.functions.has(program.text);
+    ends = joinEnds(ends, okOrFailed(isSessions ? afterUnseenCode(state, program.text) : state));
   }
   return body ? joinEnds(ends, okOrFailed(callFunction(program.text, body, call, walker))) : ends;
 }
@@ -88,6 +100,11 @@ function callFunction(
   return (
     returned && { ...returned, functions: new Map(returned.functions).set(name, body), inFunction: state.inFunction }
   );
+}
+
+/** The state after `name` has run code in this shell that the line does not show. */
+function afterUnseenCode(state: WalkState, name: string): WalkState {
+  return withChange(forgetVariables(state), `what ${shorten(name)} sets`);
 }
 
 function nestedScope(scope: WalkScope, more: Partial<WalkScope> = {}): WalkScope {
@@ -146,7 +163,9 @@ function runProgram(command: CommandAction, builtin: boolean, call: Invocation, 
   if (/^(rm|rmdir|mv|chmod)$/.test(name)) walker.diskChanged = true;
   for (const { text } of usage.paths.filter(changesFiles)) walker.expander.noteWrite(text);
   const setsAnyVariable = builtin && /^(source|\.|trap|fc|compgen|enable|wait)$/.test(name) && usage.whyNotRead;
-  return okOrFailed(setsAnyVariable ? forgetVariables(call.state) : call.state);
+  const state = setsAnyVariable ? forgetVariables(call.state) : call.state;
+  const setsSession = builtin && SESSION_SETTERS.has(name) && args.some(({ text }) => !isFlag(text));
+  return okOrFailed(setsSession ? withChange(state, `what ${name === "." ? "source" : name} sets`) : state);
 }
 
 function runWrapped(wrapped: Wrapped, command: CommandAction, call: Invocation, walker: Walker): EndStates {
@@ -230,7 +249,7 @@ function runLine(words: Arg[], state: WalkState, call: Invocation, walker: Walke
   const line = words.map(({ text, approximation }) => approximation ?? text).join(" ");
   const scope = nestedScope(call.scope, { refusalsOnly: call.scope.refusalsOnly || !known });
   const ends = walker.walk(parseLine(line, call.part), { ...state, folders: [call.cwd] }, scope);
-  return known ? ends : joinEnds(ends, okOrFailed(forgetVariables(state)));
+  return known ? ends : joinEnds(ends, okOrFailed(afterUnseenCode(state, "eval")));
 }
 
 /** Why the program may not be the one that the tables describe. */

@@ -4,6 +4,7 @@ import type { SyntaxNode } from "../syntax/tree";
 import { ANY_VALUE, Variables } from "./variables";
 
 const MAX_FOLDERS = 8;
+const MAX_CHANGES = 8;
 
 export interface WalkState {
   /** Each directory that the shell may be in. `undefined` is one that cannot be known. */
@@ -17,6 +18,8 @@ export interface WalkState {
   options: ReadonlySet<string>;
   /** PWD, IFS, CDPATH or GLOBIGNORE is not what bash would make it. */
   expansionChanged: boolean;
+  /** The first few things that the line has changed for later commands, but for the directory: `the variable A`. */
+  changes: readonly string[];
 }
 
 /** The states in which a command may end. One that is missing cannot happen. */
@@ -36,6 +39,7 @@ export function initialState(shell: ShellView): WalkState {
     inFunction: false,
     options,
     expansionChanged,
+    changes: [],
   };
 }
 
@@ -63,9 +67,10 @@ export function join(a: WalkState | undefined, b: WalkState | undefined): WalkSt
     inFunction: a.inFunction && b.inFunction,
     options: a.options === b.options ? a.options : new Set([...a.options, ...b.options]),
     expansionChanged: a.expansionChanged || b.expansionChanged,
+    changes: a.changes === b.changes ? a.changes : b.changes.reduce(withChange, a).changes,
   };
-  const measure = ({ folders, stack, functions, options, expansionChanged }: WalkState): string =>
-    [folders, stack.length, functions.size, options.size, expansionChanged].join();
+  const measure = ({ folders, stack, functions, options, expansionChanged, changes }: WalkState): string =>
+    [folders, stack.length, functions.size, options.size, expansionChanged, changes.length].join();
   return joined.variables === a.variables && measure(joined) === measure(a) ? a : joined;
 }
 
@@ -78,6 +83,13 @@ function shortest(folders: WalkState["folders"]): string[] {
 export function assign(state: WalkState, name: string, value = ANY_VALUE): WalkState {
   const expansionChanged = state.expansionChanged || /^(PWD|IFS|CDPATH|GLOBIGNORE)$/.test(name);
   return { ...state, variables: state.variables.with(name, value), expansionChanged };
+}
+
+export function withChange(state: WalkState, change: string): WalkState {
+  const { changes } = state;
+  return changes.length >= MAX_CHANGES || changes.includes(change)
+    ? state
+    : { ...state, changes: [...changes, change] };
 }
 
 /** The state after code that may have set any variable. */

@@ -35,6 +35,7 @@ import {
   mapEnds,
   okOrFailed,
   type WalkState,
+  withChange,
 } from "./state";
 import { ANY_VALUE, isNumber, SOME_NUMBER, valueOf } from "./variables";
 
@@ -328,6 +329,8 @@ export class LineWalker implements Walker {
     for (const folder of new Set(values.flatMap(globFolder))) this.open(literal(folder), "read", part, cwd, scope);
     const value: Arg = { text: "", source: `$${name}`, unknown: "word" };
     let state = setVariable({ name, value }, {}, { part, cwd, state: expanding, scope }, this);
+    // No later command counts on a loop's variable.
+    state = { ...state, changes: expanding.changes };
     const keepsValue = !this.variablesWithAttributes.has(name);
     const run = (from: WalkState): WalkState | undefined => anyEnd(this.walk(body, from, scope));
     let left: WalkState | undefined;
@@ -352,6 +355,6 @@ export class LineWalker implements Walker {
     this.unclear("unlisted", `defines the function ${shorten(name)}`, { part, cwd: state.folders[0], scope });
     // A later line may call it, with other values in the variables.
     this.walk(body, { ...forgetVariables(state), inFunction: true }, scope);
-    return okOrFailed({ ...state, functions });
+    return okOrFailed({ ...withChange(state, `the function ${shorten(name)}`), functions });
   }
 }

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { messageOf } from "../../protocol/errors";
 import type { Settings } from "../../protocol/settings";
+import type { Judgement } from "../../protocol/verdict";
 import type { Call, Reply } from "../call";
 import type { Command, TimeLimit } from "../commands/command";
 import { inputHint } from "../commands/input-hints";
@@ -59,9 +60,17 @@ function timeLimitOf({ runtime, settings, timeout_ms }: StartingCall): TimeLimit
   return { ms: settings.timeoutMs, fromCall: false, onTimeout: settings.onTimeout };
 }
 
+/** A job has a shell of its own, so the model must not count on what its line changes there. */
+function notesOnLostChanges({ sessionChanges = [] }: Judgement, { cwd }: SessionState): string[] {
+  if (sessionChanges.length === 0) return [];
+  const lost = sessionChanges.join(", ");
+  return [`a job has its own shell, so this did not last: ${lost}. The session is as it was before, in ${cwd}`];
+}
+
 function inShell(starting: StartingCall, output: Output): HowToRun {
   const { runtime, session, settings, state, cwd } = starting;
   let result: CommandResult | undefined;
+  let lostChanges: string[] = [];
 
   const notesOn = (command: Command): string[] => {
     const { ending, decided } = command;
@@ -79,6 +88,7 @@ function inShell(starting: StartingCall, output: Output): HowToRun {
     job: "possible",
     limit: timeLimitOf(starting),
     async start({ line, judgement }, place) {
+      lostChanges = notesOnLostChanges(judgement, state);
       const execution = await session.start(
         {
           shell: settings.shell,
@@ -100,7 +110,8 @@ function inShell(starting: StartingCall, output: Output): HowToRun {
     reply(command) {
       const { replyBytes } = runtime.limits;
       if (command.isJob) {
-        return replyAbout(command, newOutputBlocks(command, [], replyBytes, [HOW_TO_FOLLOW_WITHOUT_TERMINAL]));
+        const advice = [...lostChanges, HOW_TO_FOLLOW_WITHOUT_TERMINAL];
+        return replyAbout(command, newOutputBlocks(command, [], replyBytes, advice));
       }
       if (result?.background && (runtime.supervisor.hasPanel || settings.undo))
         reportLeftRunning(runtime, command, result.background);
@@ -115,17 +126,21 @@ function inShell(starting: StartingCall, output: Output): HowToRun {
 
 function asJob(starting: StartingCall, output: TerminalOutput): HowToRun {
   const { runtime, session, settings, state, cwd, timeout_ms, untilPattern } = starting;
+  let lostChanges: string[] = [];
   return {
     job: "fromStart",
     limit: timeout_ms ? { ms: timeout_ms, fromCall: true, onTimeout: "kill" } : undefined,
-    start: ({ line }, place) =>
-      startJob(runtime.launcher, { shell: settings.shell, command: line, state, cwd, owner: session, place }, output),
+    start({ line, judgement }, place) {
+      lostChanges = notesOnLostChanges(judgement, state);
+      const request = { shell: settings.shell, command: line, state, cwd, owner: session, place };
+      return startJob(runtime.launcher, request, output);
+    },
     async reply(command, call) {
       // Even if the wait fails, the model must learn of the job.
       const missed = await waitFor(command, waitAfterAction(untilPattern, 0), call).catch((error) => [
         messageOf(error),
       ]);
-      const advice = command.ending ? [] : [HOW_TO_FOLLOW];
+      const advice = command.ending ? lostChanges : [...lostChanges, HOW_TO_FOLLOW];
       return replyAbout(command, newOutputBlocks(command, missed, runtime.limits.replyBytes, advice));
     },
   };

@@ -8,6 +8,37 @@ const rows = String.raw;
 describe("policy: following a line", () => {
   const { check, context, root } = scratch();
 
+  describe("finds what it leaves for later commands", () => {
+    const leaves = (line, ...changes) =>
+      it(line, () =>
+        deepEqual(judge(line, context({ shell: { functions: new Set(["nvm"]) } })).sessionChanges, changes),
+      );
+
+    leaves("cd lib && A=1 && make", "the cd", "the variable A");
+    leaves('cd "$(pick)" || exit 1; make', "the cd");
+    leaves("if make; then export A=1; else unset B; fi", "the variable A", "the variable B");
+    leaves("while make; do A=1; done", "the variable A");
+    leaves("f() { A=1; }; make", "the function f");
+    leaves(". ./vars && make", "what source sets");
+    leaves('eval "$(direnv export bash)"; make', "what eval sets");
+    leaves("export $(cat vars); make", "what export sets");
+    leaves("nvm use 20; make", "what nvm sets");
+    leaves("shopt -s extglob; umask 077; make", "the shell's options", "what umask sets");
+
+    for (const line of [
+      "A=1 make",
+      "(cd lib; A=1; make)",
+      "bash -c 'cd lib; . ./vars; make'",
+      'make "$(cd lib; A=1; pwd)" | while read a; do echo; done',
+      "make & wait; kill 1; umask",
+      "set -euo pipefail; make",
+      "for i in 1 2; do make; done",
+      "pushd lib; make; popd",
+      "cd . && $TOOL <(ls)",
+    ])
+      leaves(line);
+  });
+
   it("finds a banned command wherever bash would run it", () =>
     check(
       "deny",
