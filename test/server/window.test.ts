@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { limitsOf } from "../../src/server/options/limits";
 import { until, useScratch as useWorkspace } from "../workspace/scratch";
 import { gone, toolCall, useScratch } from "./scratch";
 
@@ -185,12 +186,29 @@ describe("a server and a window", () => {
       const reply = await (await connect(["--window"])).bash("touch a");
       assert.deepEqual([reply.status, /another version/.test(reply.text)], ["denied", true], reply.text);
     });
+  });
 
-    it("answers within 50 s: a slow command becomes a job, and one that is not yet allowed waits", async function () {
-      this.timeout(120_000);
-      const window = await openWindow();
+  describe("with --window, at a call's deadline", () => {
+    let window, server;
+    beforeEach(async () => {
+      window = await openWindow();
       addRule(window, "sleep", "allow");
-      const server = await connect(["--window"]);
+      server = await connect(["--window"], { env: { BASH_MCP_TEST_DEADLINE_MS: "1000" } });
+      // The first command waits for a snapshot, which must not use up the time of the one under test.
+      await settled(await server.bash("sleep 0"));
+    });
+
+    /** The reply about a command once it has ended. */
+    async function settled(first) {
+      let reply = first;
+      while (["waiting", "running"].includes(reply.status))
+        reply = await server.call("output", { id: first.id, wait_ms: 20_000 });
+      return reply;
+    }
+
+    it("which is within 50 s by default", () => assert.ok(limitsOf("window").answerWithinMs < 50_000));
+
+    it("makes a slow command a job, and lets one that is not yet allowed wait", async () => {
       const [slow, asked, behind, unwanted] = await Promise.all([
         server.bash("sleep 600", {}, { chat: "1" }),
         server.bash("touch a; echo made", {}, { chat: "2" }),
@@ -205,10 +223,10 @@ describe("a server and a window", () => {
 
       await server.call("job", { id: unwanted.id, stop: true });
       await until(() => window.workspace.questions.waiting.length === 1);
-      const result = server.call("output", { id: asked.id });
+      const result = settled(asked);
       await allow(window, "touch a; echo made");
       assert.deepEqual([(await result).blocks[0], (await result).exitCode], ["made", 0]);
-      assert.equal((await server.call("output", { id: behind.id })).text, "a");
+      assert.equal((await settled(behind)).text, "a");
     });
   });
 });

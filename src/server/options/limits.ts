@@ -20,6 +20,11 @@ export interface CallLimits {
 /** `editor` is a server that the extension defined, and `window` one that another client started with `--window`. */
 export type ServerMode = "standalone" | "editor" | "window";
 
+/** The variable lets tests shorten the wait. It is not public. */
+function windowDeadlineMs(): number {
+  return Math.min(numberVariable("BASH_MCP_TEST_DEADLINE_MS") ?? Infinity, USUAL_WAIT_MS);
+}
+
 export function limitsOf(mode: ServerMode): CallLimits {
   const replyBytes = numberVariable("BASH_MCP_REPLY_BYTES", 200);
   return {
@@ -28,7 +33,7 @@ export function limitsOf(mode: ServerMode): CallLimits {
     replyBytes: replyBytes ?? (mode === "editor" ? 8000 : 30_000),
     boundsRun: replyBytes !== undefined,
     maxWaitMs: mode === "editor" ? 600_000 : USUAL_WAIT_MS,
-    answerWithinMs: mode === "window" ? USUAL_WAIT_MS : undefined,
+    answerWithinMs: mode === "window" ? windowDeadlineMs() : undefined,
     onlyPrograms: splitAtCommas(textVariable("BASH_MCP_ALLOW")),
   };
 }
