@@ -8,6 +8,8 @@ export interface Call {
   signal: AbortSignal;
   /** When the call must have been answered, in milliseconds since the epoch. Set only with `--window`. */
   deadline?: number;
+  /** Set with `deadline`. It is told of the command that the call runs, whose id a late reply is kept under. */
+  onCommand?: (output: { id: string } | Promise<{ id: string }>) => void;
   /** Absent unless the client asked for progress. */
   progress?: (message: string) => void;
   /** Absent unless the client can put a question to its user. */

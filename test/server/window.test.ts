@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { GRACE_MS } from "../../src/server/commands/late-replies";
 import { limitsOf } from "../../src/server/options/limits";
 import { until, useScratch as useWorkspace } from "../workspace/scratch";
-import { gone, toolCall, useScratch } from "./scratch";
+import { eventually, gone, toolCall, useScratch } from "./scratch";
 
 describe("a server and a window", () => {
   let scratch;
@@ -206,7 +207,7 @@ describe("a server and a window", () => {
       return reply;
     }
 
-    it("which is within 50 s by default", () => assert.ok(limitsOf("window").answerWithinMs < 50_000));
+    it("which is within 50 s by default", () => assert.ok(limitsOf("window").answerWithinMs + GRACE_MS < 50_000));
 
     it("makes a slow command a job, and lets one that is not yet allowed wait", async () => {
       const [slow, asked, behind, unwanted] = await Promise.all([
@@ -227,6 +228,47 @@ describe("a server and a window", () => {
       await allow(window, "touch a; echo made");
       assert.deepEqual([(await result).blocks[0], (await result).exitCode], ["made", 0]);
       assert.equal((await settled(behind)).text, "a");
+    });
+
+    const UNTIL_GO = "until [ -e go ]; do sleep 0.02; done";
+
+    it("keeps the result of run, and of a command with stop, for the output tool", async () => {
+      const [ran, stopping] = await Promise.all([
+        server.run(`${UNTIL_GO}; seq 50000; exit 3`),
+        server.bash(`${UNTIL_GO}; echo done`, { stop: true }),
+      ]);
+      assert.deepEqual([ran.status, stopping.status, ran.isError], ["running", "running", false]);
+      box.write("go", "");
+      assert.match((await settled(ran)).text, /^exit code 3\n[^]*\n50000\n[^]*stdout was cut/);
+      assert.equal((await settled(stopping)).blocks[0], "done");
+    });
+
+    it("lets such a command be stopped, and tells of one that has ended unnoticed", async () => {
+      const [unwanted, ran] = await Promise.all([server.run("sleep 600"), server.run(UNTIL_GO)]);
+      assert.equal((await server.call("job", { id: unwanted.id, stop: true })).status, "killed");
+      box.write("go", "");
+      await eventually("the note", async () => (await server.say("true")).includes(`${ran.id} has ended meanwhile`));
+    });
+
+    it("makes a command with timeout_ms a job, which that limit still ends", async () => {
+      const slow = await server.bash("a=1; sleep 600", { timeout_ms: 2000 });
+      assert.match(slow.text, /job \w+ is running[^]*not last: the variable a/);
+      assert.equal((await settled(slow)).status, "timeout");
+    });
+
+    it("ends a wait", async () => {
+      const { id, text } = await server.bash("sleep 600", { background: true, until: "never" });
+      const waits = [server.call("output", { id, wait_ms: 600_000 }), server.call("job", { id, until: "never" })];
+      for (const one of [text, ...(await Promise.all(waits)).map((reply) => reply.text)])
+        assert.match(one, new RegExp(`job ${id} is running`));
+    });
+
+    it("answers a call that runs no command with an id for its reply", async () => {
+      const ahead = server.bash(UNTIL_GO, { stop: true });
+      const restart = await server.call("bash", { restart: true });
+      assert.deepEqual([(await ahead).status, restart.status], ["running", "waiting"]);
+      box.write("go", "");
+      assert.equal((await settled(restart)).text, "[the shell has been restarted]");
     });
   });
 });

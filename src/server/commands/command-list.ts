@@ -16,7 +16,7 @@ export class CommandList {
   /** Oldest first. */
   readonly #byId = new Map<string, Command>();
   readonly #live = new Set<Command>();
-  /** The jobs whose end the model may not have been told of. */
+  /** The jobs, and commands that outlived their calls, whose end the model may not have been told of. */
   readonly #endedJobs = new Set<Command>();
 
   constructor(private readonly store: OutputStore) {}
@@ -69,14 +69,14 @@ export class CommandList {
       this.#endedJobs.delete(job);
       if (job.endWasTold || !job.ending) continue;
       const command = shorten(job.decided.command.replace(/\s+/g, " "), 60);
-      notes.push(`job ${job.id} has ended meanwhile, ${describeEnding(job.ending)}: ${command}`);
+      notes.push(`${job.isJob ? "job " : ""}${job.id} has ended meanwhile, ${describeEnding(job.ending)}: ${command}`);
     }
     return notes;
   }
 
   #moveToFinished(command: Command): void {
     this.#live.delete(command);
-    if (isModelsJob(command)) this.#endedJobs.add(command);
+    if (isModelsJob(command) || command.outlivedCall) this.#endedJobs.add(command);
     // A job that ran for long counts as recent when it ends.
     this.#byId.delete(command.id);
     this.#byId.set(command.id, command);

@@ -50,10 +50,11 @@ export class Command {
   readonly notes: string[] = [];
   ending?: Ending;
   isJob = false;
-  /** For a job: whether a reply has told the model that it ended. */
+  /** Its call was answered while it ran, though it is no job. */
+  outlivedCall = false;
+  /** For a job, or one that has outlived its call: whether a reply has told the model that it ended. */
   endWasTold = false;
   hasStarted = false;
-  hasOwnTimeLimit = false;
   cwd: string;
   /** Inside or outside the sandbox, while it runs. Absent when the sandbox is off. */
   place?: Place;
@@ -69,6 +70,8 @@ export class Command {
   #onBecameJob?: () => void;
   #onStop?: () => void;
   #timeLimit?: PausableTimer;
+  #hasOwnTimeLimit = false;
+  #canBecomeJob = false;
   #isPaused = false;
   readonly #warnings: string[] = [];
   #shownBytes = 0;
@@ -133,11 +136,11 @@ export class Command {
     return this.ended;
   }
 
-  /** Returns false if it cannot become a job. */
-  continueAsJob(why: string): boolean {
-    const isRunningInShell = !this.ending && !this.#stopped && !this.isJob;
+  /** Returns false if it cannot become a job. A job has no time limit, unless it keeps the one that its call gave. */
+  continueAsJob(why: string, { keepsOwnTimeLimit = false } = {}): boolean {
+    const isRunningInShell = this.#canBecomeJob && !this.ending && !this.#stopped && !this.isJob;
     if (!isRunningInShell || !this.#execution?.detach || !this.jobs.hasRoomForJob()) return false;
-    this.#endTimeLimit();
+    if (!(keepsOwnTimeLimit && this.#hasOwnTimeLimit)) this.#endTimeLimit();
     this.#execution.detach();
     this.notes.push(why);
     void this.#becomeJob();
@@ -166,7 +169,8 @@ export class Command {
       return { status: "failed", why: `${MAX_JOBS} jobs are running, which is the limit. Stop one with the job tool` };
     }
     this.isJob = job === "fromStart";
-    this.hasOwnTimeLimit = !!limit?.fromCall;
+    this.#canBecomeJob = job === "possible";
+    this.#hasOwnTimeLimit = !!limit?.fromCall;
     // This timer also keeps Node alive for as long as the command runs.
     const showLines = setInterval(() => this.#showLines(), SHOW_LINES_MS);
     try {

@@ -1,17 +1,32 @@
-// Many clients give up on a call after 60 s, and a person may take longer to answer. So a call with a deadline is
-// answered by then, with the status `waiting` if need be. Its command stays queued, and its real reply is kept here.
+// Many clients give up on a call after 60 s, and a command or a person may take longer. So a call with a deadline is
+// answered by then, if need be with only an id. Its work goes on, and its real reply is kept here under that id.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Call, Reply } from "../call";
+import { newId } from "../output";
 import type { CommandList } from "./command-list";
 import { inBrackets } from "./reply";
 
 /** Of replies that no one has fetched. The oldest goes first. */
 const MAX_KEPT = 100;
+/** A wait that ends at the deadline, or a command that becomes a job then, has this long to make its own reply. */
+export const GRACE_MS = 1000;
+
+const INTERIM_NOTES = {
+  waiting:
+    "has not started: it waits for the user's approval, or for an earlier command. It runs once it is allowed, so do " +
+    "not send it again. Wait for it with the output tool and this id, or withdraw it with the job tool and stop",
+  running:
+    "is still running, and the call had to be answered. Do not send it again. Wait for its result with the output " +
+    "tool and this id, or end it with the job tool and stop",
+  unfinished: "is this call, which has not finished and goes on. Wait for its reply with the output tool and this id",
+};
 
 interface LateReply {
   chat: string;
   reply: Promise<Reply>;
-  /** Whether `reply` has resolved. */
+  /** False for a call that runs no command, such as a long search. */
+  hasCommand: boolean;
+  /** Whether `reply` has settled. */
   ready: boolean;
   /** Takes back its question, or its place in the queue. */
   withdraw(): void;
@@ -37,12 +52,42 @@ export class LateReplies {
   ) {}
 
   /** `work` gets a call that can outlast the client's own. */
-  answerInTime(
-    call: Call,
-    output: { id: string } | Promise<{ id: string }>,
-    work: (call: Call) => Promise<Reply>,
-  ): Promise<Reply> {
-    return call.deadline === undefined ? work(call) : this.#answerBy(call.deadline, call, output, work);
+  async answerWithin(ms: number, call: Call, work: (call: Call) => Promise<Reply>): Promise<Reply> {
+    const withdrawal = new AbortController();
+    const withdraw = (): void => withdrawal.abort();
+    let answered = false;
+    let output: { id: string } | Promise<{ id: string }> | undefined;
+    const longerCall: Call = {
+      ...call,
+      deadline: Date.now() + ms,
+      signal: withdrawal.signal,
+      progress: call.progress && ((message) => void (answered || call.progress?.(message))),
+      onCommand: (itsOutput) => void (output = itsOutput),
+    };
+    call.signal.addEventListener("abort", withdraw);
+    if (call.signal.aborted) withdraw();
+    const reply = work(longerCall);
+    const inTime = await orTimeout(reply, ms);
+    if (inTime) return inTime;
+
+    const id = (await output)?.id ?? newId();
+    const command = this.commands.get(id);
+    command?.continueAsJob("still running, and the call had to be answered", { keepsOwnTimeLimit: true });
+    const mayBeReadySoon = !output || command?.isJob || command?.ending;
+    const justInTime = mayBeReadySoon && (await orTimeout(reply, GRACE_MS));
+    if (justInTime) return justInTime;
+
+    answered = true;
+    longerCall.deadline = undefined;
+    call.signal.removeEventListener("abort", withdraw);
+    if (command) command.outlivedCall = true;
+    this.#keep(id, { chat: call.chat, reply, hasCommand: !!output, ready: false, withdraw });
+    return this.#interimReply(id);
+  }
+
+  /** Whether the call with this id has been answered, and its real reply is yet to be fetched with the output tool. */
+  has(id: string): boolean {
+    return this.#byId.has(id);
   }
 
   /** Whether the command has been answered with `waiting`, and still waits for approval or for its turn. */
@@ -58,9 +103,12 @@ export class LateReplies {
   async waitFor(id: string, ms: number, signal: AbortSignal): Promise<Reply | undefined> {
     const late = this.#byId.get(id);
     const reply = late && (await orTimeout(late.reply, ms, signal));
+    if (!reply) return this.isWaiting(id) ? this.#interimReply(id) : undefined;
     // From now on a command that ran is read like any other. One that was refused has only this reply.
-    if (reply && this.commands.get(id)) this.#byId.delete(id);
-    return reply ?? (this.isWaiting(id) ? this.#waitingReply(id) : undefined);
+    const command = this.commands.get(id);
+    if (command) this.#byId.delete(id);
+    if (command && reply.meta?.status !== "running") command.endWasTold = true;
+    return reply;
   }
 
   withdraw(id: string): Reply {
@@ -78,44 +126,19 @@ export class LateReplies {
     for (const late of this.#byId.values()) late.withdraw();
   }
 
-  #waitingReply(id: string): Reply {
-    const note =
-      `${id} has not started: it waits for the user's approval, or for an earlier command. It runs once it is allowed, ` +
-      "so do not send it again. Wait for it with the output tool and this id, or withdraw it with the job tool and stop";
-    const meta = { id, status: "waiting", cwd: this.startingDirectory() } as const;
-    return { blocks: inBrackets([note]), isError: false, meta };
-  }
-
-  async #answerBy(
-    deadline: number,
-    call: Call,
-    output: { id: string } | Promise<{ id: string }>,
-    work: (call: Call) => Promise<Reply>,
-  ): Promise<Reply> {
-    const withdrawal = new AbortController();
-    const withdraw = (): void => withdrawal.abort();
-    let answered = false;
-    const progress = (message: string): void => void (answered || call.progress?.(message));
-    const longerCall: Call = { ...call, signal: withdrawal.signal, progress };
-    call.signal.addEventListener("abort", withdraw);
-    const reply = work(longerCall);
-    const inTime = await orTimeout(reply, deadline - Date.now());
-    if (inTime) return inTime;
-
-    const { id } = await output;
-    const command = this.commands.get(id);
-    if (command?.hasStarted) {
-      if (!command.hasOwnTimeLimit) command.continueAsJob("still running, and the call had to be answered");
-      return reply;
-    }
-    answered = true;
-    longerCall.deadline = undefined;
-    call.signal.removeEventListener("abort", withdraw);
-    const late: LateReply = { chat: call.chat, reply, ready: false, withdraw };
-    void reply.finally(() => (late.ready = true));
+  #keep(id: string, late: LateReply): void {
+    const markReady = (): void => void (late.ready = true);
+    late.reply.then(markReady, markReady);
     this.#byId.set(id, late);
     const unfetched = [...this.#byId].filter(([, { ready }]) => ready);
     for (const [oldId] of unfetched.slice(0, -MAX_KEPT)) this.#byId.delete(oldId);
-    return this.#waitingReply(id);
+  }
+
+  #interimReply(id: string): Reply {
+    const command = this.commands.get(id);
+    const state = command?.hasStarted ? "running" : this.#byId.get(id)?.hasCommand ? "waiting" : "unfinished";
+    const status = state === "running" ? state : "waiting";
+    const cwd = command?.cwd ?? this.startingDirectory();
+    return { blocks: inBrackets([`${id} ${INTERIM_NOTES[state]}`]), isError: false, meta: { id, status, cwd } };
   }
 }

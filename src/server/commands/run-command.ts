@@ -16,13 +16,12 @@ import type { StartingCommand } from "./sandbox-use";
 const MAX_PROGRESS_LINES = 10;
 
 export function runCommand(runtime: Runtime, call: Call, request: CommandRequest): Promise<Reply> {
-  return runtime.lateReplies.answerInTime(call, request.output, (call) => {
-    const work = async (): Promise<Reply> => {
-      const output = await request.output;
-      return judgeAndRun(runtime, call, request, output).catch((error) => failure(runtime, output, error));
-    };
-    return request.queue?.add(work) ?? work();
-  });
+  call.onCommand?.(request.output);
+  const work = async (): Promise<Reply> => {
+    const output = await request.output;
+    return judgeAndRun(runtime, call, request, output).catch((error) => failure(runtime, output, error));
+  };
+  return request.queue?.add(work) ?? work();
 }
 
 async function judgeAndRun(runtime: Runtime, call: Call, request: CommandRequest, output: Output): Promise<Reply> {

@@ -2,6 +2,7 @@ export type { Excerpt } from "./excerpt";
 export { Mask } from "./mask/mask";
 export type { CommandPlace } from "./mask/read-file";
 export { lastBytes, shorten } from "./bytes";
+export { newId } from "./id";
 export type { Output } from "./output";
 export { Pattern } from "./pattern";
 export { OutputStore } from "./store";

@@ -52,11 +52,12 @@ type HowToRun = Pick<Plan, "limit" | "job" | "start" | "reply">;
 const HOW_TO_FOLLOW = "read or wait for it with the output tool; type into it or stop it with the job tool";
 const HOW_TO_FOLLOW_WITHOUT_TERMINAL = "it takes no input; read or wait for it with the output tool";
 
-function timeLimitOf({ runtime, settings, timeout_ms }: StartingCall): TimeLimit {
+function timeLimitOf({ runtime, settings, timeout_ms, stop }: StartingCall): TimeLimit {
   if (timeout_ms) return { ms: timeout_ms, fromCall: true, onTimeout: "kill" };
   const { answerWithinMs = Infinity } = runtime.limits;
   // A command that was approved after its call had been answered becomes a job too, like any other slow one.
-  if (answerWithinMs < settings.timeoutMs) return { ms: answerWithinMs, fromCall: false, onTimeout: "background" };
+  if (!stop && answerWithinMs < settings.timeoutMs)
+    return { ms: answerWithinMs, fromCall: false, onTimeout: "background" };
   return { ms: settings.timeoutMs, fromCall: false, onTimeout: settings.onTimeout };
 }
 
@@ -85,7 +86,8 @@ function inShell(starting: StartingCall, output: Output): HowToRun {
     return [...notes, ...(hint ? [hint] : []), ...command.notes.splice(0)];
   };
   return {
-    job: "possible",
+    // `stop` ends the session's jobs as soon as the command has left the queue.
+    job: starting.stop ? "never" : "possible",
     limit: timeLimitOf(starting),
     async start({ line, judgement }, place) {
       lostChanges = notesOnLostChanges(judgement, state);
@@ -187,14 +189,14 @@ function queueReset({ runtime, call, session }: BashCall, why: string): Promise<
 
 async function answer(bashCall: BashCall): Promise<Reply> {
   const { runtime, call, command, restart, stop } = bashCall;
-  // Otherwise the reset would wait for the user too, and its call could not be answered in time.
+  // Otherwise the reset would wait for the user too.
   if (restart || (stop && !command)) runtime.lateReplies.withdrawWaitingIn(call.chat);
   // All three join the queue at once, so that no other call comes between them.
   const restarted = restart && queueReset(bashCall, "stopped by a restart");
   const ran = command ? queueCommand(bashCall, command) : undefined;
   const stopped = stop && queueReset(bashCall, "stopped with its shell");
   const reply = await ran;
-  if (reply?.meta?.status !== "waiting") await Promise.all([restarted, stopped]);
+  await Promise.all([restarted, stopped]);
   runtime.sessions.closeSpareShells();
   return reply ?? { blocks: inBrackets([`the shell has been ${stop ? "stopped" : "restarted"}`]), isError: false };
 }

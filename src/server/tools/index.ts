@@ -1,5 +1,5 @@
 // The table of built-in tools.
-import type { ToolSet } from "../call";
+import type { Call, Reply, ToolSet } from "../call";
 import { cutToFit } from "../commands/reply";
 import type { Runtime } from "../runtime";
 import { bash } from "./bash";
@@ -46,8 +46,9 @@ export function builtInTools(runtime: Runtime, names: string[]): ToolSet {
     async call(name, args, call) {
       const tool = offered.find((one) => one.name === name);
       if (!tool) throw new Error(`Tool not found: ${name}. The tools are ${offered.map((one) => one.name).join(", ")}`);
-      const deadline = limits.answerWithinMs && Date.now() + limits.answerWithinMs;
-      const reply = await tool.call(runtime, args, { ...call, deadline });
+      const work = (call: Call): Promise<Reply> => tool.call(runtime, args, call);
+      const { answerWithinMs } = limits;
+      const reply = await (answerWithinMs ? runtime.lateReplies.answerWithin(answerWithinMs, call, work) : work(call));
       return tool === run && !limits.boundsRun ? reply : cutToFit(reply, limits.replyBytes);
     },
   };

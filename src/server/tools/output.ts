@@ -53,11 +53,19 @@ export const output = defineTool({
     const from = args.from || undefined;
     const wantsPage = !!pattern || [stream, from, lines].some((given) => given !== undefined);
 
-    const late = await lateReplies.waitFor(id, Math.min(wait_ms || USUAL_WAIT_MS, limits.maxWaitMs), call.signal);
-    if (late && !(commands.get(id) && (wantsPage || until))) return late;
+    const began = Date.now();
+    const readsStored = (): boolean => {
+      const command = commands.get(id);
+      // A job's late reply holds output that no later reply gives again, so it is not passed over for `until`.
+      return !!command && (wantsPage || (!!until && !command.isJob));
+    };
+    const lateMs = Math.min(wait_ms || USUAL_WAIT_MS, limits.maxWaitMs, (call.deadline ?? Infinity) - began);
+    const late = readsStored() ? undefined : await lateReplies.waitFor(id, lateMs, call.signal);
+    if (late && !readsStored()) return late;
 
     const command = commands.find(id);
-    const ms = Math.min(wait_ms ?? (until ? USUAL_WAIT_MS : 0), limits.maxWaitMs);
+    const waitedMs = lateReplies.has(id) ? Date.now() - began : 0;
+    const ms = Math.min(wait_ms ?? (until ? USUAL_WAIT_MS : 0), limits.maxWaitMs) - waitedMs;
     const missed = await waitFor(command, { ms, until }, call);
     const others = commands.takeEndedJobNotes(call.chat, command);
     if (command.isJob && !wantsPage) {

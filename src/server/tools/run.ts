@@ -5,7 +5,7 @@ import { judgeInShell } from "../commands/judge-in-shell";
 import { shorten, type Excerpt, type Stream } from "../output";
 import { describeEnding, inBrackets, replyAbout, roomBeside } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
-import type { CallLimits } from "../options/limits";
+import type { Runtime } from "../runtime";
 import { startOneShot } from "../shell/one-shot";
 import { freshView } from "../shell/state";
 import { Count, directoryOf, Line, Outside } from "./arguments";
@@ -21,15 +21,17 @@ function startOfEachStream({ output }: Command): Excerpt {
   return { stdout: head("stdout"), stderr: head("stderr"), notes: [] };
 }
 
-function textOf(command: Command, { boundsRun, replyBytes }: CallLimits): string {
+function textOf(command: Command, { limits, lateReplies }: Runtime): string {
   const { ending = { status: "failed" }, notes, decided, output } = command;
   if (ending.status === "failed") return describeEnding(ending);
   const timedOut = ending.status === "timeout";
   const headline = timedOut
     ? `command timed out and was killed: ${shorten(decided.command, 600)}`
     : describeEnding(ending);
-  const excerpt = boundsRun
-    ? output.excerpt(roomBeside([headline, "--- stdout ---", ...notes], replyBytes))
+  // A late reply is fetched with the output tool, whose replies are always bounded.
+  const isBounded = limits.boundsRun || lateReplies.has(command.id);
+  const excerpt = isBounded
+    ? output.excerpt(roomBeside([headline, "--- stdout ---", ...notes], limits.replyBytes))
     : startOfEachStream(command);
   const streams = (["stdout", "stderr"] as const).flatMap((name) =>
     excerpt[name] ? `--- ${name} ---\n${excerpt[name]}` : [],
@@ -71,7 +73,7 @@ export const run = defineTool({
           judge: (line, context) => judgeInShell(line, context, () => shell, stdin),
           start: ({ line }, place) =>
             startOneShot(runtime.launcher, { shell: settings.shell, command: line, cwd, env, stdin, place }, output),
-          reply: (ran) => replyAbout(ran, [textOf(ran, runtime.limits)]),
+          reply: (ran) => replyAbout(ran, [textOf(ran, runtime)]),
         };
       },
     });
