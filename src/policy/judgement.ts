@@ -4,7 +4,7 @@ import { type Judgement, type Reason, withAllowRules } from "../protocol/verdict
 import { type Action, folderOf, onlyReads } from "./action";
 import type { Context } from "./context";
 import { decideLine, type Findings, type LineVerdict } from "./line-verdict";
-import { lostAt, namedPaths } from "./named-paths";
+import { describeUse, lostAt, namedPaths } from "./named-paths";
 import type { PathResolver } from "./path-resolver";
 import { destructiveEffect } from "./programs/effects";
 import { STRICTNESS } from "./rules/decide";
@@ -16,7 +16,7 @@ const MAX_REASONS = 50;
 const MAX_SUGGESTIONS = 12;
 
 export function conclude(findings: Findings, context: Context, resolver: PathResolver): Judgement {
-  const { line, actions, forkBombs, changesShell } = findings;
+  const { line, actions, forkBombs, changesShell, sessionChanges } = findings;
   const { policy } = context;
   const { verdicts, ...place } = decideLine(findings, context, resolver);
   const reasons = verdicts.map((verdict) => reasonFor(verdict, line, context, resolver));
@@ -24,7 +24,7 @@ export function conclude(findings: Findings, context: Context, resolver: PathRes
     reasons.push({ ...located(part), verdict: "deny", why: "is a fork bomb", by: "ban", ban: "forkBomb" });
   }
   if (!reasons.length) reasons.push({ ...located(line), verdict: "allow", why: "runs no program", by: "read" });
-  if (policy.doubt !== undefined && allAllow(reasons)) {
+  if (policy.doubt !== undefined && reasons.every(({ verdict }) => verdict !== "deny")) {
     reasons.push({ ...located(line), verdict: "ask", why: policy.doubt, by: "guard" });
   }
 
@@ -38,6 +38,7 @@ export function conclude(findings: Findings, context: Context, resolver: PathRes
     suggest: canBeSpared && !findings.isJobInput ? suggestions(asked, findings, context, resolver) : [],
     readOnly: actions.every(onlyReads),
     changesShell,
+    sessionChanges,
     ...place,
     untrustedRepositories: verdicts.flatMap(({ untrustedRepository }) => untrustedRepository ?? []),
     ...(canBeSpared && sandboxWouldAllow(findings, context, resolver) && { sandboxWouldAllow: true }),
@@ -74,7 +75,11 @@ function reasonFor(
   if (folderToAdd) reason.folderToAdd = folderToAdd;
   if (action?.kind !== "command") return reason;
   const files = namedPaths(action, resolver).filter(({ use, real }) => use.arg.found ?? resolver.isFile(real));
-  const effect = destructiveEffect(action, (use) => files.some((file) => file.use === use));
+  const effect = destructiveEffect(
+    action,
+    (use) => files.some((file) => file.use === use),
+    (use) => describeUse(use, action, resolver),
+  );
   if (effect) reason.why = reason.by === "unlisted" ? effect : `${effect}, and ${reason.why}`;
   return reason;
 }

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { messageOf } from "../../protocol/errors";
 import type { Settings } from "../../protocol/settings";
+import type { Judgement } from "../../protocol/verdict";
 import type { Call, Reply } from "../call";
 import type { Command, TimeLimit } from "../commands/command";
 import { inputHint } from "../commands/input-hints";
@@ -51,17 +52,26 @@ type HowToRun = Pick<Plan, "limit" | "job" | "start" | "reply">;
 const HOW_TO_FOLLOW = "read or wait for it with the output tool; type into it or stop it with the job tool";
 const HOW_TO_FOLLOW_WITHOUT_TERMINAL = "it takes no input; read or wait for it with the output tool";
 
-function timeLimitOf({ runtime, settings, timeout_ms }: StartingCall): TimeLimit {
+function timeLimitOf({ runtime, settings, timeout_ms, stop }: StartingCall): TimeLimit {
   if (timeout_ms) return { ms: timeout_ms, fromCall: true, onTimeout: "kill" };
   const { answerWithinMs = Infinity } = runtime.limits;
   // A command that was approved after its call had been answered becomes a job too, like any other slow one.
-  if (answerWithinMs < settings.timeoutMs) return { ms: answerWithinMs, fromCall: false, onTimeout: "background" };
+  if (!stop && answerWithinMs < settings.timeoutMs)
+    return { ms: answerWithinMs, fromCall: false, onTimeout: "background" };
   return { ms: settings.timeoutMs, fromCall: false, onTimeout: settings.onTimeout };
+}
+
+/** A job has a shell of its own, so the model must not count on what its line changes there. */
+function notesOnLostChanges({ sessionChanges = [] }: Judgement, { cwd }: SessionState): string[] {
+  if (sessionChanges.length === 0) return [];
+  const lost = sessionChanges.join(", ");
+  return [`a job has its own shell, so this did not last: ${lost}. The session is as it was before, in ${cwd}`];
 }
 
 function inShell(starting: StartingCall, output: Output): HowToRun {
   const { runtime, session, settings, state, cwd } = starting;
   let result: CommandResult | undefined;
+  let lostChanges: string[] = [];
 
   const notesOn = (command: Command): string[] => {
     const { ending, decided } = command;
@@ -76,9 +86,11 @@ function inShell(starting: StartingCall, output: Output): HowToRun {
     return [...notes, ...(hint ? [hint] : []), ...command.notes.splice(0)];
   };
   return {
-    job: "possible",
+    // `stop` ends the session's jobs as soon as the command has left the queue.
+    job: starting.stop ? "never" : "possible",
     limit: timeLimitOf(starting),
     async start({ line, judgement }, place) {
+      lostChanges = notesOnLostChanges(judgement, state);
       const execution = await session.start(
         {
           shell: settings.shell,
@@ -100,7 +112,8 @@ function inShell(starting: StartingCall, output: Output): HowToRun {
     reply(command) {
       const { replyBytes } = runtime.limits;
       if (command.isJob) {
-        return replyAbout(command, newOutputBlocks(command, [], replyBytes, [HOW_TO_FOLLOW_WITHOUT_TERMINAL]));
+        const advice = [...lostChanges, HOW_TO_FOLLOW_WITHOUT_TERMINAL];
+        return replyAbout(command, newOutputBlocks(command, [], replyBytes, advice));
       }
       if (result?.background && (runtime.supervisor.hasPanel || settings.undo))
         reportLeftRunning(runtime, command, result.background);
@@ -115,17 +128,21 @@ function inShell(starting: StartingCall, output: Output): HowToRun {
 
 function asJob(starting: StartingCall, output: TerminalOutput): HowToRun {
   const { runtime, session, settings, state, cwd, timeout_ms, untilPattern } = starting;
+  let lostChanges: string[] = [];
   return {
     job: "fromStart",
     limit: timeout_ms ? { ms: timeout_ms, fromCall: true, onTimeout: "kill" } : undefined,
-    start: ({ line }, place) =>
-      startJob(runtime.launcher, { shell: settings.shell, command: line, state, cwd, owner: session, place }, output),
+    start({ line, judgement }, place) {
+      lostChanges = notesOnLostChanges(judgement, state);
+      const request = { shell: settings.shell, command: line, state, cwd, owner: session, place };
+      return startJob(runtime.launcher, request, output);
+    },
     async reply(command, call) {
       // Even if the wait fails, the model must learn of the job.
       const missed = await waitFor(command, waitAfterAction(untilPattern, 0), call).catch((error) => [
         messageOf(error),
       ]);
-      const advice = command.ending ? [] : [HOW_TO_FOLLOW];
+      const advice = command.ending ? lostChanges : [...lostChanges, HOW_TO_FOLLOW];
       return replyAbout(command, newOutputBlocks(command, missed, runtime.limits.replyBytes, advice));
     },
   };
@@ -172,14 +189,14 @@ function queueReset({ runtime, call, session }: BashCall, why: string): Promise<
 
 async function answer(bashCall: BashCall): Promise<Reply> {
   const { runtime, call, command, restart, stop } = bashCall;
-  // Otherwise the reset would wait for the user too, and its call could not be answered in time.
+  // Otherwise the reset would wait for the user too.
   if (restart || (stop && !command)) runtime.lateReplies.withdrawWaitingIn(call.chat);
   // All three join the queue at once, so that no other call comes between them.
   const restarted = restart && queueReset(bashCall, "stopped by a restart");
   const ran = command ? queueCommand(bashCall, command) : undefined;
   const stopped = stop && queueReset(bashCall, "stopped with its shell");
   const reply = await ran;
-  if (reply?.meta?.status !== "waiting") await Promise.all([restarted, stopped]);
+  await Promise.all([restarted, stopped]);
   runtime.sessions.closeSpareShells();
   return reply ?? { blocks: inBrackets([`the shell has been ${stop ? "stopped" : "restarted"}`]), isError: false };
 }
