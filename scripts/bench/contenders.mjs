@@ -23,10 +23,14 @@ export function installPeers() {
 }
 
 /** `home` must lie outside `cwd` for Undo and the sandbox. */
-export async function start({ name, file, tool, args = [] }, cwd, home = cwd) {
+export async function start({ name, file, tool, args = [], variables }, cwd, home = cwd) {
   // A secret to look for, so that masking has work to do.
   const env = { PATH: process.env.PATH, HOME: home, LANG: "C.UTF-8", BENCH_API_TOKEN: "not-a-real-token-0123456789" };
-  const child = spawn(process.execPath, [file, ...args], { cwd, env, stdio: ["pipe", "pipe", "ignore"] });
+  const child = spawn(process.execPath, [file, ...args], {
+    cwd,
+    env: { ...env, ...variables },
+    stdio: ["pipe", "pipe", "ignore"],
+  });
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
   const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   let id = 0;

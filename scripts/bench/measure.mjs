@@ -36,6 +36,16 @@ export function timesAsLong(work, time, base, baseName, goal) {
 export const residentMiB = (pid) =>
   Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)], { encoding: "utf8" })) / 1024;
 
+/** The processor time that a process has used. On Linux that includes the children that it has waited for. */
+export function processorMs(pid) {
+  if (process.platform !== "linux") {
+    const [minutes, seconds] = execFileSync("ps", ["-o", "time=", "-p", String(pid)], { encoding: "utf8" }).split(":");
+    return (minutes * 60 + Number(seconds)) * 1000;
+  }
+  const ticks = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ").slice(11, 15);
+  return ticks.reduce((sum, count) => sum + 10 * count, 0);
+}
+
 export function peakMiB(pid) {
   if (process.platform !== "linux") return residentMiB(pid);
   return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;

@@ -4,8 +4,9 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { checked, installPeers, OURS, start } from "./contenders.mjs";
-import { interleaved, ms, peakMiB, residentMiB, timesAsLong } from "./measure.mjs";
+import { interleaved, ms, peakMiB, processorMs, residentMiB, timesAsLong } from "./measure.mjs";
 
 const LINE = "a line of a build log, of about the usual length";
 const flood = (megabytes) => `yes '${LINE}' | head -c ${megabytes}000000`;
@@ -86,6 +87,39 @@ async function floodRows(ours) {
   ];
 }
 
+/** The reader that macOS uses. On Linux, fcntl 1031 makes the FIFO as small as it is there. */
+async function pollingRows(cwd) {
+  const server = await start({ ...OURS, variables: { BASH_MCP_LIKE_MACOS: "1" } }, cwd);
+  try {
+    const smallFifo = process.platform === "linux" ? "python3 -c 'import fcntl; fcntl.fcntl(1, 1031, 8192)'; " : "";
+    const [time] = await interleaved(7, [checked(server, smallFifo + flood(50), LINE)]);
+    const perSecond = 50_000 / time;
+
+    await checked(server, "sleep 600 & echo hi", "hi")();
+    // The polls have slowed down by then, and V8 has collected what the floods left.
+    await sleep(15_000);
+    const before = processorMs(server.pid);
+    await sleep(20_000);
+    const percent = ((processorMs(server.pid) - before) / 20_000) * 100;
+    return [
+      {
+        work: "50 MB of output, read as on macOS",
+        ours: `${perSecond.toFixed(0)} MB a second`,
+        goal: "20 MB a second or more",
+        met: perSecond >= 20,
+      },
+      {
+        work: "The same reader, while a silent child keeps its FIFOs open",
+        ours: `${percent.toFixed(1)}% of a core`,
+        goal: "at most 1%",
+        met: percent <= 1,
+      },
+    ];
+  } finally {
+    await server.close();
+  }
+}
+
 async function memoryRows(cwd) {
   const flooded = await start(OURS, cwd);
   await checked(flooded, flood(1000), LINE)();
@@ -136,6 +170,7 @@ export async function serverRows() {
       await startRow(contenders, cwd),
       await loopRow(),
       ...(await floodRows(servers[0])),
+      ...(await pollingRows(cwd)),
       ...(await memoryRows(cwd)),
     ];
   } finally {
