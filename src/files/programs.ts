@@ -29,10 +29,13 @@ function isProgram(path: string): boolean {
   }
 }
 
+let hasAppleTools = false;
+
 /** Until Apple's developer tools are installed, macOS's own git only opens a window that offers to install them. */
 function opensInstaller(path: string): boolean {
   if (process.platform !== "darwin" || path !== "/usr/bin/git") return false;
-  return spawnSync("/usr/bin/xcode-select", ["--print-path"], { stdio: "ignore" }).status !== 0;
+  hasAppleTools ||= spawnSync("/usr/bin/xcode-select", ["--print-path"], { stdio: "ignore" }).status === 0;
+  return !hasAppleTools;
 }
 
 /** The first program of that name on a PATH that does not lie in a `writable` folder, and is no link into one. */

@@ -8,6 +8,7 @@ import { disk } from "./disk";
 import { readLines, TOO_LONG } from "./lines";
 import type { CallLimits } from "./options/limits";
 import { freshState } from "./shell/state";
+import { openStandardInput } from "./standard-input";
 
 const Request = z.object({ command: z.string() });
 
@@ -45,7 +46,7 @@ export async function check(command: string, settings: Settings, { onlyPrograms 
   if (command !== "-") return (printVerdict(command), 0);
 
   let [count, exitCode] = [0, 0];
-  await readLines(process.stdin, (line) => {
+  await readLines(openStandardInput(), (line) => {
     count++;
     const next = commandIn(line);
     if (next !== undefined) return printVerdict(next);

@@ -8,6 +8,7 @@ import { limitsOf, type ServerMode } from "./options/limits";
 import { settingsOf } from "./options/settings";
 import { Runtime } from "./runtime";
 import { HostedScript } from "./scripts/hosted";
+import { openStandardInput } from "./standard-input";
 import { AnyWindowSupervisor } from "./supervisors/any-window";
 import { StandaloneSupervisor } from "./supervisors/standalone";
 import type { Supervisor } from "./supervisors/supervisor";
@@ -56,7 +57,7 @@ export async function serve(flags: Flags, bans: string[]): Promise<void> {
   const tools = await toolsOf(mode, flags, runtime);
 
   runtime.launcher.fifos.prepare();
-  const stdio = new Stdio(process.stdin, process.stdout);
+  const stdio = new Stdio(openStandardInput(), process.stdout);
   const endpoint = new Endpoint(tools, { heartbeatMs: runtime.limits.heartbeatMs, namesClient: mode !== "editor" });
   const interrupted = new Promise((done) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, done);

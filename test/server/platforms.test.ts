@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { eventually, isAlive, useScratch } from "./scratch";
+import { eventually, isAlive, toolCall, useScratch } from "./scratch";
 
 describe("other platforms", () => {
   const box = useScratch();
@@ -26,6 +26,13 @@ describe("other platforms", () => {
     await eventually("an empty temporary folder", () => readdirSync(box.tmp).length === 0);
     const { code, stderr } = await box.node([box.server, "--revert", id]);
     assert.deepEqual([code, box.exists("a/b/c/d/file")], [0, true], stderr);
+  });
+
+  it("takes a long message from a named FIFO, and ends when that is closed", () => {
+    box.write("message", toolCall(1, "run", { command: "wc -c", stdin: "x".repeat(100_000) }));
+    const script = `mkfifo in out; "$@" <in >out & exec 3>in 4<out; cat message >&3; head -n 1 <&4; exec 3>&-; wait $!`;
+    const options = { cwd: box.dir, env: box.env, encoding: "utf8", timeout: 20_000 };
+    assert.match(execFileSync("sh", ["-c", script, "sh", process.execPath, box.server], options), /100000/);
   });
 
   it("spares, at a timeout, what a command left running just before", async () => {

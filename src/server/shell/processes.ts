@@ -44,7 +44,9 @@ function readFromPs(): ProcessInfo[] {
   const now = uptime();
   return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]+ +(\S+)/gm)].map(([, pid, parent, group, age = ""]) => {
     const [seconds = 0, minutes = 0, hours = 0, days = 0] = age.split(/\D/).reverse().map(Number);
-    const started = Math.round((now - (((days * 24 + hours) * 60 + minutes) * 60 + seconds)) * 100);
+    const ageSeconds = ((days * 24 + hours) * 60 + minutes) * 60 + seconds;
+    // The age of a process that has only just started can come out below zero, and wrap around.
+    const started = Math.round((ageSeconds > now ? now : now - ageSeconds) * 100);
     return { pid: Number(pid), parent: Number(parent), session: Number(group), started };
   });
 }
