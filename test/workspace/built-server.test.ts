@@ -4,6 +4,16 @@ import { join } from "node:path";
 import { message, SERVER, toolCall, useScratch } from "../server/scratch";
 import { until, useScratch as useWorkspace } from "./scratch";
 
+/** Each line that is typed into it starts a server in place of the last one, but "stop" only stops it. */
+const SERVE_ON_REQUEST = `let server;
+require("readline").createInterface(process.stdin).on("line", (line) => {
+  server?.close();
+  if (line === "stop") return;
+  server = require("http").createServer().listen(0, "127.0.0.1", function () {
+    console.log("Listening on http://127.0.0.1:" + this.address().port + "/");
+  });
+});`;
+
 describe("a workspace and the built server", () => {
   let scratch;
   const box = useScratch();
@@ -73,6 +83,20 @@ describe("a workspace and the built server", () => {
     await openWindow();
     const server = await box.connect(["--window"]);
     assert.deepEqual([(await server.bash("touch a")).status, (await server.bash("mkdir b")).exitCode], ["denied", 0]);
+  });
+
+  it("follows a job's address when it comes late, changes and stops listening", async () => {
+    box.write("on-request.js", SERVE_ON_REQUEST);
+    const [{ workspace }, server] = [await openWindow(), await box.connect(["--socket", scratch.socket])];
+    const { id } = await server.bash(`'${process.execPath}' on-request.js`, { background: true });
+    for (const input of ["first\n", "second\n"]) {
+      const [url] = /http:\S+/.exec((await server.call("job", { id, input, until: "Listening" })).text);
+      await until(() => workspace.commands.jobs[0].url === url);
+    }
+    await server.call("job", { id, input: "stop\n" });
+    await until(() => workspace.commands.jobs[0].url === undefined);
+    await workspace.commands.find(id).peer.order({ type: "stop", id });
+    await until(() => workspace.commands.jobs.length === 0);
   });
 
   it("says on the row that a client gave no name", async () => {
