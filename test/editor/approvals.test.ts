@@ -1,19 +1,12 @@
 import assert from "node:assert/strict";
-import { chmodSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync } from "node:fs";
 import { eventually, useEditor } from "./harness";
 
 const SETTINGS = ".vscode/settings.json";
 const COMMENTED = '{\n  // ours\n  "bashMcp.rules": {\n    "make deploy": "deny" // never\n  }\n}\n';
 
 describe("approvals, in agent mode", () => {
-  const editor = useEditor({
-    files: {
-      [SETTINGS]: COMMENTED,
-      "notes.txt": "a note\n",
-    },
-    settings: { "bashMcp.rules": { "touch forbidden": "deny" }, "files.autoSave": "off" },
-  });
+  const editor = useEditor({ files: { [SETTINGS]: COMMENTED } });
   const card = () => editor.panel.getByRole("article", { name: "Run this command?" });
   const ask = async (command) => {
     const { reply } = await editor.chat.start("bash", { command });
@@ -24,13 +17,13 @@ describe("approvals, in agent mode", () => {
   const chatHasKeyboard = () => editor.chat.input.evaluate((input) => input.contains(document.activeElement));
 
   it("offers bash, job, output and undo, and the Bash agent has them in place of the terminal", async () => {
-    const names = async () => (await editor.chat.offer()).tools.map(({ name }) => name);
-    assert.ok((await names()).includes("run_in_terminal"));
-    await editor.showPanel();
+    const hasTerminal = ({ tools }) => tools.some(({ name }) => name === "run_in_terminal");
+    assert.ok(hasTerminal(await editor.chat.offer()));
     await editor.answer("Open Chat");
     await editor.chat.input.getByText("Bash", { exact: true }).first().waitFor();
-    assert.ok(!(await names()).includes("run_in_terminal"));
-    assert.deepEqual((await editor.chat.offer()).ours, ["bash", "job", "output", "undo"]);
+    const offer = await editor.chat.offer();
+    assert.ok(!hasTerminal(offer));
+    assert.deepEqual(offer.ours, ["bash", "job", "output", "undo"]);
   });
 
   it("reveals the panel without taking the keyboard, and runs the command only after Allow", async () => {
@@ -47,41 +40,6 @@ describe("approvals, in agent mode", () => {
     await editor.page.locator(".statusbar").getByText("1 waiting").waitFor({ state: "hidden" });
   });
 
-  it("shows once how to stop Chat asking too", async () => {
-    await editor.answer("Stop Chat asking twice");
-    const dialog = editor.dialog.filter({ hasText: "Always Allow Tools from Bash MCP" });
-    await dialog.getByRole("button", { name: "Open Tool Approvals" }).click();
-    await editor.page.locator(".quick-input-widget").getByText("Bash MCP").first().waitFor();
-    await editor.page.keyboard.press("Escape");
-    await editor.approve({ command: "touch again" });
-    assert.equal(await editor.panel.getByText("Asked twice?").count(), 0);
-  });
-
-  it("gives the model the note of a Deny", async () => {
-    const { reply } = await ask("touch denied");
-    await card().getByRole("textbox").fill("use the other folder");
-    await editor.answer("Deny");
-    assert.match(await reply, /user denied.*use the other folder/);
-    assert.ok(!editor.workspace.exists("denied"));
-  });
-
-  it("runs an edited command, tells the model, and judges it again", async () => {
-    for (const [edit, told] of [
-      ["touch edited", /edited the command to: touch edited/],
-      ["touch forbidden", /Denied/],
-    ]) {
-      const { reply } = await ask("touch original");
-      await editor.answer("Edit");
-      await card().getByRole("textbox").first().fill(edit);
-      await editor.answer("Allow");
-      assert.match(await reply, told);
-    }
-    assert.deepEqual(
-      ["original", "edited", "forbidden"].filter((name) => editor.workspace.exists(name)),
-      ["edited"],
-    );
-  });
-
   it("saves Always allow among the comments, and the next command needs no question and no new shell", async () => {
     const shell = await call("echo $$");
     await editor.approve({ command: "mktemp -p . one.XXX" }, /^Always allow/);
@@ -92,38 +50,6 @@ describe("approvals, in agent mode", () => {
     assert.match(await call("mktemp -u two.XXX; echo $$"), new RegExp(`^two.*\\n${shell}$`));
     await editor.answer("mktemp", await editor.openRow("two.XXX"));
     await editor.seeInEditor(/"mktemp"/);
-  });
-
-  it("keeps an edited rule for one chat, or in user settings", async () => {
-    for (const [pattern, scope] of [
-      ["mkdir", "This chat only"],
-      ["rmdir", "User settings"],
-    ]) {
-      const { reply } = await ask(`${pattern} d`);
-      await editor.answer("Rule options");
-      await card().getByRole("textbox", { name: "Pattern" }).fill(pattern);
-      await card().getByRole("radio", { name: scope }).check();
-      await editor.answer(/^Always allow/);
-      await reply;
-    }
-    assert.equal(await call("mkdir e; rmdir e; echo both"), "both");
-    assert.match(
-      readFileSync(join(editor.profile, "data/User/settings.json"), "utf8"),
-      /"rmdir": "allow",\s+"touch forbidden": "deny"/,
-    );
-  });
-
-  it("shows a question as withdrawn after a reload, and keeps a chat's rule for that chat alone", async () => {
-    await ask("touch reloaded");
-    await editor.reload();
-    await editor.showPanel();
-    await (await editor.openRow("touch reloaded")).getByText("Withdrawn").first().waitFor();
-    await editor.screenshot("withdrawn by a reload");
-    await editor.chat.reopenLatest();
-    assert.match(await call("mkdir kept; echo made"), /^made/);
-    await editor.chat.newChat();
-    assert.match(await editor.approve({ command: "mkdir f" }, "Deny"), /denied/);
-    assert.ok(!editor.workspace.exists("reloaded"));
   });
 
   it("withdraws the question on Stop in Chat", async () => {
@@ -150,6 +76,62 @@ describe("approvals, in agent mode", () => {
     await notification.waitFor({ state: "hidden" });
     await eventually("the keyboard to go back to Chat", chatHasKeyboard);
   });
+});
+
+describe("approvals", () => {
+  const editor = useEditor({
+    chat: false,
+    files: { "notes.txt": "a note\n" },
+    settings: { "bashMcp.rules": { "touch forbidden": "deny" }, "files.autoSave": "off" },
+  });
+  const card = () => editor.panel.getByRole("article", { name: "Run this command?" });
+  const call = (command) => editor.agent.bash(command);
+  const ask = async (command) => {
+    const reply = call(command);
+    await card().filter({ hasText: command }).waitFor();
+    return { reply };
+  };
+
+  it("gives the model the note of a Deny", async () => {
+    const { reply } = await ask("touch denied");
+    await card().getByRole("textbox").fill("use the other folder");
+    await editor.answer("Deny");
+    assert.match(await reply, /user denied.*use the other folder/);
+    assert.ok(!editor.workspace.exists("denied"));
+  });
+
+  it("runs an edited command, tells the model, and judges it again", async () => {
+    for (const [edit, told] of [
+      ["touch edited", /edited the command to: touch edited/],
+      ["touch forbidden", /Denied/],
+    ]) {
+      const { reply } = await ask("touch original");
+      await editor.answer("Edit");
+      await card().getByRole("textbox").first().fill(edit);
+      await editor.answer("Allow");
+      assert.match(await reply, told);
+    }
+    assert.deepEqual(
+      ["original", "edited", "forbidden"].filter((name) => editor.workspace.exists(name)),
+      ["edited"],
+    );
+  });
+
+  it("keeps an edited rule for one chat, or in user settings", async () => {
+    for (const [pattern, scope] of [
+      ["mkdir", "This chat only"],
+      ["rmdir", "User settings"],
+    ]) {
+      const { reply } = await ask(`${pattern} d`);
+      await editor.answer("Rule options");
+      await card().getByRole("textbox", { name: "Pattern" }).fill(pattern);
+      await card().getByRole("radio", { name: scope }).check();
+      await editor.answer(/^Always allow/);
+      await reply;
+    }
+    assert.equal(await call("mkdir e; rmdir e; echo both"), "both");
+    assert.match(editor.readUserSettings(), /"rmdir": "allow",\s+"touch forbidden": "deny"/);
+  });
 
   it("keeps markup in a command, its output and a file's name as text", async () => {
     const markup = "<img src=x onerror=alert(1)><b>bold";
@@ -171,7 +153,6 @@ describe("approvals, in agent mode", () => {
   });
 
   it("ignores an allow that was written from outside until it is accepted, and a user's deny survives it", async () => {
-    await editor.command("workbench.action.closeAllEditors");
     const granted = '{ "bashMcp.rules": { "touch granted": "allow", "touch forbidden": "allow" } }';
     editor.workspace.write(SETTINGS, granted);
     assert.match(await editor.approve({ command: "touch granted" }, "Deny"), /user denied/);
@@ -187,6 +168,19 @@ describe("approvals, in agent mode", () => {
     await call("true");
     editor.workspace.write(SETTINGS, granted);
     assert.match(await editor.approve({ command: "touch granted" }, "Deny"), /user denied/, "a removed rule came back");
+  });
+
+  it("saves no rule in a broken file, under which even a read is asked about", async () => {
+    editor.workspace.write(SETTINGS, "{}");
+    const { reply } = await ask("touch unsaved; echo ran");
+    editor.workspace.write(SETTINGS, '{\n"a" 1 }');
+    await editor.panel.getByText("every command is asked about").waitFor();
+    await editor.answer(/^Always allow/);
+    await card().getByRole("alert").filter({ hasText: "line 2" }).waitFor();
+    await editor.answer("Allow");
+    assert.match(await reply, /^ran/);
+    assert.equal(editor.workspace.read(SETTINGS), '{\n"a" 1 }');
+    assert.match(await editor.approve({ command: "cat notes.txt" }), /a note/);
   });
 
   describe("where a rule cannot be saved, runs the command once and says why:", () => {
@@ -207,30 +201,16 @@ describe("approvals, in agent mode", () => {
 
     it("a read-only file", async () => {
       chmodSync(editor.workspace.path(SETTINGS), 0o444);
-      await check("read-only").finally(() => chmodSync(editor.workspace.path(SETTINGS), 0o644));
+      await check("read-only");
     });
 
     it("unsaved changes", async () => {
-      // Once the question waits, since Chat saves every editor when a prompt is sent.
       await check("unsaved changes", async () => {
         await editor.openFile(SETTINGS);
         await editor.page.locator(".editor-instance .view-lines").first().click();
         await editor.page.keyboard.type(" ");
         await editor.page.locator(".tab.dirty").waitFor();
       });
-      await editor.command("workbench.action.revertAndCloseActiveEditor");
     });
-  });
-
-  it("saves no rule in a broken file, under which even a read is asked about", async () => {
-    const { reply } = await ask("touch unsaved; echo ran");
-    editor.workspace.write(SETTINGS, '{\n"a" 1 }');
-    await editor.panel.getByText("every command is asked about").waitFor();
-    await editor.answer(/^Always allow/);
-    await card().getByRole("alert").filter({ hasText: "line 2" }).waitFor();
-    await editor.answer("Allow");
-    assert.match(await reply, /^ran/);
-    assert.equal(editor.workspace.read(SETTINGS), '{\n"a" 1 }');
-    assert.match(await editor.approve({ command: "cat notes.txt" }), /a note/);
   });
 });

@@ -5,16 +5,16 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { version } from "../../package.json";
 import { launcherPath } from "../../src/extension/connect/launcher";
-import { awaited, eventually, useEditor } from "./harness";
+import { eventually, useEditor } from "./harness";
 
 describe("another agent", () => {
   const editor = useEditor({ chat: false, settings: { "bashMcp.rules": { uname: "deny", mkdir: "allow" } } });
-  const launcher = () => launcherPath(join(editor.profile, "data/User/globalStorage/bash-mcp.vscode-bash-mcp"));
-  let agent;
+  const launcher = () => launcherPath(editor.storage);
+  const choices = () => editor.page.locator(".quick-input-widget .monaco-list-row");
 
   it("is shown its steps, and gets a launcher that needs no Node on PATH", async () => {
     await editor.palette("Bash MCP: Connect Another Agent");
-    const rows = editor.page.locator(".quick-input-widget .monaco-list-row");
+    const rows = choices();
     await rows.getByText("Claude Desktop").waitFor();
     assert.deepEqual(await rows.allInnerTexts(), ["Claude Code", "Codex", "Gemini CLI", "Cursor", "Claude Desktop"]);
     assert.ok(!existsSync(launcher()));
@@ -23,36 +23,26 @@ describe("another agent", () => {
     await editor.seeInEditor(/codex\sfeatures\sdisable\sshell_tool/);
     await editor.screenshot("connect");
 
-    assert.deepEqual([readdirSync(editor.workspace.root), existsSync(join(editor.home, ".codex"))], [[], false]);
+    assert.deepEqual(readdirSync(editor.workspace.root, { recursive: true }), [".vscode"]);
+    assert.ok(!existsSync(join(editor.home, ".codex")));
     const { stdout } = spawnSync(launcher(), ["--version"], { env: { PATH: "/nowhere" }, encoding: "utf8" });
     assert.ok(stdout.includes(version), stdout);
   });
 
-  it("is named on its card and its row, as text", async () => {
-    agent = await editor.connectAgent("<b>agent</b>\u202e");
-    const reply = agent.bash("touch a");
-    await editor.card("touch a").getByText("<b>agent</b>").waitFor();
-    await editor.screenshot("agent-asks");
-    await editor.answer("Allow");
-    await awaited("the reply", reply);
-    await (await editor.openRow("touch a")).getByText("<b>agent</b>").first().waitFor();
-    await editor.screenshot("agent-row");
-  });
-
-  it("goes on in a reloaded window, which points an earlier version's launcher at this one", async () => {
+  it("keeps only the user's deny while the window is closed, and goes on in the next, which renews the launcher", async () => {
+    await Promise.all([editor.command("bashMcp.connectAgent"), choices().getByText("Codex").click()]);
     const current = readFileSync(launcher(), "utf8");
     writeFileSync(launcher(), current.replaceAll(version, "0.0.1"));
+    await editor.agent.bash("mkdir a");
+    assert.ok(editor.workspace.exists("a"));
+
+    await editor.closeWindow();
+    assert.match(await editor.agent.bash("uname"), /^Denied, and no part[^]*No VS Code window/);
+    assert.match(await editor.agent.bash("mkdir c"), /needs the user's approval/);
+
     await editor.reload();
     await eventually("the launcher to be written again", () => readFileSync(launcher(), "utf8") === current);
     await editor.showPanel();
-    const reply = agent.bash("touch b");
-    await editor.answer("Allow");
-    assert.match(await awaited("the reply", reply), /added b/);
-  });
-
-  it("keeps the user's deny, and loses the user's allow, once the window has closed", async () => {
-    await editor.closeWindow();
-    assert.match(await agent.bash("uname"), /^Denied, and no part[^]*No VS Code window/);
-    assert.match(await agent.bash("mkdir c"), /needs the user's approval/);
+    assert.match(await editor.approve({ command: "touch b" }), /added b/);
   });
 });

@@ -1,60 +1,54 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { eventually, REFUSING_BWRAP, useEditor } from "./harness";
 
 const STEPS = ["Try it", "Turn on the sandbox", "Open Chat", "Stop Chat asking twice", "Edit rules"];
 
-describe("a new user's first steps, with no model", () => {
-  const editor = useEditor({ chat: false });
-  const userSettings = () => readFileSync(join(editor.profile, "data/User/settings.json"), "utf8");
-  const walkthroughStep = (name) => editor.page.locator(".getting-started-step", { hasText: name }).first();
+const walkthroughStep = (editor, name) => editor.page.locator(".getting-started-step", { hasText: name }).first();
 
-  async function turnOnSandboxInWalkthrough() {
-    await editor.command("workbench.action.openWalkthrough", {
-      category: "bash-mcp.vscode-bash-mcp#start",
-      step: "sandbox",
-    });
-    await walkthroughStep("Turn on the sandbox").getByRole("button", { name: "Turn on the sandbox" }).last().click();
-  }
-
-  async function tryIt(command?: string) {
-    await editor.command("workbench.action.closeQuickOpen");
-    await editor.palette("Bash MCP: Try It");
-    const input = editor.page.locator(".quick-input-widget", { hasText: "as an agent would" }).locator("input");
-    if (command) await input.fill(command);
-    await input.press("Enter");
-    await editor.dialog.getByRole("button", { name: "Yes" }).click();
-  }
-
-  it("Try It works as the first act, its row starts open, and Undo takes its file back", async () => {
-    await tryIt();
-    await editor.card("hello.txt").getByRole("button", { name: "Turn on the sandbox and run" }).waitFor();
-    await editor.screenshot("try it asks");
-    await editor.answer("Allow");
-    const output = await editor.panel.getByRole("group", { name: "Output" }).innerText();
-    assert.equal(output, editor.workspace.read("hello.txt").trim());
-    await editor.panel.getByRole("checkbox", { name: "hello.txt" }).waitFor();
-    await editor.screenshot("try it ran");
-    await editor.answer("Undo");
-    await eventually("the file to go", () => !editor.workspace.exists("hello.txt"));
+async function turnOnSandboxInWalkthrough(editor) {
+  await editor.command("workbench.action.openWalkthrough", {
+    category: "bash-mcp.vscode-bash-mcp#start",
+    step: "sandbox",
   });
+  const step = walkthroughStep(editor, "Turn on the sandbox");
+  await step.getByRole("button", { name: "Turn on the sandbox" }).last().click();
+}
+
+async function tryIt(editor, command?: string) {
+  await editor.palette("Bash MCP: Try It");
+  const input = editor.page.locator(".quick-input-widget", { hasText: "as an agent would" }).locator("input");
+  if (command) await input.fill(command);
+  await input.press("Enter");
+  await editor.dialog.getByRole("button", { name: "Yes" }).click();
+}
+
+describe("the first steps, with no model", () => {
+  const editor = useEditor({ chat: false });
 
   it("finds the same steps in the empty panel and in the walkthrough", async () => {
-    await editor.answer("Clear history");
-    await editor.dialog.getByRole("button", { name: "Clear" }).click();
-    await editor.panel.getByText("No commands yet").waitFor();
     assert.deepEqual(await editor.panel.locator(".welcome button").allInnerTexts(), STEPS);
     await editor.command("workbench.action.openWalkthrough", "bash-mcp.vscode-bash-mcp#start");
-    await walkthroughStep("Edit rules").waitFor();
+    await walkthroughStep(editor, "Edit rules").waitFor();
     assert.deepEqual(await editor.page.locator(".getting-started-step .step-title").allInnerTexts(), STEPS);
     await editor.screenshot("welcome and walkthrough");
   });
 
+  it("Try It sends a command in the user's environment", async () => {
+    await editor.setSettings({
+      "bashMcp.unlisted": "allow",
+      "bashMcp.env": { FROM_ENV: "e" },
+      "terminal.integrated.env.linux": { FROM_TERMINAL: "t" },
+      "terminal.integrated.env.osx": { FROM_TERMINAL: "t" },
+    });
+    await tryIt(editor, "echo $FROM_ENV$FROM_TERMINAL-$((1 + 1)) | tee tried");
+    await (await editor.openRow("tee tried")).getByText("et-2").waitFor();
+  });
+
   describe("where the sandbox cannot work", () => {
     let restoreBwrap;
-    before(() => void (restoreBwrap = editor.replaceProgram("bwrap", REFUSING_BWRAP)));
-    after(() => restoreBwrap());
+    beforeEach(() => void (restoreBwrap = editor.replaceProgram("bwrap", REFUSING_BWRAP)));
+    // The window shows the problem until an attempt works.
+    afterEach(() => (restoreBwrap(), editor.command("bashMcp.turnOnSandbox")));
 
     it("the empty panel says why, and Check Set-up has the whole report", async () => {
       await editor.answer("Turn on the sandbox");
@@ -67,15 +61,15 @@ describe("a new user's first steps, with no model", () => {
     });
 
     it("the walkthrough says why, and changes no setting", async () => {
-      await turnOnSandboxInWalkthrough();
+      await turnOnSandboxInWalkthrough(editor);
       await editor.dialog.getByText(/No permissions to create new namespace/).waitFor();
       await editor.screenshot("sandbox cannot work, in the walkthrough");
       await editor.dialog.getByRole("button", { name: "Cancel" }).click();
-      assert.doesNotMatch(userSettings(), /unlisted/);
+      assert.doesNotMatch(editor.readUserSettings(), /unlisted/);
     });
 
     it("a question says why, and goes on waiting", async () => {
-      await tryIt("touch waits");
+      await tryIt(editor, "touch waits");
       await editor.answer("Turn on the sandbox and run");
       await editor
         .card("touch waits")
@@ -84,30 +78,56 @@ describe("a new user's first steps, with no model", () => {
       await editor.screenshot("sandbox cannot work, on a question");
       await editor.answer("Deny");
       await editor.openRow("touch waits");
-      assert.deepEqual([editor.workspace.exists("waits"), userSettings().includes("unlisted")], [false, false]);
+      assert.deepEqual(
+        [editor.workspace.exists("waits"), editor.readUserSettings().includes("unlisted")],
+        [false, false],
+      );
     });
   });
+});
 
-  describe("where the sandbox works", () => {
-    it("shows a step's error, and clears it when the step then works", async () => {
-      editor.workspace.write(".vscode/settings.json", '{ "bashMcp.unlisted": "deny" }');
-      await turnOnSandboxInWalkthrough();
-      const error = editor.panel.getByRole("alert").filter({ hasText: 'sets bashMcp.unlisted to "deny"' });
-      await error.waitFor();
-      editor.workspace.write(".vscode/settings.json", "{}");
-      await turnOnSandboxInWalkthrough();
-      await editor.page.locator(".notification-toast", { hasText: "The sandbox is on" }).waitFor();
-      assert.equal(await error.count(), 0);
-    });
+describe("a new user, with no model", () => {
+  const editor = useEditor({ chat: false, newUser: true });
 
-    it("has ticked the walkthrough's step, and Try It runs unasked", async () => {
-      assert.match(userSettings(), /"bashMcp.unlisted": "sandbox"/);
-      await walkthroughStep("Turn on the sandbox").locator(".complete").waitFor();
-      await tryIt("touch unasked");
-      await (await editor.openRow("touch unasked")).getByText("in the sandbox").waitFor();
-      assert.equal(await editor.panel.getByRole("list", { name: "Warnings" }).count(), 0);
-      assert.ok(editor.workspace.exists("unasked"));
-      await editor.screenshot("sandbox turned on in the walkthrough");
-    });
+  it("Try It works as the first act, its row starts open, Undo takes its file back, and a tip about Chat shows once", async () => {
+    await tryIt(editor);
+    await editor.card("hello.txt").getByRole("button", { name: "Turn on the sandbox and run" }).waitFor();
+    await editor.screenshot("try it asks");
+    await editor.answer("Allow");
+    const output = await editor.panel.getByRole("group", { name: "Output" }).innerText();
+    assert.equal(output, editor.workspace.read("hello.txt").trim());
+    await editor.panel.getByRole("checkbox", { name: "hello.txt" }).waitFor();
+    await editor.screenshot("try it ran");
+    await editor.answer("Undo");
+    await eventually("the file to go", () => !editor.workspace.exists("hello.txt"));
+
+    await editor.answer("Stop Chat asking twice");
+    const dialog = editor.dialog.filter({ hasText: "Always Allow Tools from Bash MCP" });
+    await dialog.getByRole("button", { name: "Open Tool Approvals" }).click();
+    await editor.page.locator(".quick-input-widget").getByText("Bash MCP").first().waitFor();
+    await editor.page.keyboard.press("Escape");
+    await editor.approve({ command: "touch again" });
+    assert.equal(await editor.panel.getByText("Asked twice?").count(), 0);
+  });
+
+  it("is shown the error of the walkthrough's sandbox step until it works, and Try It then runs unasked", async () => {
+    editor.workspace.write(".vscode/settings.json", '{ "bashMcp.unlisted": "deny" }');
+    await turnOnSandboxInWalkthrough(editor);
+    const error = editor.panel.getByRole("alert").filter({ hasText: 'sets bashMcp.unlisted to "deny"' });
+    await error.waitFor();
+    editor.workspace.write(".vscode/settings.json", "{}");
+    await turnOnSandboxInWalkthrough(editor);
+    await editor.page.locator(".notification-toast", { hasText: "The sandbox is on" }).waitFor();
+    assert.equal(await error.count(), 0);
+
+    assert.match(editor.readUserSettings(), /"bashMcp.unlisted": "sandbox"/);
+    // A window's first change to the user's settings opens their file, to learn where it is.
+    assert.equal(await editor.page.locator(".tab", { hasText: "settings.json" }).count(), 0);
+    await walkthroughStep(editor, "Turn on the sandbox").locator(".complete").waitFor();
+    await tryIt(editor, "touch unasked");
+    await (await editor.openRow("touch unasked")).getByText("in the sandbox").waitFor();
+    assert.equal(await editor.panel.getByRole("list", { name: "Warnings" }).count(), 0);
+    assert.ok(editor.workspace.exists("unasked"));
+    await editor.screenshot("sandbox turned on in the walkthrough");
   });
 });

@@ -1,13 +1,13 @@
 // Runs the suite in ./host inside the extension host, and reports each of its tests as one here.
 import assert from "node:assert/strict";
 import { Test } from "mocha";
-import { useEditor } from "./harness";
+import { useEditorOnce } from "./harness";
 import { runInBrowserEdition, runInDesktop } from "./harness/host-suite";
 
 const desktop = process.env.BASH_MCP_TEST_EDITOR === "desktop";
 
 describe(`the extension host of ${desktop ? "desktop VS Code" : "the browser edition"}`, function () {
-  const editor = desktop ? undefined : useEditor({ chat: false });
+  const editor = desktop ? undefined : useEditorOnce({ chat: false, newUser: true });
   // Desktop VS Code is downloaded on the first run.
   this.timeout(20 * 60_000);
   let outcomes;

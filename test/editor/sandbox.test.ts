@@ -3,20 +3,31 @@ import { once } from "node:events";
 import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { awaited, eventually, REFUSING_BWRAP, useEditor } from "./harness";
+import { eventually, REFUSING_BWRAP, useEditor } from "./harness";
 
 const SERVE = `require("http").createServer((_, reply) => reply.end("served")).listen(0, "127.0.0.1", function () {
   console.log("Listening on http://127.0.0.1:" + this.address().port + "/");
 });`;
 
+const files = { "build.sh": "#!/bin/sh\necho built | tee out.txt\n", "serve.js": SERVE };
+
+const factsOf = async (editor, command) => (await editor.openRow(command)).locator(".facts").innerText();
+
 describe("the sandbox, in agent mode", () => {
-  const editor = useEditor({ files: { "build.sh": "#!/bin/sh\necho built | tee out.txt\n", "serve.js": SERVE } });
-  const bash = (command, more?) => editor.chat.call("bash", { command, ...more });
-  const ask = async (command, more?) => {
-    const { reply } = await editor.chat.start("bash", { command, ...more });
-    return { reply: awaited("the reply", reply) };
-  };
-  const factsOf = async (command) => (await editor.openRow(command)).locator(".facts").innerText();
+  const editor = useEditor({ files });
+
+  it("is turned on from a question, whose command then runs inside, as does the next with no question", async () => {
+    assert.match(await editor.approve({ command: "./build.sh" }, "Turn on the sandbox and run"), /^built/);
+    assert.match(await factsOf(editor, "./build.sh"), /in the sandbox/);
+    assert.match(await editor.chat.call("bash", { command: "sh -c 'echo again >more.txt'" }), /added more\.txt/);
+    await editor.answer("Undo", await editor.openRow("more.txt"));
+    await eventually("the file to go", () => !editor.workspace.exists("more.txt"));
+  });
+});
+
+describe("the sandbox, once it is on", () => {
+  const editor = useEditor({ chat: false, files, settings: { "bashMcp.unlisted": "sandbox" } });
+  const bash = (command, more?) => editor.agent.bash(command, more);
   const servers = [];
   /** Not under /tmp, of which the sandbox has its own. */
   let outside;
@@ -28,23 +39,15 @@ describe("the sandbox, in agent mode", () => {
     return `localhost:${server.address().port}`;
   }
 
-  before(() => void (outside = realpathSync(mkdtempSync("/var/tmp/bash-mcp-outside-"))));
-  after(() => {
+  beforeEach(() => void (outside = realpathSync(mkdtempSync("/var/tmp/bash-mcp-outside-"))));
+  afterEach(() => {
     rmSync(outside, { recursive: true, force: true });
-    for (const server of servers) server.close().closeAllConnections();
-  });
-
-  it("is turned on from a question, whose command then runs inside, as does the next with no question", async () => {
-    assert.match(await editor.approve({ command: "./build.sh" }, "Turn on the sandbox and run"), /^built/);
-    assert.match(await factsOf("./build.sh"), /in the sandbox/);
-    assert.match(await bash("sh -c 'echo again >more.txt'"), /added more\.txt/);
-    await editor.answer("Undo", await editor.openRow("more.txt"));
-    await eventually("the file to go", () => !editor.workspace.exists("more.txt"));
+    for (const server of servers.splice(0)) server.close().closeAllConnections();
   });
 
   it("holds a connection while it asks about the host, which is then allowed for this chat", async () => {
     const host = await startHost();
-    const { reply } = await ask(`curl -s http://${host}/`);
+    const reply = bash(`curl -s http://${host}/`);
     const card = editor.panel.getByRole("article", { name: "Connect to this host?" });
     assert.equal(await card.getByRole("group", { name: "Host" }).innerText(), host);
     await editor.screenshot("a host's question");
@@ -68,18 +71,18 @@ describe("the sandbox, in agent mode", () => {
     assert.match(await bash("./publish.sh"), /outside: true/);
     await (await editor.openRow("./publish.sh")).getByRole("list", { name: "Warnings" }).waitFor();
 
-    const { reply } = await ask("./publish.sh again", { outside: true, description: "Publish the build" });
+    const reply = bash("./publish.sh again", { outside: true, description: "Publish the build" });
     await editor.panel.getByRole("article", { name: "Run this command outside the sandbox?" }).waitFor();
     await editor.screenshot("a command asks to go outside");
     assert.ok(!existsSync(join(outside, "published")));
     await editor.answer("Allow");
     await reply;
     assert.ok(existsSync(join(outside, "published")));
-    assert.match(await factsOf("./publish.sh again"), /Allowed by you\s*outside the sandbox/);
+    assert.match(await factsOf(editor, "./publish.sh again"), /Allowed by you\s*outside the sandbox/);
   });
 
   it("asks first about a command that cannot work inside", async () => {
-    const { reply } = await ask("git init -q");
+    const reply = bash("git init -q");
     await editor.card("git init").getByText("Leaves the sandbox").waitFor();
     await editor.answer("Allow");
     await reply;
@@ -87,14 +90,14 @@ describe("the sandbox, in agent mode", () => {
   });
 
   it("offers to add the folder of a path, and then runs the command inside", async () => {
-    const { reply } = await ask(`cp out.txt ${outside}/copy.txt`);
+    const reply = bash(`cp build.sh ${outside}/copy.txt`);
     await editor.card("copy.txt").waitFor();
     await editor.screenshot("a question about a path");
     await editor.answer(`Add folder ${outside}`);
     await reply;
     assert.ok(existsSync(join(outside, "copy.txt")));
     assert.ok(editor.workspace.read(".vscode/settings.json").includes(outside));
-    assert.match(await factsOf("copy.txt"), /in the sandbox/);
+    assert.match(await factsOf(editor, "copy.txt"), /in the sandbox/);
   });
 
   it("links to a dev server that runs inside, which the browser reaches", async () => {
@@ -111,16 +114,15 @@ describe("the sandbox, in agent mode", () => {
     await card.waitFor({ state: "hidden" });
   });
 
-  it("asks as before, and says why, on a machine where it has stopped working", async () => {
+  it("asks as before, and says why, on a machine where it does not work", async () => {
     editor.replaceProgram("bwrap", REFUSING_BWRAP);
-    await editor.reload();
-    const { reply } = await ask("./build.sh twice");
-    const card = editor.card("./build.sh twice");
+    const reply = bash("./build.sh");
+    const card = editor.card("./build.sh");
     await card.getByText(/cannot work here.*No permissions to create new namespace/s).waitFor();
     assert.equal(await editor.panel.getByText(/No permissions to create new namespace/).count(), 1);
     await editor.screenshot("the sandbox is on and cannot work");
     await editor.answer("Allow");
     assert.match(await reply, /^built/);
-    assert.doesNotMatch(await factsOf("./build.sh twice"), /sandbox/);
+    assert.doesNotMatch(await factsOf(editor, "./build.sh"), /sandbox/);
   });
 });

@@ -1,15 +1,18 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { rmSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { awaited, eventually, useEditor } from "./harness";
 
 const MANY = Array.from({ length: 30 }, (_, n) => `src/f${n}.txt`);
 const TEXT = "old name\n1\n2\n3\n4\n5\nlast\n";
+const SUBTLE_CHANGES = String.raw`printf 'one\ntwo\n' >endings.txt; chmod +x mode.sh; printf '\0\1\2' >picture.bin`;
 const NOTEBOOK = JSON.stringify({ nbformat: 4, nbformat_minor: 5, metadata: {}, cells: [] });
 
-describe("undo and review, in agent mode", () => {
+const factsOf = (row) => row.locator(".facts");
+
+describe("undo and review", () => {
   const editor = useEditor({
+    chat: false,
     files: {
       ...Object.fromEntries(MANY.map((name) => [name, TEXT])),
       ...{ "tab.txt": "text\n", "book.ipynb": NOTEBOOK, "before.txt": "renamed\n", "doomed.txt": "deleted\n" },
@@ -22,20 +25,16 @@ describe("undo and review, in agent mode", () => {
       "explorer.confirmDelete": false,
       // Otherwise the Explorer's selection follows the tabs, and can move just after a test has set it.
       "explorer.autoReveal": false,
-      "git.enabled": false,
     },
   });
-  const bash = (command) => editor.chat.call("bash", { command });
+  const bash = (command) => editor.agent.bash(command);
+  async function changeInThreeSteps() {
+    await bash(SUBTLE_CHANGES);
+    await bash("echo first >plan.txt; echo gone >passing.txt");
+    await bash("echo second >>plan.txt; rm passing.txt old.txt");
+  }
   const texts = () => MANY.map((name) => editor.workspace.exists(name) && editor.workspace.read(name));
   const existing = (...names) => names.filter((name) => editor.workspace.exists(name));
-  const factsOf = (row) => row.locator(".facts");
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], {
-      cwd: editor.workspace.root,
-      encoding: "utf8",
-    }).trim();
-
-  beforeEach(() => editor.showPanel());
 
   it("undoes rm -rf src, tells the model, and redoes it", async () => {
     assert.match(await bash("rm -rf src"), /files: removed src\/f0\.txt.*and 2\d more/);
@@ -79,14 +78,10 @@ describe("undo and review, in agent mode", () => {
 
   it("leaves unticked what the user did in the editor while a command ran", async () => {
     const { page, workspace } = editor;
-    const gate = join(editor.home, "gate");
-    const { reply } = await editor.chat.start("bash", {
-      command: `touch theirs; until [ -e ${gate} ]; do sleep 0.05; done`,
-      timeout_ms: 600_000,
-    });
+    const gate = editor.gate();
+    const reply = editor.agent.bash(`touch theirs; ${gate.wait}`, { timeout_ms: 600_000 });
     await eventually("the command to start", () => workspace.exists("theirs"));
 
-    await editor.command("workbench.action.closeAllEditors");
     await editor.openFile("tab.txt");
     await editor.command("workbench.action.splitEditor");
     await page.locator(".editor-group-container.active .view-lines").click();
@@ -129,7 +124,7 @@ describe("undo and review, in agent mode", () => {
     await editor.command("explorer.newFile");
     await enterName("new.txt");
 
-    writeFileSync(gate, "");
+    gate.open();
     await awaited("the reply", reply);
     await editor.command("workbench.action.closeAllEditors");
     await editor.showPanel();
@@ -147,8 +142,7 @@ describe("undo and review, in agent mode", () => {
   });
 
   it("says what changed where a diff would look empty", async () => {
-    await editor.chat.newChat();
-    await bash(String.raw`printf 'one\ntwo\n' >endings.txt; chmod +x mode.sh; printf '\0\1\2' >picture.bin`);
+    await bash(SUBTLE_CHANGES);
     const row = await editor.openRow("chmod +x");
     for (const [name, says] of [
       ["endings.txt", /CRLF/],
@@ -162,18 +156,19 @@ describe("undo and review, in agent mode", () => {
   });
 
   it("reviews all that a chat changed, and nothing of another's, in one multi-file diff", async () => {
-    await bash("echo first >plan.txt; echo gone >passing.txt");
-    await bash("echo second >>plan.txt; rm passing.txt old.txt");
+    await editor.connectAgent("other").bash("echo other >>tab.txt");
+    await changeInThreeSteps();
+    await editor.openRow("echo second");
     await editor.answer("Review changes");
     const review = editor.page.locator(".multiDiffEditor");
     await review.locator(".view-lines", { hasText: /first.*second/s }).waitFor();
     await editor.screenshot("review changes");
     const names = await review.locator(".multiDiffEntry .title.modified .label-name:visible").allInnerTexts();
     assert.deepEqual(names.sort(), ["endings.txt", "mode.sh", "old.txt", "picture.bin", "plan.txt"]);
-    await editor.command("workbench.action.closeAllEditors");
   });
 
   it("takes back a command and its chat's later ones with Undo from here", async () => {
+    await changeInThreeSteps();
     await editor.answer("Undo from here", await editor.openRow("echo first"));
     await factsOf(await editor.openRow(/^echo second/))
       .getByText("undone")
@@ -182,6 +177,29 @@ describe("undo and review, in agent mode", () => {
     assert.deepEqual(existing("plan.txt", "passing.txt", "old.txt"), ["old.txt"]);
     assert.equal(editor.workspace.read("endings.txt"), "one\ntwo\n");
   });
+
+  it("clears the history, and the copies with it", async () => {
+    const state = join(editor.home, ".local/state/bash-mcp");
+    /** grep's status for the copy and for the command: 0 if it is found, and 1 if not. */
+    const search = () => ["only copy", "rm precious"].map((text) => spawnSync("grep", ["-rq", text, state]).status);
+    editor.workspace.write("precious", "only copy\n");
+    await bash("rm precious");
+    assert.deepEqual(search(), [0, 0]);
+    await editor.answer("Clear history");
+    await editor.dialog.getByRole("button", { name: "Clear" }).click();
+    await editor.panel.getByText("No commands yet").waitFor();
+    await eventually("no trace on the disk", () => search().every((status) => status === 1));
+  });
+});
+
+describe("undo, in agent mode", () => {
+  const editor = useEditor({ files: { "notes.txt": TEXT }, settings: { "bashMcp.unlisted": "allow" } });
+  const bash = (command) => editor.chat.call("bash", { command });
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], {
+      cwd: editor.workspace.root,
+      encoding: "utf8",
+    }).trim();
 
   it("lets the Bash agent see a diff unasked, and undo once the user has seen the files", async () => {
     await editor.chat.pickAgent("Bash");
@@ -200,13 +218,13 @@ describe("undo and review, in agent mode", () => {
     await eventually("the file", () => editor.workspace.exists("oops.txt"));
   });
 
-  it("undoes, after a reload, git reset --hard and the command that the reload cut short", async () => {
+  it("undoes, after a reload, git reset --hard and the command that the reload cut short, and finds both", async () => {
     git("init", "-q");
     git("add", "-A");
     for (const message of ["first", "second"]) git("commit", "--allow-empty", "-qm", message);
-    editor.workspace.write(MANY[3], "uncommitted\n");
+    editor.workspace.write("notes.txt", "uncommitted\n");
     await bash("git reset --hard HEAD~");
-    assert.deepEqual([texts()[3], git("log", "-1", "--format=%s")], [TEXT, "first"]);
+    assert.deepEqual([editor.workspace.read("notes.txt"), git("log", "-1", "--format=%s")], [TEXT, "first"]);
     await editor.chat.start("bash", { command: "touch cut\\-short; sleep 600" });
     await eventually("the command to start", () => editor.workspace.exists("cut-short"));
     await editor.reload();
@@ -214,32 +232,20 @@ describe("undo and review, in agent mode", () => {
 
     await editor.answer("Undo", await editor.openRow("sleep 600"));
     await eventually("its file to go", () => !editor.workspace.exists("cut-short"));
+    // Only the name of the file has these words: the command has a backslash between them.
+    await editor.panel.getByRole("searchbox").fill("cut-short");
+    await editor.panel.locator(".row-head", { hasText: "git reset" }).first().waitFor({ state: "hidden" });
+    await editor.openRow(/^touch cut/);
     await editor.panel.getByRole("searchbox").fill("reset --hard");
-    await editor.panel.getByText("rm -rf src").first().waitFor({ state: "hidden" });
+    await editor.panel.getByText("sleep 600").first().waitFor({ state: "hidden" });
     const row = await editor.openRow(/^git reset --hard/);
     await row.getByRole("checkbox", { name: "git" }).waitFor();
     await editor.screenshot("git's state");
     await editor.answer("Undo", row);
     await factsOf(row).getByText("undone").waitFor();
-    assert.deepEqual([texts()[3], git("log", "-1", "--format=%s")], ["uncommitted\n", "second"]);
-  });
-
-  it("finds a command by the name of a file that it changed", async () => {
-    await editor.panel.getByRole("searchbox").fill("cut-short");
-    await editor.panel.locator(".row-head", { hasText: "git reset" }).first().waitFor({ state: "hidden" });
-    await editor.openRow(/^touch cut/);
-    await editor.panel.getByRole("searchbox").fill("");
-  });
-
-  it("clears the history, and the copies with it", async () => {
-    const stored = () =>
-      execFileSync("grep", ["-rl", "-e", "clash name", "-e", "rm -rf src", join(editor.home, ".local/state/bash-mcp")]);
-    rmSync(editor.workspace.path(".git"), { recursive: true });
-    await bash("rm src/f1.txt");
-    assert.ok(stored().length > 0);
-    await editor.answer("Clear history");
-    await editor.dialog.getByRole("button", { name: "Clear" }).click();
-    await editor.panel.getByText("No commands yet").waitFor();
-    await eventually("no trace on the disk", () => (assert.throws(stored, { status: 1 }), true));
+    assert.deepEqual(
+      [editor.workspace.read("notes.txt"), git("log", "-1", "--format=%s")],
+      ["uncommitted\n", "second"],
+    );
   });
 });

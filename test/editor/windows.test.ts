@@ -1,22 +1,36 @@
 import assert from "node:assert/strict";
 import { useEditor } from "./harness";
 
+/** Has the part of the Python extension's API that Bash MCP uses, and a command that selects an environment. */
+const PYTHON_STAND_IN = {
+  "ms-python.python-1.0.0/package.json": JSON.stringify({
+    ...{ publisher: "ms-python", name: "python", version: "1.0.0", engines: { vscode: "^1.106.0" } },
+    ...{ main: "extension.js", activationEvents: ["onCommand:python.select"] },
+  }),
+  "ms-python.python-1.0.0/extension.js": `
+    const vscode = require("vscode");
+    exports.activate = () => {
+      const changed = new vscode.EventEmitter();
+      let folder = "first";
+      vscode.commands.registerCommand("python.select", (name) => changed.fire((folder = name)));
+      const getActiveEnvironmentPath = (resource) => ({ path: resource.fsPath + "/" + folder + "/bin/python" });
+      const environments = { getActiveEnvironmentPath, onDidChangeActiveEnvironmentPath: changed.event };
+      return { ready: Promise.resolve(), environments };
+    };`,
+};
+
 describe("a window with no folder", () => {
   const editor = useEditor({ folders: [], chat: false });
 
-  it("says why Bash MCP is off, in the panel and for a command", async () => {
-    await editor.showPanel();
+  it("says why Bash MCP is off, has the walkthrough, and is on once the panel's button has opened a folder", async () => {
+    await editor.palette("Bash MCP: Show Panel");
     await editor.panel.getByText("Open a folder to turn it on").waitFor();
     await editor.palette("Bash MCP: Try It");
     await editor.page.locator(".notification-toast", { hasText: "Open a folder to turn it on" }).waitFor();
-  });
 
-  it("has the walkthrough", async () => {
     await editor.command("workbench.action.openWalkthrough", "bash-mcp.vscode-bash-mcp#start");
     await editor.page.getByText("Send a command as an agent would").first().waitFor();
-  });
 
-  it("is on once a folder is opened with the panel's button", async () => {
     await editor.screenshot("no folder");
     await editor.answer("Open Folder");
     const picker = editor.page.locator(".quick-input-widget", { hasText: "Open Folder" });
@@ -24,7 +38,7 @@ describe("a window with no folder", () => {
     await picker.locator("input[type=text]").fill(`${editor.workspace.root}/`);
     await picker.getByRole("button", { name: "OK" }).click();
     await editor.page.waitForURL(/folder=/);
-    await editor.showPanel();
+    await editor.palette("Bash MCP: Show Panel");
     await editor.panel.getByText(editor.workspace.root).waitFor();
   });
 });
@@ -52,5 +66,23 @@ describe("a multi-root window", () => {
     assert.match(editor.workspace.read("b/.vscode/settings.json"), /"git init": "allow"/);
     assert.match(await editor.approve({ command: "cd ../a && git init -q" }, /^Always allow/), /now in/);
     assert.match(editor.workspace.read("a/.vscode/settings.json"), /"git init": "allow"/);
+  });
+});
+
+describe("a window with the Python extension", () => {
+  const editor = useEditor({
+    chat: false,
+    extensions: PYTHON_STAND_IN,
+    files: {
+      ...{ "first/pyvenv.cfg": "", "first/bin/python": "#!/bin/sh\n" },
+      ...{ "second/pyvenv.cfg": "", "second/bin/python": "#!/bin/sh\n" },
+    },
+  });
+
+  it("runs even the first command with the selected Python, and a restarted shell with the next one", async () => {
+    const line = "which python; echo $VIRTUAL_ENV";
+    assert.match(await editor.agent.bash(line), /first\/bin\/python\n.*\/first$/);
+    await editor.command("python.select", "second");
+    assert.match(await editor.agent.bash(line, { restart: true }), /second\/bin\/python\n.*\/second$/);
   });
 });

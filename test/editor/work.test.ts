@@ -1,71 +1,20 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { awaited, eventually, isRunning, useEditor } from "./harness";
 
 const SERVE = `require("http").createServer((_, reply) => reply.end("served")).listen(0, "127.0.0.1", function () {
   console.log("Listening on http://127.0.0.1:" + this.address().port + "/");
 });`;
-/** Each line that is typed into it starts a server in place of the last one, but "stop" only stops it. */
-const SERVE_ON_REQUEST = `let server;
-require("readline").createInterface(process.stdin).on("line", (line) => {
-  server?.close();
-  if (line !== "stop") server = ${SERVE}
-});`;
+const OPTIONS = {
+  files: { "serve.js": SERVE },
+  settings: { "bashMcp.unlisted": "allow", "terminal.integrated.gpuAcceleration": "off" },
+};
 
-describe("a day's work, in agent mode", () => {
-  const editor = useEditor({
-    files: { "serve.js": SERVE, "on-request.js": SERVE_ON_REQUEST },
-    settings: {
-      "bashMcp.unlisted": "allow",
-      "bashMcp.env": { FROM_ENV: "e" },
-      "terminal.integrated.env.linux": { FROM_TERMINAL: "t" },
-      "terminal.integrated.env.osx": { FROM_TERMINAL: "t" },
-      "terminal.integrated.gpuAcceleration": "off",
-    },
-  });
-  const bash = (command, more?) => editor.chat.call("bash", { command, ...more });
-  const idIn = (reply) => /job (\w+) is running/.exec(reply)[1];
+const idIn = (reply) => /job (\w+) is running/.exec(reply)[1];
+
+describe("a day's work", () => {
+  const editor = useEditor({ ...OPTIONS, chat: false });
+  const bash = (command, more?) => editor.agent.bash(command, more);
   const live = (text) => editor.panel.getByRole("article", { name: text });
-
-  it("Try It sends a command with no model, in the user's environment", async () => {
-    await editor.palette("Bash MCP: Try It");
-    await editor.page
-      .locator(".quick-input-widget", { hasText: "as an agent would" })
-      .locator("input")
-      .fill("echo $FROM_ENV$FROM_TERMINAL-$((1 + 1)) | tee tried");
-    await editor.page.keyboard.press("Enter");
-    await editor.dialog.getByRole("button", { name: "Yes" }).click();
-    await (await editor.openRow("tee tried")).getByText("et-2").waitFor();
-  });
-
-  it("starts a dev server from the installed VSIX, waits for its port, links to it and stops it", async () => {
-    const reply = await bash(`echo $$ >pid; '${process.execPath}' serve.js`, { background: true, until: "Listening" });
-    const url = /http:\S+/.exec(reply)[0];
-    assert.equal(await (await fetch(url)).text(), "served");
-    const opening = editor.page.context().waitForEvent("page");
-    await editor.answer(url, live("serve.js"));
-    const tab = await opening;
-    await tab.getByText("served").waitFor();
-    assert.equal(tab.url(), url);
-    await tab.close();
-    await editor.page.locator(".statusbar").getByText("1 job").waitFor();
-    assert.match(await editor.chat.call("job", { id: idIn(reply), stop: true }), /ended: stopped/);
-    assert.ok(!isRunning(Number(editor.workspace.read("pid"))));
-  });
-
-  it("follows a job's address when it comes late, changes and stops listening", async () => {
-    const id = idIn(await bash(`'${process.execPath}' on-request.js`, { background: true }));
-    const link = live("on-request.js").getByRole("button", { name: /^http:/ });
-    for (const input of ["first\n", "second\n"]) {
-      const [url] = /http:\S+/.exec(await editor.chat.call("job", { id, input, until: "Listening" }));
-      await link.filter({ hasText: url }).waitFor();
-    }
-    await editor.chat.call("job", { id, input: "stop\n" });
-    await link.waitFor({ state: "hidden" });
-    await editor.answer("Stop", live("on-request.js"));
-    await live("on-request.js").waitFor({ state: "hidden" });
-  });
 
   it("gives a server that was started with & a card, from which it is stopped", async () => {
     await bash(`'${process.execPath}' serve.js & echo $! >pid`);
@@ -79,22 +28,77 @@ describe("a day's work, in agent mode", () => {
   });
 
   it("follows a running command in Open output, with both streams in the order that they came", async () => {
-    const gate = (name) => join(editor.home, name);
-    const step = (name, print) => `until [ -e ${gate(name)} ]; do sleep 0.05; done; ${print}`;
-    const steps = ["echo one", step("a", "echo two >&2"), step("b", "echo three"), step("c", "seq 200; echo end >&2")];
-    const { reply } = await editor.chat.start("bash", { command: steps.join("; ") });
+    const [a, b, c] = [editor.gate(), editor.gate(), editor.gate()];
+    const reply = bash(`echo one; ${a.wait}; echo two >&2; ${b.wait}; echo three; ${c.wait}; seq 200; echo end >&2`);
     await editor.answer("Open output", live("echo one"));
     for (const [shown, next] of [
-      [/^one$/, "a"],
-      [/^onetwo$/, "b"],
-      [/^onetwothree$/, "c"],
+      [/^one$/, a],
+      [/^onetwo$/, b],
+      [/^onetwothree$/, c],
     ]) {
       await editor.seeInEditor(shown);
-      if (next === "c") await editor.screenshot("open output follows");
-      writeFileSync(gate(next), "");
+      if (next === c) await editor.screenshot("open output follows");
+      next.open();
     }
     await editor.seeInEditor("end");
     await awaited("the reply", reply);
+  });
+
+  it("lets the model answer one prompt, and the user another in a terminal, unrecorded", async () => {
+    const id = idIn(
+      await bash('read -p "Go on? " a; read -sp "Password: " b; echo; echo "$a ${#b}"', {
+        background: true,
+        until: "Go on",
+      }),
+    );
+    assert.match(await editor.agent.call("job", { id, input: "y\n", until: "Password" }), /Password:/);
+    await editor.answer("Open in terminal");
+    await editor.page.locator(".xterm-rows", { hasText: "Password:" }).waitFor();
+    await editor.page.locator(".xterm:visible").first().click();
+    await editor.page.keyboard.type("hunter2\n");
+    const end = await editor.agent.call("output", { id, wait_ms: 30_000 });
+    assert.match(end, /y 7\n.*exit code 0/);
+    assert.doesNotMatch(end + (await editor.panel.locator("body").innerText()), /hunter2/);
+  });
+
+  it("shows a flood as it comes, and stays quick enough to stop it", async () => {
+    const reply = bash("yes fl''ood");
+    await live("yes").getByText("flood").first().waitFor();
+    await editor.answer("Stop", live("yes"));
+    assert.match(await awaited("the reply", reply), /\[stopped by the user\]/);
+  });
+
+  it("continues a command in the background, by a click or at the timeout", async () => {
+    const reply = bash("sleep 600");
+    await editor.answer("Continue in background");
+    assert.match(await awaited("the reply", reply), /job \w+ is running[^]*user sent it to the background/);
+    await editor.setSettings({ "bashMcp.timeoutMs": 500 });
+    assert.match(await bash("sleep 601"), /job \w+ is running[^]*still running after 0.5 s/);
+    for (const text of ["sleep 600", "sleep 601"]) await editor.answer("Stop", live(text));
+    await editor.page
+      .locator(".statusbar")
+      .getByText(/\d jobs?/)
+      .waitFor({ state: "hidden" });
+  });
+});
+
+describe("a day's work, in agent mode", () => {
+  const editor = useEditor(OPTIONS);
+  const bash = (command, more?) => editor.chat.call("bash", { command, ...more });
+
+  it("starts a dev server from the installed VSIX, waits for its port, links to it and stops it", async () => {
+    const reply = await bash(`echo $$ >pid; '${process.execPath}' serve.js`, { background: true, until: "Listening" });
+    const url = /http:\S+/.exec(reply)[0];
+    assert.equal(await (await fetch(url)).text(), "served");
+    const opening = editor.page.context().waitForEvent("page");
+    await editor.answer(url, editor.card("serve.js"));
+    const tab = await opening;
+    await tab.getByText("served").waitFor();
+    assert.equal(tab.url(), url);
+    await tab.close();
+    await editor.page.locator(".statusbar").getByText("1 job").waitFor();
+    assert.match(await editor.chat.call("job", { id: idIn(reply), stop: true }), /ended: stopped/);
+    assert.ok(!isRunning(Number(editor.workspace.read("pid"))));
   });
 
   it("gives the failure in a test run of 50,000 lines within one reply, and Open output has it all", async () => {
@@ -109,62 +113,30 @@ describe("a day's work, in agent mode", () => {
     await editor.seeInEditor(/ok.20/);
   });
 
-  it("lets the model answer one prompt, and the user another in a terminal, unrecorded", async () => {
-    const id = idIn(
-      await bash('read -p "Go on? " a; read -sp "Password: " b; echo; echo "$a ${#b}"', {
-        background: true,
-        until: "Go on",
-      }),
-    );
-    assert.match(await editor.chat.call("job", { id, input: "y\n", until: "Password" }), /Password:/);
-    await editor.answer("Open in terminal");
-    await editor.page.locator(".xterm-rows", { hasText: "Password:" }).waitFor();
-    await editor.page.locator(".xterm:visible").first().click();
-    await editor.page.keyboard.type("hunter2\n");
-    const end = await editor.chat.call("output", { id, wait_ms: 30_000 });
-    assert.match(end, /y 7\n.*exit code 0/);
-    assert.doesNotMatch(end + (await editor.panel.locator("body").innerText()), /hunter2/);
-    await editor.command("workbench.action.closePanel");
-  });
-
-  it("shows a flood as it comes, and stays quick enough to stop it", async () => {
-    const { reply } = await editor.chat.start("bash", { command: "yes fl''ood" });
-    await live("yes").getByText("flood").first().waitFor();
-    await editor.answer("Stop", live("yes"));
-    assert.match(await awaited("the reply", reply), /\[stopped by the user\]/);
-  });
-
-  it("continues a command in the background, by a click or at the timeout", async () => {
-    const { reply } = await editor.chat.start("bash", { command: "sleep 600" });
-    await editor.answer("Continue in background");
-    assert.match(await awaited("the reply", reply), /job \w+ is running[^]*user sent it to the background/);
-    await editor.setSettings({ "bashMcp.timeoutMs": 500 });
-    assert.match(await bash("sleep 601"), /job \w+ is running[^]*still running after 0.5 s/);
-    await editor.setSettings({ "bashMcp.timeoutMs": undefined });
-    for (const text of ["sleep 600", "sleep 601"]) await editor.answer("Stop", live(text));
-    await editor.page
-      .locator(".statusbar")
-      .getByText(/\d jobs?/)
-      .waitFor({ state: "hidden" });
-  });
-
-  it("makes a new script whose tool the model calls, once the panel has allowed it", async () => {
+  it("makes a new script whose tool the Bash agent has at once, still with no terminal, and Agent mode too", async () => {
     await editor.setSettings({ "bashMcp.unlisted": "ask" });
+    await editor.chat.pickAgent("Bash");
     await editor.palette("Bash MCP: New Script");
     await editor.page
       .locator(".quick-input-widget", { hasText: "A name for the script" })
       .locator("input")
-      .fill("notes");
+      .fill("Notes");
     await editor.page.keyboard.press("Enter");
     await editor.seeInEditor("tool_greet");
-    await eventually("its tool", async () =>
-      (await editor.chat.offer()).tools.some(({ name }) => name === "mcp_notes_greet"),
-    );
+    const toast = editor.page.locator(".notification-toast", { hasText: "Notes is ready" });
+    await toast.getByRole("button", { name: "Try It in Chat" }).click();
+    await editor.chat.input.getByText("Greet me with the Notes tool.").waitFor();
+    assert.ok(editor.workspace.read(".vscode/settings.json").includes("tools/Notes.sh"));
 
+    const names = (await editor.chat.offer()).tools.map(({ name }) => name);
+    assert.ok(names.includes("mcp_notes_greet") && !names.includes("run_in_terminal"), names.join(" "));
     const { reply } = await editor.chat.start("mcp_notes_greet", { name: "Ada" });
-    await editor.panel.getByRole("article").filter({ hasText: "notes.sh greet" }).getByText('"name": "Ada"').waitFor();
+    await editor.card("Notes.sh greet").getByText('"name": "Ada"').waitFor();
     await editor.answer(/^Always allow/);
     assert.match(await awaited("the reply", reply), /^Hello, Ada!/);
+    await editor.screenshot("new-script");
+
+    await editor.chat.pickAgent("Agent");
     assert.match(await editor.chat.call("mcp_notes_greet", { name: "again" }), /^Hello, again!/);
     assert.equal(await editor.panel.getByText("Accept these").count(), 0);
   });

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Chat } from "./chat";
 import { MODEL, type ScriptedModel, type Turn } from "./model";
+import { killTree } from "./processes";
 import { awaited, eventually } from "./waiting";
 
 const LABEL = "Bash MCP";
@@ -17,13 +18,13 @@ export const COPILOT_SETTINGS = {
   "chat.agentHost.githubMcpServer.enabled": false,
 };
 
-export function forwardedDefinition(profile: string) {
+export function forwardedDefinition(profile: string, folder: string) {
   const plugins = join(profile, "data/agentPlugins");
   return eventually(`VS Code to forward "${LABEL}", which needs the option \`copilot\``, () =>
     readdirSync(plugins, { recursive: true, encoding: "utf8" })
       .filter((name) => name.endsWith(".mcp.json"))
       .map((name) => JSON.parse(readFileSync(join(plugins, name), "utf8")).mcpServers[LABEL])
-      .find(Boolean),
+      .find((definition) => definition?.cwd === folder),
   );
 }
 
@@ -73,9 +74,16 @@ export async function startCopilotRuntime(edition: string, env: { HOME: string }
   );
   const client = new sdk.CopilotClient({ env, useLoggedInUser: false, baseDirectory: join(env.HOME, "copilot") });
   await awaited("the Copilot runtime to start", client.start());
+  const pid: number = client.cliProcess.pid;
+  const kill = () => killTree(pid);
+  process.on("exit", kill);
   return {
-    pid: client.cliProcess.pid as number,
-    stop: () => client.forceStop() as Promise<void>,
+    pid,
+    async stop() {
+      process.off("exit", kill);
+      kill();
+      await client.forceStop();
+    },
     async openChat(model: ScriptedModel, definition: object, workingDirectory: string) {
       const opening = client.createSession({
         model: MODEL.id,

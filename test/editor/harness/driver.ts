@@ -52,6 +52,10 @@ export class Driver {
     return eventually("the extension host to start", () => this.#host, 2 * PATIENCE_MS);
   }
 
+  get hasHost() {
+    return this.#host !== undefined;
+  }
+
   forgetHost() {
     this.#host = undefined;
   }
@@ -67,6 +71,11 @@ export class Driver {
 
   setting(key: string, value: unknown) {
     return this.#request(`the setting ${key} to change`, "setting", { key, value });
+  }
+
+  /** VS Code reads the user's settings after every update, and removing a key that is not there writes nothing. */
+  rereadSettings() {
+    return this.setting("test.noSuchKey", undefined);
   }
 
   /** `file` is relative to `folder`. */

@@ -1,21 +1,23 @@
 // Real VS Code with the packaged VSIX in it, used as a person uses it.
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { chromium, type Browser, type FrameLocator, type Locator, type Page } from "playwright-core";
-import { signalIfAlive, startBrowserEdition } from "../../../scripts/editor/browser.mjs";
-import { installBrowserEdition } from "../../../scripts/editor/install.mjs";
-import { FIRST_SETTINGS, seedProfile } from "../../../scripts/editor/profile.mjs";
-import { findProgram, requirePrograms } from "../../../scripts/programs.mjs";
-import { findVsix, root } from "../../../scripts/project.mjs";
+import { randomUUID } from "node:crypto";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { FrameLocator, Locator, Page } from "playwright-core";
+import { seedProfile } from "../../../scripts/editor/profile.mjs";
+import { root } from "../../../scripts/project.mjs";
+import { BrowserEdition } from "./browser-edition";
 import { COPILOT_SETTINGS, forwardedDefinition, startCopilotRuntime } from "./copilot-chat";
 import { Driver } from "./driver";
 import { LocalChat } from "./local-chat";
 import { ScriptedModel } from "./model";
 import { OtherAgent } from "./other-agent";
-import { descendantsOf, killTree } from "./processes";
-import { awaited, eventually, PATIENCE_MS } from "./waiting";
-import { Workspace, type WorkspaceOptions } from "./workspace";
+import { descendantsOf } from "./processes";
+import { Profile } from "./profile";
+import { closeEverything, emptyPanel, stopServer } from "./reset";
+import { awaited, eventually } from "./waiting";
+import { emptyFolder, Workspace, type WorkspaceOptions } from "./workspace";
 
+/** With `folders`, `extensions`, `restricted` or `newUser`, each test gets a new window, which takes some seconds. */
 export interface EditorOptions extends WorkspaceOptions {
   /** User settings. */
   settings?: Record<string, unknown>;
@@ -23,141 +25,159 @@ export interface EditorOptions extends WorkspaceOptions {
   extensions?: Record<string, string>;
   /** Turns Workspace Trust on, so that the workspace opens in Restricted Mode. Chat is off there. */
   restricted?: boolean;
-  /** `false` leaves Chat off, which opens the editor sooner. */
+  /** The editor remembers nothing, as just after the install. The panel has never been shown. */
+  newUser?: boolean;
+  /** `false` for tests that do not use Chat. They call tools through `agent`, which is much quicker. */
   chat?: boolean;
   /** Chats are those of `openCopilotChat()`, in place of `chat`. */
   copilot?: boolean;
 }
 
-const OFFLINE_BROWSER = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"];
-const TEST_SETTINGS = {
-  ...FIRST_SETTINGS,
-  "extensions.autoCheckUpdates": false,
-  "workbench.enableExperiments": false,
-  // With no GPU, a spinner takes a core.
-  "workbench.reduceMotion": "on",
-  "chat.mcp.gallery.enabled": false,
-  // Otherwise a banner over the chat input asks for it.
-  "chat.byokUtilityModelDefault": "mainAgent",
-  "security.workspace.trust.startupPrompt": "never",
-  // A tab or view that VS Code restores late takes the focus, which would close a picker just before its click.
-  "workbench.quickOpen.closeOnFocusLost": false,
-};
-const THEMES = {
-  light: { id: "Light Modern", className: "vs" },
-  dark: { id: "Dark Modern", className: "vs-dark" },
-  "high contrast": { id: "Default High Contrast", className: "hc-black" },
-  "high contrast light": { id: "Default High Contrast Light", className: "hc-light" },
-};
+/** Whether the window differs from others in a way that only loading a new one changes. */
+const isSpecial = ({ folders, extensions, restricted }: EditorOptions) => !!(folders || extensions || restricted);
+
+const userSettingsOf = ({ restricted, copilot, settings }: EditorOptions) => ({
+  ...(restricted && { "security.workspace.trust.enabled": true }),
+  ...(copilot && COPILOT_SETTINGS),
+  ...settings,
+});
 
 const resultPath = (name: string) => join(root, "test-results", name.replace(/[^\w.]+/g, "-").slice(-150));
 
-/** Its fields are there once `open()` has ended. */
+/** Its fields are there once `prepare()` has ended. */
 export class Editor {
   page!: Page;
   /** The page inside the Bash MCP view. */
   panel!: FrameLocator;
-  chat!: LocalChat;
   workspace!: Workspace;
   driver!: Driver;
-  /** Holds `data/User/settings.json`, the extensions' storage and the logs. */
-  profile!: string;
 
   readonly #model = new ScriptedModel();
+  #edition!: BrowserEdition;
+  #profile!: Profile;
+  #started?: Promise<void>;
+  #options: EditorOptions = {};
+  #needsNewWindow = true;
+  #chat!: LocalChat;
+  #agent?: OtherAgent;
   readonly #agents: OtherAgent[] = [];
-  #scratch?: string;
-  #edition!: string;
-  #pid?: number;
-  #url!: string;
-  #browser?: Browser;
   #copilot?: Awaited<ReturnType<typeof startCopilotRuntime>>;
 
-  constructor(private readonly options: EditorOptions = {}) {}
+  /** Holds `data/User/settings.json`, the extensions' storage and the logs. */
+  get profile() {
+    return this.#edition.profile;
+  }
 
   /** The home folder of the editor and of its commands. */
   get home() {
-    return join(this.#scratch!, "home");
+    return this.#edition.home;
   }
 
-  get #programsFolder() {
-    return join(this.#scratch!, "bin");
+  /** Bash MCP's own folder in the profile. */
+  get storage() {
+    return join(this.profile, "data/User/globalStorage/bash-mcp.vscode-bash-mcp");
   }
 
-  get #env() {
-    const PATH = `${this.#programsFolder}:${process.env.PATH}`;
-    const offline = { EXTENSIONS_GALLERY: "{}", COPILOT_OFFLINE: "true" };
-    return { PATH, LANG: "C.UTF-8", SHELL: "/bin/bash", HOME: this.home, TMPDIR: this.#scratch, ...offline };
+  get #usesChat() {
+    const { restricted, chat = !restricted } = this.#options;
+    return chat;
   }
 
-  async open() {
-    requirePrograms(["chromium", "ps"], "the editor tests");
-    const { restricted, chat = !restricted, copilot, settings } = this.options;
-    const [vsix, edition] = [findVsix(), installBrowserEdition()];
-    this.#edition = edition.folder;
-    // Not in /tmp, which the sandbox replaces with its own. The path is short, since a socket's has about 100 bytes at most.
-    this.#scratch = realpathSync(mkdtempSync("/var/tmp/editor-"));
-    process.on("exit", this.#destroy);
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, this.#exit);
-    for (const folder of [this.home, this.#programsFolder]) mkdirSync(folder);
-    // VS Code takes its PATH from a login shell, and Debian's /etc/profile replaces the one that it is given.
-    writeFileSync(join(this.home, ".profile"), `PATH='${this.#env.PATH}'\n`);
-    this.workspace = new Workspace(join(this.#scratch, "workspace"), this.options);
+  get chat() {
+    // An earlier test may have turned Chat on, and this one would then pass only after it.
+    if (!this.#usesChat) throw new Error("This suite has no Chat. Use `agent`, or leave out `chat: false`.");
+    return this.#chat;
+  }
 
+  /** An agent outside the editor, which is started at its first use in a test. */
+  get agent() {
+    return (this.#agent ??= this.connectAgent("test"));
+  }
+
+  /** Puts the editor in the state in which every test starts: only these files and settings, and an empty panel. */
+  async prepare(options: EditorOptions) {
+    await (this.#started ??= this.#start());
+    const earlier = this.#options;
+    const isSameKind = !isSpecial(earlier) && !isSpecial(options) && !earlier.copilot === !options.copilot;
+    const keepsWindow = isSameKind && !options.newUser && !this.#needsNewWindow && this.driver.hasHost;
+    this.#options = options;
+    // It stays true if a step below fails.
+    this.#needsNewWindow = true;
+    await this.#closeClients();
+    emptyFolder(this.#edition.programs);
+    if (keepsWindow) await this.#resetWindow();
+    else await this.#openNewWindow();
+    if (this.#usesChat) await this.#chat.turnOn();
+    if (!options.newUser && !options.restricted) await this.showPanel();
+    this.#needsNewWindow = false;
+  }
+
+  /** The next test gets a new window. For a test that leaves this one in a state that a reset does not undo. */
+  discardWindow() {
+    this.#needsNewWindow = true;
+  }
+
+  async #start() {
+    const edition = (this.#edition = new BrowserEdition());
+    this.#profile = new Profile(edition.profile);
     await this.#model.listen();
-    const profile = (this.profile = join(this.#scratch, "profile"));
-    seedProfile(profile, "settings.json", { ...TEST_SETTINGS, ...(copilot && COPILOT_SETTINGS), ...settings });
-    seedProfile(profile, "chatLanguageModels.json", [this.#model.provider]);
-    this.driver = new Driver(profile);
-    for (const [name, text] of Object.entries(this.options.extensions ?? {})) {
-      const file = join(profile, "extensions", name);
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, text);
-    }
-    const flags = restricted ? [] : ["--disable-workspace-trust"];
-    const { child, password, address } = startBrowserEdition({ edition, profile, vsix, flags, env: this.#env });
-    this.#pid = child.pid;
-
-    await this.#openTab(await awaited("code-server to listen", address), password);
-    await this.reload();
-    if (chat) await this.chat.turnOn();
-  }
-
-  async #openTab(address: string, password: string) {
-    this.#browser = await chromium.launch({ executablePath: findProgram("chromium"), args: OFFLINE_BROWSER });
-    this.page = await this.#browser.newPage({
-      viewport: { width: 1400, height: 900 },
-      locale: "en-US",
-      reducedMotion: "reduce",
-      permissions: ["clipboard-read", "clipboard-write"],
-    });
-    this.page.setDefaultTimeout(PATIENCE_MS);
-    // "Leave this page?", which Playwright would answer with no.
-    this.page.on("dialog", (dialog) => void dialog.accept());
+    seedProfile(edition.profile, "chatLanguageModels.json", [this.#model.provider]);
+    this.driver = new Driver(edition.profile);
+    await edition.start();
+    this.page = edition.page;
     this.panel = this.page
       .frameLocator('iframe.webview.ready[src*="purpose=webviewView"]')
       .frameLocator("#active-frame");
-    this.chat = new LocalChat(this.#model, this.page, this.driver);
-    this.#url = `${address}?${this.workspace.query}`;
-    await this.page.request.post(`${address}login`, { form: { password }, maxRedirects: 0 });
+    this.#chat = new LocalChat(this.#model, this.page, this.driver);
+  }
+
+  async #closeClients() {
+    await Promise.all([...this.#agents.splice(0).map((agent) => agent.close()), this.#copilot?.stop()]);
+    this.#agent = this.#copilot = undefined;
+  }
+
+  async #resetWindow() {
+    await this.#chat.reset();
+    await stopServer(this);
+    await closeEverything(this);
+    this.workspace.reset(this.#options.files);
+    this.#forgetAnswers();
+    if (this.#profile.writeSettings(userSettingsOf(this.#options))) await this.driver.rereadSettings();
+    // A script's server ends only now, with its setting.
+    await eventually("the servers to end", () => this.serverPids().length === 0);
+    await emptyPanel(this);
+  }
+
+  async #openNewWindow() {
+    const { newUser, extensions = {} } = this.#options;
+    await this.#edition.unload();
+    if (newUser) await this.#edition.forgetState();
+    this.#chat.forget({ isOff: newUser });
+    rmSync(join(this.home, ".local/state/bash-mcp"), { recursive: true, force: true, maxRetries: 5 });
+    this.#forgetAnswers();
+    // VS Code remembers a folder's tabs, views and chats, so this is one that it has never had open.
+    this.workspace = new Workspace(mkdtempSync(join(this.#edition.scratch, "workspace-")), this.#options);
+    this.#profile.writeSettings(userSettingsOf(this.#options));
+    this.#profile.replaceExtensions(extensions);
+    await this.reload();
+  }
+
+  /** Removes the accepted settings, the answered offers and the launcher. The extension reads them anew at each use. */
+  #forgetAnswers() {
+    for (const name of ["workspaces", "bin"]) rmSync(join(this.storage, name), { recursive: true, force: true });
   }
 
   /** Loads the window anew, also after `closeWindow()`, and waits for its extension host. */
   async reload() {
     this.driver.forgetHost();
-    await this.page.goto(this.#url);
+    await this.#edition.load(this.workspace.query);
     await this.driver.host();
   }
 
-  /** Closes the window and ends its extension hosts, which the browser edition may keep for hours in case it comes back. */
+  /** Closes the window, and returns once its extension host has ended. */
   async closeWindow() {
-    const hosts = () => descendantsOf(this.#pid!).filter(({ command }) => command.includes("--type=extensionHost"));
-    if (hosts().length === 0) throw new Error("No extension host was found under the editor.");
-    await this.page.goto("about:blank");
-    await eventually("the extension hosts to end", () => {
-      const left = hosts();
-      for (const { pid } of left) signalIfAlive(pid, "SIGKILL");
-      return left.length === 0;
-    });
+    await this.#edition.unload();
+    await eventually("the extension host to disconnect", () => !this.driver.hasHost);
   }
 
   /** Runs a command from the Command Palette by its title, and does not wait for its end. */
@@ -180,7 +200,7 @@ export class Editor {
   }
 
   async showPanel() {
-    await this.palette("Bash MCP: Show Panel");
+    await this.command("bashMcp.showPanel");
     await this.panel.locator("body *").first().waitFor({ state: "attached" });
   }
 
@@ -225,9 +245,9 @@ export class Editor {
     await button.click();
   }
 
-  /** Makes the model call `bash`, clicks `button` on the card, and gives what the model then reads. */
+  /** Calls `bash` from Chat, or from `agent` in a suite with no Chat. Clicks `button` on the card, and gives the reply. */
   async approve(args: object, button: string | RegExp = "Allow") {
-    const { reply } = await this.chat.start("bash", args);
+    const { reply } = this.#usesChat ? await this.chat.start("bash", args) : { reply: this.agent.call("bash", args) };
     await this.answer(button);
     return awaited("the reply", reply);
   }
@@ -250,30 +270,42 @@ export class Editor {
     for (const [key, value] of Object.entries(settings)) await this.driver.setting(key, value);
   }
 
-  async setTheme(theme: keyof typeof THEMES) {
-    await this.setSettings({ "workbench.colorTheme": THEMES[theme].id });
-    await this.page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
+  readUserSettings() {
+    return readFileSync(this.#profile.settingsFile, "utf8");
+  }
+
+  /** Changes the file as another program does, so that VS Code does not know of it. */
+  editUserSettings(from: string, to: string) {
+    writeFileSync(this.#profile.settingsFile, this.readUserSettings().replace(from, to));
   }
 
   /** A chat in the Copilot harness. Each starts a server of its own, from the definition that VS Code forwarded. */
   async openCopilotChat() {
-    const definition = await forwardedDefinition(this.profile);
-    this.#copilot ??= await startCopilotRuntime(this.#edition, this.#env);
+    const definition = await forwardedDefinition(this.profile, this.workspace.root);
+    this.#copilot ??= await startCopilotRuntime(this.#edition.folder, this.#edition.env);
     return this.#copilot.openChat(this.#model, definition, this.workspace.root);
   }
 
-  /** An agent outside the editor, which starts the built server with `--window` and gives `name` as its own. */
-  async connectAgent(name: string) {
-    const agent = await OtherAgent.connect(name, this.workspace.root, { HOME: this.home, PATH: this.#env.PATH });
+  /** An agent outside the editor, which starts the installed server with `--window` and gives `name` as its own. */
+  connectAgent(name: string) {
+    const { installedExtension, env } = this.#edition;
+    const server = join(installedExtension, "dist/server.js");
+    const agent = new OtherAgent(name, server, this.workspace.root, { HOME: env.HOME, PATH: env.PATH });
     this.#agents.push(agent);
     return agent;
   }
 
-  /** Puts a shell script in front of the program of that name on the editor's PATH. Returns what removes it. */
+  /** Puts a shell script in front of the program of that name on the editor's PATH. Returns what removes it early. */
   replaceProgram(name: string, script: string) {
-    const file = join(this.#programsFolder, name);
+    const file = join(this.#edition.programs, name);
     writeFileSync(file, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
     return () => rmSync(file);
+  }
+
+  /** Lets a test decide when a command goes on: `wait` is shell code that ends once `open()` has been called. */
+  gate() {
+    const file = join(this.home, `gate-${randomUUID().slice(0, 8)}`);
+    return { wait: `until [ -e ${file} ]; do sleep 0.05; done`, open: () => writeFileSync(file, "") };
   }
 
   async extensionHostPid() {
@@ -282,23 +314,21 @@ export class Editor {
 
   /** The servers under this editor and under its Copilot chats. */
   serverPids() {
-    const servers = [this.#pid, this.#copilot?.pid]
-      .flatMap((pid) => (pid ? descendantsOf(pid) : []))
-      .filter(({ command }) => command.includes("/dist/server.js"));
+    const processes = [...this.#edition.processes, ...(this.#copilot ? descendantsOf(this.#copilot.pid) : [])];
+    const servers = processes.filter(({ command }) => command.includes("/dist/server.js"));
     // A server's child has the server's command line until it has started its own program.
     return servers.filter(({ parent }) => !servers.some(({ pid }) => pid === parent)).map(({ pid }) => pid);
   }
 
-  /** Saves a picture of the window, or of a `part` of it, in test-results/, and returns its path. */
-  async screenshot(name: string, part: Page | Locator = this.page) {
-    const path = resultPath(`${name}.png`);
-    await part.screenshot({ path });
-    return path;
+  /** Saves a picture of the window in test-results/, if BASH_MCP_TEST_SCREENSHOTS is set. Pictures take time. */
+  async screenshot(name: string) {
+    if (process.env.BASH_MCP_TEST_SCREENSHOTS) await this.page.screenshot({ path: resultPath(`${name}.png`) });
   }
 
   /** Saves what helps to explain a failure: the window's picture, the panel by role and name, and the logs. */
   async saveEvidence(name: string) {
-    const picture = await this.screenshot(name);
+    const picture = resultPath(`${name}.png`);
+    await this.page.screenshot({ path: picture });
     const panel = await this.panel
       .locator("body")
       .ariaSnapshot({ timeout: 5000 })
@@ -309,26 +339,9 @@ export class Editor {
   }
 
   async close() {
-    await Promise.all(this.#agents.map((agent) => agent.close()));
+    await this.#closeClients();
     this.#model.close();
     this.driver?.close();
-    this.#destroy();
-    await this.#copilot?.stop();
-    await this.#browser?.close();
+    await this.#edition?.stop();
   }
-
-  /** A signal would skip the "exit" listeners, and leave the editor running in its own process group. */
-  readonly #exit = () => process.exit(1);
-
-  readonly #destroy = () => {
-    process.off("exit", this.#destroy);
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.off(signal, this.#exit);
-    if (this.#copilot) killTree(this.#copilot.pid);
-    if (this.#pid) {
-      killTree(this.#pid);
-      // The group still holds those whose parent a test has killed.
-      signalIfAlive(-this.#pid, "SIGKILL");
-    }
-    if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true, maxRetries: 5 });
-  };
 }

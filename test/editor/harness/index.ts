@@ -8,35 +8,43 @@ export { awaited, eventually } from "./waiting";
 /** For `replaceProgram`: what bubblewrap does where the system forbids its namespaces. */
 export const REFUSING_BWRAP = 'echo "bwrap: No permissions to create new namespace" >&2; exit 1';
 
-/** Call it first in a `describe`: one editor serves all the tests there, and is gone after the last. */
-export function useEditor(options?: EditorOptions) {
-  const editor = new Editor(options);
+/** An editor is slow to start, so one serves all the tests of a mocha process. */
+const editor = new Editor();
+let isCloseRegistered = false;
 
-  async function explain(name: string) {
-    console.log(await editor.saveEvidence(name).catch((error) => `No picture of the window: ${error}`));
-  }
+async function explain(name: string) {
+  console.log(await editor.saveEvidence(name).catch((error) => `No picture of the window: ${error}`));
+}
 
-  const opening = before("open the editor", async () => {
+function prepareIn(hook: Mocha.HookFunction, options: EditorOptions) {
+  const preparing = hook("prepare the editor", async () => {
     try {
-      await editor.open();
+      await editor.prepare(options);
     } catch (error) {
       await explain(suite.fullTitle());
       throw error;
     }
   }) as unknown as Mocha.Hook;
   // The first run installs the editor, and every later step has a limit of its own.
-  opening.timeout(0);
+  preparing.timeout(0);
   // Longer than a wait, so that a test fails with the name of what it waited for.
-  const suite = opening.parent!.timeout(3 * PATIENCE_MS).slow(PATIENCE_MS);
+  const suite = preparing.parent!.timeout(3 * PATIENCE_MS).slow(PATIENCE_MS);
 
   afterEach("explain a failure", async function () {
     if (!this.currentTest?.isFailed()) return;
+    editor.discardWindow();
     await explain(this.currentTest.fullTitle());
-    // A turn that is left waiting would fail every later test too.
-    if (await editor.chat.isBusy()) await editor.chat.stop();
   });
 
-  after("close the editor", () => editor.close());
-
+  if (!isCloseRegistered) rootOf(suite).afterAll("close the editor", () => editor.close());
+  isCloseRegistered = true;
   return editor;
 }
+
+const rootOf = (suite: Mocha.Suite): Mocha.Suite => (suite.parent ? rootOf(suite.parent) : suite);
+
+/** Call it first in a `describe`. Each test there starts with only what `options` give it, whatever ran before. */
+export const useEditor = (options: EditorOptions = {}) => prepareIn(beforeEach, options);
+
+/** For a `describe` that uses the editor in its `before`, and whose tests only look at the outcome. */
+export const useEditorOnce = (options: EditorOptions) => prepareIn(before, options);

@@ -7,11 +7,12 @@ import { MODEL, type ScriptedModel, type Turn } from "./model";
 import { eventually } from "./waiting";
 
 export class LocalChat extends Chat {
-  /** While this is true, VS Code's own question about a tool is answered with "Allow in this Session". */
-  confirmsTools = true;
   readonly view;
   readonly input;
   readonly #stopButton;
+  #isOn = false;
+  /** Whether a test has used the chat that is shown. */
+  #isUsed = false;
 
   constructor(
     model: ScriptedModel,
@@ -26,6 +27,8 @@ export class LocalChat extends Chat {
 
   /** In a new profile Copilot Chat stays off until the list of models has been opened. That needs no sign-in. */
   async turnOn() {
+    this.#isUsed = true;
+    if (this.#isOn) return;
     await eventually("the command that lists models", async () => {
       await this.driver.command("workbench.action.chat.manage");
       await this.page.locator(".models-widget").waitFor({ timeout: 5000 });
@@ -33,6 +36,22 @@ export class LocalChat extends Chat {
     });
     await this.page.locator(".models-widget").getByText(MODEL.name).first().waitFor({ timeout: 120_000 });
     await this.driver.command("workbench.action.closeAllEditors");
+    this.#isOn = true;
+  }
+
+  /** Leaves an empty chat in Agent mode. */
+  async reset() {
+    if (!this.#isUsed) return;
+    if (await this.isBusy()) await this.stop();
+    await this.newChat();
+    await this.pickAgent("Agent");
+    this.#isUsed = false;
+  }
+
+  /** For a new window, which has no chat to reset. */
+  forget({ isOff = false }) {
+    this.#isUsed = false;
+    if (isOff) this.#isOn = false;
   }
 
   /** Opens a new chat, which has a conversation id, and so a shell, of its own. The earlier chat goes on unseen. */
@@ -61,26 +80,15 @@ export class LocalChat extends Chat {
     return this.#stopButton.isVisible();
   }
 
-  // Keys and dispatched clicks, here and below, since notifications cover this corner of the window.
   protected async send(turn: Turn) {
-    await this.driver.command("workbench.action.chat.open");
+    if (!(await this.input.isVisible())) await this.driver.command("workbench.action.chat.open");
     await this.input.getByText(MODEL.name).first().waitFor({ state: "attached" });
     await this.#stopButton.waitFor({ state: "hidden" });
-    const box = this.input.locator(".monaco-editor").first();
-    await eventually("the prompt to be typed into Chat", async () => {
-      await box.getByRole("textbox").first().press("ControlOrMeta+A");
-      await this.page.keyboard.insertText(turn.prompt);
-      await box.getByText(turn.prompt).waitFor({ timeout: 2000 });
-      return true;
-    });
-    await eventually("Chat to take the prompt", async () => {
-      if (await box.getByText(turn.prompt).isVisible()) await box.getByRole("textbox").first().press("Enter");
-      await box.getByText(turn.prompt).waitFor({ state: "hidden", timeout: 10_000 });
-      return true;
-    });
+    await this.driver.command("workbench.action.chat.open", { query: turn.prompt });
     void this.#confirmDuring(turn);
   }
 
+  // A dispatched click, since notifications cover this corner of the window.
   protected async cancel() {
     await this.#stopButton.dispatchEvent("click");
     await this.#stopButton.waitFor({ state: "hidden" });
@@ -90,8 +98,7 @@ export class LocalChat extends Chat {
   async #confirmDuring(turn: Turn) {
     const over = Promise.allSettled(turn.calls.map(({ reply }) => reply.promise)).then(() => true);
     const allow = this.view.locator(".monaco-button:visible", { hasText: "Allow in this Session" }).first();
-    while (!(await Promise.race([over, sleep(200, false)]))) {
-      if (!this.confirmsTools) continue;
+    while (!(await Promise.race([over, sleep(100, false)]))) {
       // It fails while the window reloads.
       await allow.evaluateAll(([button]) => (button as HTMLElement | undefined)?.click()).catch(() => {});
     }

@@ -1,23 +1,23 @@
 // An MCP client that VS Code did not start. It reaches the window as Claude Code or Codex does, through `--window`.
-import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { root } from "../../../scripts/project.mjs";
+import { PATIENCE_MS } from "./waiting";
 
 export class OtherAgent {
-  private constructor(private readonly client: Client) {}
+  readonly #client: Client;
+  readonly #connected: Promise<void>;
 
-  static async connect(name: string, cwd: string, env: Record<string, string>) {
-    const client = new Client({ name, version: "1" });
-    const args = [join(root, "dist/server.js"), "--window"];
-    await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd, env }));
-    return new OtherAgent(client);
+  constructor(name: string, server: string, cwd: string, env: Record<string, string>) {
+    this.#client = new Client({ name, version: "1" });
+    const args = [server, "--window"];
+    this.#connected = this.#client.connect(new StdioClientTransport({ command: process.execPath, args, cwd, env }));
+    this.#connected.catch(() => {});
   }
 
   /** Resolves to the reply's text. A test may leave it unawaited. */
   call(name: string, args = {}) {
-    const reply = this.client
-      .callTool({ name, arguments: args })
+    const reply = this.#connected
+      .then(() => this.#client.callTool({ name, arguments: args }, undefined, { timeout: 2 * PATIENCE_MS }))
       .then(({ content }) => (content as { text: string }[]).map(({ text }) => text).join(""));
     reply.catch(() => {});
     return reply;
@@ -28,6 +28,6 @@ export class OtherAgent {
   }
 
   close() {
-    return this.client.close();
+    return this.#client.close();
   }
 }

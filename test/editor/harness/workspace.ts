@@ -1,14 +1,19 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 export interface WorkspaceOptions {
-  /** Written before the editor opens, by path. One that starts with `#!` is made executable. */
+  /** Written before each test, by path. One that starts with `#!` is made executable. */
   files?: Record<string, string>;
   /** Opens these subfolders through `test.code-workspace`, which `files` may supply. With `[]`, no folder is open. */
   folders?: string[];
 }
 
 const WORKSPACE_FILE = "test.code-workspace";
+
+export function emptyFolder(folder: string, except?: string) {
+  for (const name of readdirSync(folder))
+    if (name !== except) rmSync(join(folder, name), { recursive: true, force: true, maxRetries: 5 });
+}
 
 /** The scratch folder that an editor works in. Names are relative to it. */
 export class Workspace {
@@ -19,13 +24,20 @@ export class Workspace {
     readonly root: string,
     { files = {}, folders }: WorkspaceOptions,
   ) {
-    for (const folder of [".", ...(folders ?? [])]) mkdirSync(this.path(folder), { recursive: true });
+    for (const folder of folders ?? [".vscode"]) mkdirSync(this.path(folder), { recursive: true });
     if (!folders) this.query = `folder=${encodeURIComponent(root)}`;
     else if (folders.length === 0) this.query = "ew=true";
     else {
       this.write(WORKSPACE_FILE, JSON.stringify({ folders: folders.map((path) => ({ path })) }, null, 2));
       this.query = `workspace=${encodeURIComponent(this.path(WORKSPACE_FILE))}`;
     }
+    for (const [name, text] of Object.entries(files)) this.write(name, text);
+  }
+
+  /** Leaves only these files. `.vscode` stays, since VS Code starts to watch a new folder too late for its first file. */
+  reset(files: Record<string, string> = {}) {
+    emptyFolder(this.root, ".vscode");
+    emptyFolder(this.path(".vscode"));
     for (const [name, text] of Object.entries(files)) this.write(name, text);
   }
 
