@@ -1,6 +1,6 @@
 // Runs the browser edition in a profile of its own, on loopback and behind a password.
 import { spawn } from "node:child_process";
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { run } from "../programs.mjs";
@@ -17,7 +17,9 @@ export function startBrowserEdition({ edition, profile, vsix, flags = [], env = 
   const password = randomBytes(12).toString("hex");
   const config = join(profile, "config.yaml");
   mkdirSync(profile, { recursive: true, mode: 0o700 });
-  writeFileSync(config, JSON.stringify({ "bind-addr": "127.0.0.1:0", auth: "password", password }), { mode: 0o600 });
+  // Given the password itself, code-server runs Argon2 for every request. One that is random needs no slow hash.
+  const login = { auth: "password", "hashed-password": createHash("sha256").update(password).digest("hex") };
+  writeFileSync(config, JSON.stringify({ "bind-addr": "127.0.0.1:0", ...login }), { mode: 0o600 });
 
   const args = [join(edition.folder, "out/node/entry.js"), "--config", config, ...profileArguments(profile)];
   const inherited = Object.fromEntries(Object.entries(env).filter(([name]) => !OVERRIDES.test(name)));
