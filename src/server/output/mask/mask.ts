@@ -16,12 +16,12 @@ const MAX_FILES_COMPARED = 16;
 
 type Variables = Iterable<readonly [name: string, value: string]>;
 
-/** Hides secrets, which it recognises by value, by a name beside them, or by format. It never changes a line count. */
 /** Whether a variable has the name of a secret, or a value that would be masked under any name. */
 export function looksSecret(name: string, value: string): boolean {
   return isSecretName(name) || findSecrets(value, "output").length > 0 || findPrivateKeys(value).length > 0;
 }
 
+/** Hides secrets, which it recognises by value, by a name beside them, or by format. It never changes a line count. */
 export class Mask {
   enabled = true;
   // Each source of values has a limit of its own, so that a file or a log full of them cannot push out the shell's.
