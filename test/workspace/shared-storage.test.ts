@@ -81,7 +81,7 @@ describe("the storage that windows, standalone servers and the command line shar
     });
 
     it("moves what the extension stored, beside what is there, and can undo it", async () => {
-      const at = new Date().toISOString();
+      const at = new Date(Date.now() - 1000).toISOString();
       const about = { kind: "command", command: "rm a", cwd: scratch.folder, chat: "Chat 7", readOnly: false };
       const lines = [
         { v: 1, type: "decided", id: "sample", at, ...about, verdict: "allow", by: "user" },
