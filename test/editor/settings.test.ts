@@ -50,6 +50,23 @@ describe("settings in the editor", () => {
     assert.deepEqual([editor.workspace.exists("copy"), editor.readUserSettings()], [false, before]);
   });
 
+  it("names a mistyped key of the user's, and asks even about a read until it is mended", async () => {
+    editor.editUserSettings("{", '{\n  "bashMCP.unlisted": "deny",');
+    await editor.driver.rereadSettings();
+    const notice = editor.panel.getByText(/"bashMCP.unlisted" is not a setting \(did you mean "bashMcp.unlisted"/);
+    await notice.first().waitFor();
+    const reply = editor.agent.bash("echo asked");
+    await editor.card("echo asked").waitFor();
+    await editor.screenshot("mistyped-key");
+    await editor.answer("Allow");
+    assert.equal(await awaited("the reply", reply), "asked");
+
+    editor.editUserSettings("bashMCP", "bashMcp");
+    await editor.driver.rereadSettings();
+    await notice.first().waitFor({ state: "hidden" });
+    assert.match(await editor.agent.bash("touch refused"), /^Denied/);
+  });
+
   it("saves no pattern that would not cover the command, and says why", async () => {
     await editor.setSettings({ "bashMcp.rules": { mkdir: "ask" } });
     const reply = editor.agent.bash("mkdir made && ln -s made link");
