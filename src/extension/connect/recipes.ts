@@ -139,7 +139,7 @@ export function agentRecipes(launcher: string, folder: string, editor?: OtherEdi
     steps: [
       {
         title: ADD,
-        note: `${name}'s MCP settings open that file, whose name may differ. --cwd is the project that the agent works in, so use the project's own file if there is one.`,
+        note: `You can open that file from ${name}'s MCP settings. Its name may differ. The entry names this project, so put it in the project's own file if there is one.`,
         file: "mcp.json",
         text: appConfiguration,
       },
