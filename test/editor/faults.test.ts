@@ -53,6 +53,9 @@ describe("faults, in the Local harness", () => {
     await editor.panel.getByRole("radio", { name: "This chat only" }).check();
     await editor.answer(/^Always allow/);
     await awaited("the reply", reply);
+    const chatWithRule = await editor.chat.title();
+    await turnEnds();
+    await editor.chat.newChat();
     await editor.chat.call("bash", { command: sleeper("b"), background: true, until: "up" });
     const pid = await pidOf(editor, "b");
     await editor.chat.start("bash", { command: "touch reloaded" });
@@ -69,7 +72,7 @@ describe("faults, in the Local harness", () => {
       .waitFor();
     await (await editor.openRow("touch reloaded")).getByText("Withdrawn").first().waitFor();
     await editor.screenshot("withdrawn by a reload");
-    await editor.chat.reopenLatest();
+    await editor.chat.reopen(chatWithRule);
     assert.match(await editor.chat.call("bash", { command: "mkdir kept; echo made" }), /^made/);
     await editor.chat.newChat();
     assert.match(await editor.approve({ command: "mkdir f" }, "Deny"), /denied/);

@@ -19,5 +19,5 @@ export function activate(context: vscode.ExtensionContext) {
     await suite.run();
   });
   harness.listen();
-  void harness.sendNotification("ready", { pid: process.pid });
+  void harness.sendNotification("ready", { pid: process.pid, hasFolders: !!vscode.workspace.workspaceFolders?.length });
 }

@@ -10,11 +10,11 @@ export class Driver {
   /** The folder of the test-only extension. */
   readonly folder: string;
   /** The newest extension host. After a reload the one before it may linger. */
-  #host?: { pid: number; connection: MessageConnection };
+  #host?: { pid: number; hasFolders: boolean; connection: MessageConnection };
 
   readonly #server = createServer((socket) => {
     const connection = createMessageConnection(socket, socket);
-    connection.onNotification("ready", ({ pid }) => void (this.#host = { pid, connection }));
+    connection.onNotification("ready", (host) => void (this.#host = { ...host, connection }));
     connection.onClose(() => {
       if (this.#host?.connection === connection) this.forgetHost();
       connection.dispose();

@@ -149,7 +149,7 @@ export class Editor {
   }
 
   async #openNewWindow() {
-    const { newUser, extensions = {} } = this.#options;
+    const { newUser, folders, extensions = {} } = this.#options;
     await this.#edition.unload();
     if (newUser) await this.#edition.forgetState();
     this.#chat.forget({ isOff: newUser });
@@ -160,6 +160,8 @@ export class Editor {
     this.#profile.writeSettings(userSettingsOf(this.#options));
     this.#profile.replaceExtensions(extensions);
     await this.reload();
+    // The first time that the browser edition opens a workspace file, it can miss the folders. It then remembers them.
+    if (folders?.length && !(await this.driver.host()).hasFolders) await this.reload();
   }
 
   /** Removes the accepted settings, the answered offers and the launcher. The extension reads them anew at each use. */

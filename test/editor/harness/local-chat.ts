@@ -60,9 +60,14 @@ export class LocalChat extends Chat {
     await this.view.locator(".interactive-request").first().waitFor({ state: "hidden" });
   }
 
-  /** Goes back to the latest chat from the list of sessions, which is what Chat shows after a reload. */
-  async reopenLatest() {
-    await this.page.locator(".agent-sessions-viewer .agent-session-item").first().click();
+  /** The title of the chat that is shown, for as long as its first prompt is in view. */
+  async title() {
+    return /Take step \d+\./.exec(await this.view.locator(".interactive-request").first().innerText())![0];
+  }
+
+  /** Opens a chat from the list that Chat shows after a reload. Only one that was left before is sure to be there. */
+  async reopen(title: string) {
+    await this.page.locator(".agent-sessions-viewer .agent-session-item", { hasText: title }).click();
     await this.view.locator(".interactive-request").first().waitFor();
   }
 

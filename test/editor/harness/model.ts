@@ -87,9 +87,9 @@ export class Turn {
   }
 }
 
-function stream(response: ServerResponse, calls: object[]) {
+function stream(response: ServerResponse, { calls = [], content = "Done." }: { calls?: object[]; content?: string }) {
   const chunks = [
-    { delta: { role: "assistant", ...(calls.length > 0 ? { tool_calls: calls } : { content: "Done." }) } },
+    { delta: { role: "assistant", ...(calls.length > 0 ? { tool_calls: calls } : { content }) } },
     { delta: {}, finish_reason: calls.length > 0 ? "tool_calls" : "stop" },
   ].map((choice) =>
     JSON.stringify({ id: "1", object: "chat.completion.chunk", model: MODEL.id, choices: [{ index: 0, ...choice }] }),
@@ -129,12 +129,11 @@ export class ScriptedModel {
   }
 
   #answer(request: Request) {
-    // Chat also asks for titles and summaries, with no tools.
-    if (!request.tools?.length) return [];
     // Chats run side by side, so a request belongs to the newest prompt that it holds.
     const said = request.messages.filter(({ role }) => role === "user").map(textOf);
     const turn = this.#turns.findLast(({ prompt }) => said.some((text) => text.includes(prompt)));
-    return turn?.answer(request) ?? [];
+    // With no tools, Chat asks for a title or a summary. So a chat's title is its first prompt.
+    return request.tools?.length ? { calls: turn?.answer(request) } : { content: turn?.prompt };
   }
 
   close() {
