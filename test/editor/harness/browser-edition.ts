@@ -10,6 +10,8 @@ import { descendantsOf, killTree } from "./processes";
 import { awaited, eventually, PATIENCE_MS } from "./waiting";
 
 const OFFLINE_BROWSER = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"];
+/** A window lives for seconds, which is too short for optimized code or a small heap to pay. */
+const QUICK_START = ["--js-flags=--max-opt=1 --min-semi-space-size=64 --initial-old-space-size=1024"];
 /** The other built-in extensions are left out: each window would load them, and many start a process of their own. */
 const BUILT_IN = ["copilot", "github-authentication", "ipynb", "json", "prompt-basics", "theme-defaults"];
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
@@ -70,7 +72,7 @@ export class BrowserEdition {
     // With a profile on disk, Chromium keeps VS Code's compiled scripts from one window to the next.
     this.#browser = await chromium.launchPersistentContext(join(this.scratch, "chromium"), {
       executablePath: findProgram("chromium"),
-      args: OFFLINE_BROWSER,
+      args: [...OFFLINE_BROWSER, ...QUICK_START],
       viewport: { width: 1400, height: 900 },
       locale: "en-US",
       reducedMotion: "reduce",

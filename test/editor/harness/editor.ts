@@ -36,6 +36,15 @@ export interface EditorOptions extends WorkspaceOptions {
 /** Whether the window differs from others in a way that only loading a new one changes. */
 const isSpecial = ({ folders, extensions, restricted }: EditorOptions) => !!(folders || extensions || restricted);
 
+const usesChat = ({ restricted, chat = !restricted }: EditorOptions) => chat;
+
+/** Suites that share a window run in a row. Those with no Chat run first, while a window loads in half the time. */
+export function runningOrder(options: EditorOptions) {
+  const sharesWindow = !isSpecial(options) && !options.newUser && !options.copilot;
+  if (usesChat(options)) return sharesWindow ? 2 : 3;
+  return sharesWindow ? 1 : 0;
+}
+
 const userSettingsOf = ({ restricted, copilot, settings }: EditorOptions) => ({
   ...(restricted && { "security.workspace.trust.enabled": true }),
   ...(copilot && COPILOT_SETTINGS),
@@ -79,8 +88,7 @@ export class Editor {
   }
 
   get #usesChat() {
-    const { restricted, chat = !restricted } = this.#options;
-    return chat;
+    return usesChat(this.#options);
   }
 
   get chat() {

@@ -1,5 +1,5 @@
 // What editor tests import. docs/development.md has an example.
-import { Editor, type EditorOptions } from "./editor";
+import { Editor, runningOrder, type EditorOptions } from "./editor";
 import { PATIENCE_MS } from "./waiting";
 
 export { isRunning } from "./processes";
@@ -10,7 +10,7 @@ export const REFUSING_BWRAP = 'echo "bwrap: No permissions to create new namespa
 
 /** An editor is slow to start, so one serves all the tests of a mocha process. */
 const editor = new Editor();
-let isCloseRegistered = false;
+const suiteOrder = new Map<Mocha.Suite, number>();
 
 async function explain(name: string) {
   console.log(await editor.saveEvidence(name).catch((error) => `No picture of the window: ${error}`));
@@ -36,8 +36,9 @@ function prepareIn(hook: Mocha.HookFunction, options: EditorOptions) {
     await explain(this.currentTest.fullTitle());
   });
 
-  if (!isCloseRegistered) rootOf(suite).afterAll("close the editor", () => editor.close());
-  isCloseRegistered = true;
+  if (suiteOrder.size === 0) rootOf(suite).afterAll("close the editor", () => editor.close());
+  suiteOrder.set(suite, runningOrder(options));
+  suite.parent!.suites.sort((a, b) => (suiteOrder.get(a) ?? 0) - (suiteOrder.get(b) ?? 0));
   return editor;
 }
 
