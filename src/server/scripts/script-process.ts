@@ -95,7 +95,9 @@ export class ScriptProcess {
   }
 
   async send(message: object): Promise<void> {
-    (await this.#started).stdin?.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+    const script = await this.#started;
+    script.stdin?.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+    script.expectOutput();
   }
 
   /** Closes its stdin. It can still answer what it was sent. */

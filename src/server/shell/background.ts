@@ -2,12 +2,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Execution, OutputSink } from "./execution";
 import type { OutputPipes } from "./fifo-pool";
-import type { ProcessTree } from "./processes";
+import { sendSignal, type ProcessTree } from "./processes";
 
 const FIRST_CHECK_MS = 50;
-const USUAL_CHECK_MS = 1000;
-/** Checks are rarer where they are slow, as on macOS, so that they take no more than this share of the time. */
-const MAX_CHECK_SHARE = 0.005;
+const MAX_CHECK_MS = 1000;
+/**
+ * Listing all processes is slow, above all on macOS. While a known member is there, it is done ever more rarely, up to
+ * this. It finds new members, and those that have ended but that no parent collects.
+ */
+const MAX_LISTING_MS = 15_000;
 
 /** `ended` gives no exit code: the processes are the shell's children, and only a parent learns one. */
 export interface BackgroundProcesses extends Execution<void> {
@@ -20,11 +23,14 @@ export function followBackground(tree: ProcessTree, pipes: OutputPipes): Backgro
   const stopped = new AbortController();
   const follow = async (): Promise<void> => {
     const options = { ref: false, signal: stopped.signal };
-    for (let ms = FIRST_CHECK_MS; !stopped.signal.aborted;) {
+    const began = performance.now();
+    let nextListing = began;
+    for (let ms = FIRST_CHECK_MS; !stopped.signal.aborted; ms = Math.min(2 * ms, MAX_CHECK_MS)) {
       await sleep(ms, undefined, options).catch(() => {});
-      const began = performance.now();
+      const now = performance.now();
+      if (now < nextListing && [...tree.members].some((pid) => sendSignal(pid, 0))) continue;
       if (tree.find()?.size === 0) break;
-      ms = Math.min(2 * ms, Math.max(USUAL_CHECK_MS, (performance.now() - began) / MAX_CHECK_SHARE));
+      nextListing = now + Math.min(now - began, MAX_LISTING_MS);
     }
     if (stopped.signal.aborted) await tree.end();
     await pipes.drain();

@@ -82,6 +82,8 @@ export interface OutputPipes {
   drain(): Promise<void>;
   /** Sends later output to another sink. */
   sendTo(sink: OutputSink): void;
+  /** Says that stdout is about to get output, so that it is read with no delay. */
+  expectOutput(): void;
 }
 
 export class FifoPool {
@@ -120,7 +122,8 @@ export class FifoPool {
       await drain();
       return stillOpen.length > 0;
     };
-    return { stdout, stderr, finish, drain, sendTo: (next) => void (sink = next) };
+    const expectOutput = (): void => stdout.reader.expectData();
+    return { stdout, stderr, finish, drain, expectOutput, sendTo: (next) => void (sink = next) };
   }
 
   close(): void {

@@ -7,7 +7,7 @@ import { codeOf } from "../../protocol/errors";
 import { USES_LINUX_FEATURES } from "./platform";
 
 /** The pause between two polls is a tenth of the time for which the FIFO has been silent, up to this. */
-const MAX_PAUSE_MS = 50;
+const MAX_PAUSE_MS = 250;
 /**
  * What a FIFO holds on macOS. A timer fires once a millisecond at most, so a writer that is faster than this much in a
  * millisecond is read with no pause.
@@ -33,6 +33,9 @@ export abstract class FifoReader {
   start(onData: (chunk: Uint8Array) => void): void {
     this.onData = onData;
   }
+
+  /** Says that data is about to come, however long the FIFO has been silent. */
+  expectData(): void {}
 
   /** For a FIFO that waits for its next command. */
   stop(): void {
@@ -88,6 +91,11 @@ class PollingReader extends FifoReader {
 
   override start(onData: (chunk: Uint8Array) => void): void {
     super.start(onData);
+    this.expectData();
+  }
+
+  override expectData(): void {
+    if (!this.onData) return;
     this.#lastDataAt = performance.now();
     this.#pollLater();
   }
@@ -103,6 +111,7 @@ class PollingReader extends FifoReader {
 
   #pollLater(): void {
     const pause = Math.min(Math.ceil((performance.now() - this.#lastDataAt) / 10), MAX_PAUSE_MS);
+    clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#poll(), pause).unref();
   }
 

@@ -14,6 +14,8 @@ const MAX_ARGUMENT_BYTES = 100_000;
 export interface ProgramExecution extends Execution {
   /** Present if the request's `stdin` was "pipe". */
   stdin?: Writable;
+  /** Call it after writing something that the program will answer. */
+  expectOutput(): void;
 }
 
 /** Starts a program whose output goes to `sink`. A number as `stdin` is a file descriptor. */
@@ -33,6 +35,7 @@ export async function startProgram(
   let stopping: Promise<void> | undefined;
   return {
     stdin: launched.child.stdin?.on("error", () => {}),
+    expectOutput: () => pipes.expectOutput(),
     ended: launched.exited.finally(async () => {
       await stopping;
       await pipes.finish();
