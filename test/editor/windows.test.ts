@@ -20,7 +20,7 @@ const PYTHON_STAND_IN = {
 };
 
 describe("a window with no folder", () => {
-  const editor = useEditor({ folders: [], chat: false });
+  const editor = useEditor({ folders: [], chat: false, newUser: true });
 
   it("says why Bash MCP is off, has the walkthrough, and is on once the panel's button has opened a folder", async () => {
     await editor.palette("Bash MCP: Show Panel");

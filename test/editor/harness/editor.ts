@@ -120,7 +120,7 @@ export class Editor {
     this.#needsNewWindow = false;
   }
 
-  /** The next test gets a new window. For a test that leaves this one in a state that a reset does not undo. */
+  /** Gives the next test a new window, since a failed test may leave a state that a reset does not undo. */
   discardWindow() {
     this.#needsNewWindow = true;
   }

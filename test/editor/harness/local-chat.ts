@@ -29,6 +29,8 @@ export class LocalChat extends Chat {
   async turnOn() {
     this.#isUsed = true;
     if (this.#isOn) return;
+    // If VS Code first looks for walkthroughs after an extension was turned on, it finds only that extension's.
+    await this.driver.command("workbench.action.openWalkthrough");
     await eventually("the command that lists models", async () => {
       await this.driver.command("workbench.action.chat.manage");
       await this.page.locator(".models-widget").waitFor({ timeout: 5000 });
@@ -39,12 +41,13 @@ export class LocalChat extends Chat {
     this.#isOn = true;
   }
 
-  /** Leaves an empty chat in Agent mode. */
+  /** Leaves an empty chat in Agent mode, and no tool that VS Code would run without asking. */
   async reset() {
     if (!this.#isUsed) return;
     if (await this.isBusy()) await this.stop();
     await this.newChat();
     await this.pickAgent("Agent");
+    await this.driver.command("workbench.action.chat.resetTrustedTools");
     this.#isUsed = false;
   }
 
