@@ -126,7 +126,7 @@ export class BrowserEdition {
   }
 
   /** A signal would skip the "exit" listeners, and leave the editor running in its own process group. */
-  readonly #exit = () => process.exit(1);
+  readonly #exit = () => void this.stop().finally(() => process.exit(1));
 
   readonly #destroy = () => {
     process.off("exit", this.#destroy);
