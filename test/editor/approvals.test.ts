@@ -63,7 +63,7 @@ describe("approvals, in agent mode", () => {
     const { reply } = await ask("touch keyed");
     await editor.command("workbench.view.explorer");
     await card().waitFor({ state: "hidden" });
-    const notification = editor.page.locator(".notification-toast", { hasText: "1 waiting for approval" });
+    const notification = editor.toast("1 waiting for approval");
     await notification.waitFor();
     await editor.command("workbench.action.chat.focusInput");
     await editor.page.keyboard.press("ControlOrMeta+Alt+Shift+A");

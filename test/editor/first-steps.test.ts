@@ -117,7 +117,7 @@ describe("a new user, with no model", () => {
     await error.waitFor();
     editor.workspace.write(".vscode/settings.json", "{}");
     await turnOnSandboxInWalkthrough(editor);
-    await editor.page.locator(".notification-toast", { hasText: "The sandbox is on" }).waitFor();
+    await editor.toast("The sandbox is on").waitFor();
     assert.equal(await error.count(), 0);
 
     assert.match(editor.readUserSettings(), /"bashMcp.unlisted": "sandbox"/);

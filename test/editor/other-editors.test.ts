@@ -28,7 +28,6 @@ const otherEditor = (changes) => ({
   },
 });
 
-const toast = (editor, text) => editor.page.locator(".notification-toast", { hasText: text });
 const choices = (editor) => editor.page.locator(".quick-input-widget .monaco-list-row");
 
 /** Starts a server as an agent would, and allows its one command in the panel. Returns the reply. */
@@ -50,7 +49,7 @@ describe("an editor with no API for MCP servers", () => {
   );
 
   it("leads to an entry that works, has no steps about Chat, and can Try It", async () => {
-    const offer = toast(editor, "Kiro may not give Bash MCP to its agent");
+    const offer = editor.toast("Kiro may not give Bash MCP to its agent");
     await offer.waitFor();
     await editor.showPanel();
     await editor.command("workbench.action.openWalkthrough", "bash-mcp.vscode-bash-mcp#start");
@@ -84,7 +83,7 @@ describe("an editor whose API for MCP servers does nothing", () => {
   const editor = useEditor(otherEditor("{ lm: { registerMcpServerDefinitionProvider: () => ({ dispose() {} }) } }"));
 
   it("is noticed, and Open Chat leads to connecting an agent", async () => {
-    await toast(editor, "may not give Bash MCP to its agent").waitFor();
+    await editor.toast("may not give Bash MCP to its agent").waitFor();
     await editor.showPanel();
     await editor.panel.getByRole("button", { name: "Connect your agent" }).waitFor();
     await editor.palette("Bash MCP: Open Chat");
@@ -111,7 +110,7 @@ describe("Cursor", () => {
   it("is given a server that works, and each script for as long as it is listed", async () => {
     const [{ name, server }] = await added(1);
     assert.match(name, /^bash-mcp-\w{4}$/);
-    await toast(editor, "among Cursor's MCP servers").getByRole("button", { name: "Connect Your Agent" }).click();
+    await editor.toast("among Cursor's MCP servers").getByRole("button", { name: "Connect Your Agent" }).click();
     await choices(editor).first().getByText("Cursor").click();
     await editor.seeInEditor(/1\.\sTurn\soff\sits\sown\sshell/);
     await editor.screenshot("connecting Cursor");

@@ -6,7 +6,6 @@ const SETTINGS = ".vscode/settings.json";
 
 describe("settings in the editor", () => {
   const editor = useEditor({ chat: false, files: { [SETTINGS]: "{}" } });
-  const toast = (text) => editor.page.locator(".notification-toast", { hasText: text });
   const addUserRules = (rules) => editor.editUserSettings("{", `{\n  "bashMcp.rules": {\n${rules}\n  },`);
 
   it("offers a setup, which runs only after its click", async () => {
@@ -139,7 +138,7 @@ describe("settings in the editor", () => {
       editor.workspace.write(SETTINGS, text);
       await editor.command("bashMcp.editRules");
       await editor.page.locator(".statusbar", { hasText: `Ln ${line}, Col` }).waitFor();
-      if (form === "missing") await toast("no Bash MCP rules yet").waitFor();
+      if (form === "missing") await editor.toast("no Bash MCP rules yet").waitFor();
       await editor.screenshot(`edit-${form}-rules`);
       assert.equal(await editor.page.locator(".tab.dirty").count(), 0);
       assert.equal(editor.workspace.read(SETTINGS), text);

@@ -26,7 +26,7 @@ describe("a window with no folder", () => {
     await editor.palette("Bash MCP: Show Panel");
     await editor.panel.getByText("Open a folder to turn it on").waitFor();
     await editor.palette("Bash MCP: Try It");
-    await editor.page.locator(".notification-toast", { hasText: "Open a folder to turn it on" }).waitFor();
+    await editor.toast("Open a folder to turn it on").waitFor();
 
     await editor.command("workbench.action.openWalkthrough", "bash-mcp.vscode-bash-mcp#start");
     await editor.page.getByText("Send a command as an agent would").first().waitFor();

@@ -123,7 +123,7 @@ describe("a day's work, in agent mode", () => {
       .fill("Notes");
     await editor.page.keyboard.press("Enter");
     await editor.seeInEditor("tool_greet");
-    const toast = editor.page.locator(".notification-toast", { hasText: "Notes is ready" });
+    const toast = editor.toast("Notes is ready");
     await toast.getByRole("button", { name: "Try It in Chat" }).click();
     await editor.chat.input.getByText("Greet me with the Notes tool.").waitFor();
     assert.ok(editor.workspace.read(".vscode/settings.json").includes("tools/Notes.sh"));

@@ -219,6 +219,11 @@ export class Editor {
     return this.panel.getByRole("article").filter({ hasText: text });
   }
 
+  /** VS Code's notifications that have this text. */
+  toast(text: string) {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+
   /** VS Code's modal dialog. */
   get dialog() {
     return this.page.locator(".monaco-dialog-box");
