@@ -15,6 +15,8 @@ describe("a server in trouble", () => {
       await server.bash(`echo up; ${sleeper("job")}`, { background: true, until: "up" });
       const calls = [server.bash(`set -m; ${sleeper("grouped")} & wait`), server.run(sleeper("run"))];
       const pids = await Promise.all(["orphan", "job", "grouped", "run"].map((name) => box.pid(name)));
+      // A program can be running before the server has named it to the reaper. A server that answers has done that.
+      await server.client.ping();
       process.kill(server.transport.pid, signal);
       await Promise.allSettled(calls);
       await Promise.all(pids.map(gone));
