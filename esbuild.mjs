@@ -30,7 +30,7 @@ const results = await Promise.all([
       library: "src/server/library.ts",
       extension: "src/extension/extension.ts",
       "undo-worker": "src/undo/worker.ts",
-      "sandbox-relay": "src/server/sandbox/relay-main.ts",
+      "sandbox-relay": "src/sandbox/relay-main.ts",
       ...lazyEntryPoints,
     },
   }),

@@ -10,7 +10,7 @@ const LIBRARIES = [
   { imported: "vscode-jsonrpc/node", bundle: "jsonrpc" },
   // This package only picks the one for the platform, and their JavaScript is the same on Linux and macOS.
   { imported: "@lydell/node-pty", bundle: "node-pty", entry: `@lydell/node-pty-${process.platform}-${process.arch}` },
-  { imported: "./sandbox-library", bundle: "sandbox-library", entry: "../../src/server/sandbox/sandbox-library.ts" },
+  { imported: "./sandbox-library", bundle: "sandbox-library", entry: "../../src/sandbox/sandbox-library.ts" },
 ];
 
 export const lazyEntryPoints = Object.fromEntries(

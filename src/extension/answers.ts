@@ -1,5 +1,5 @@
 // The answers to a question that also change a setting, so that the same question is not asked again.
-import { messageOf } from "../protocol/errors";
+import { messageOf } from "../files/errors";
 import type { Question } from "../protocol/events";
 import type { Scope } from "../protocol/panel";
 import { offerAskOnce } from "./ask-once";

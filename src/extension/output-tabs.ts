@@ -5,7 +5,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { messageOf } from "../protocol/errors";
+import { messageOf } from "../files/errors";
 import type { History } from "../workspace/history";
 import { OutputCopy } from "../workspace/output-copy";
 import type { Servers } from "../workspace/servers";

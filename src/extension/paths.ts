@@ -2,7 +2,7 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { shortHash, storageOf } from "../workspace/folders";
+import { shortHash, storageOf } from "../files/own-folders";
 
 export interface WindowPaths {
   /** The same each time this workspace loads. */

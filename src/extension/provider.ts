@@ -3,7 +3,7 @@
 import { parse } from "node:path";
 import * as vscode from "vscode";
 import { version } from "../../package.json";
-import { shortHash } from "../workspace/folders";
+import { shortHash } from "../files/own-folders";
 import type { Servers } from "../workspace/servers";
 import { folderPaths, type WindowPaths } from "./paths";
 import type { CursorServer, ServerList } from "./registration";

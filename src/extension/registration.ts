@@ -1,6 +1,6 @@
 // Gives our servers to the editor's own agent, by whichever API the editor has for that.
 import * as vscode from "vscode";
-import { messageOf } from "../protocol/errors";
+import { messageOf } from "../files/errors";
 import { Emitter } from "../workspace/emitter";
 
 /** In editors that are built from VS Code but have an agent of their own, the provider API is absent or does nothing. */

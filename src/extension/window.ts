@@ -1,7 +1,7 @@
 // A window in which Bash MCP is on: it hosts the workspace, and connects it to the editor and the panel.
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { messageOf } from "../protocol/errors";
+import { messageOf } from "../files/errors";
 import { EDITOR_DEFAULTS, type Settings } from "../protocol/settings";
 import { Servers } from "../workspace/servers";
 import { Workspace } from "../workspace/workspace";

@@ -1,7 +1,7 @@
 // The system's mounts on Linux, as /proc/self/mountinfo lists them, and the other names that they give to a path.
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { isWithin } from "../protocol/paths";
+import { isWithin } from "./path-names";
 
 export interface SystemMount {
   id: string;

@@ -1,9 +1,12 @@
 // Finding the programs that Bash MCP itself runs, outside the sandbox. None may be one that a sandboxed command wrote.
 import { spawnSync } from "node:child_process";
-import { accessSync, constants, statSync } from "node:fs";
+import { constants } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { isWithinAny, parentsOf, realPath } from "./paths";
+import { mayAccess, realPath, statOf } from "./disk";
+import { isWithinAny, parentsOf } from "./path-names";
 
+/** The last two are where NixOS and Guix keep their programs. */
+const SYSTEM_PATH = "/usr/bin:/bin:/run/current-system/sw/bin:/run/current-system/profile/bin";
 /** On macOS the sandbox has no /tmp of its own. */
 const ALWAYS_WRITABLE = process.platform === "darwin" ? ["/private/tmp"] : [];
 
@@ -20,14 +23,7 @@ export function withoutWritable(searchPath: string, writable: readonly string[])
   return searchPath.split(":").filter(isSafe).join(":") || "/usr/bin:/bin";
 }
 
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
+const isProgram = (path: string): boolean => !!statOf(path)?.isFile() && mayAccess(path, constants.X_OK);
 
 let hasAppleTools = false;
 
@@ -45,4 +41,12 @@ export function findProgram(name: string, searchPath: string, writable: readonly
     .filter(isAbsolute)
     .map((folder) => join(folder, name))
     .find((path) => isProgram(path) && !canBeReplaced(path, writable) && !opensInstaller(path));
+}
+
+/**
+ * The environment for the system programs that the server itself runs. It leaves out the user's PATH, which may lack
+ * them, or hold a folder that a sandboxed command can write to.
+ */
+export function systemEnvironment(): NodeJS.ProcessEnv {
+  return { PATH: SYSTEM_PATH, LC_ALL: "C" };
 }

@@ -4,7 +4,7 @@ import type { Judgement, Policy, Reason } from "../protocol/verdict";
 import type { Action, CommandAction, UnclearAction } from "./action";
 import { type Arg, literal } from "./arg";
 import type { Context } from "./context";
-import { foldCase } from "./fold-case";
+import { foldCase } from "../files/path-names";
 import { withTimeLimit } from "./time-limit";
 import { conclude } from "./judgement";
 import type { Findings } from "./line-verdict";

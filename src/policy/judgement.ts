@@ -1,5 +1,5 @@
 // From the actions of a line to its judgement: the reasons to show, the rules to suggest, and what Undo must know.
-import { isWithin } from "../protocol/paths";
+import { isWithin } from "../files/path-names";
 import { type Judgement, type Reason, withAllowRules } from "../protocol/verdict";
 import { type Action, folderOf, onlyReads } from "./action";
 import type { Context } from "./context";

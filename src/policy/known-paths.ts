@@ -1,5 +1,5 @@
 // Well-known files and folders. The policy, the sandbox and Undo all go by these lists.
-import { foldCase } from "./fold-case";
+import { foldCase } from "../files/path-names";
 
 /** Names in a workspace that decide what the editor and agents trust. A `*` stands for any text. */
 const TRUSTED_NAMES: readonly string[] = [".vscode", ".mcp.json", "*.code-workspace"];

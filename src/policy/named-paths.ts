@@ -1,10 +1,9 @@
 // The paths that an action names, and which of them it would remove or overwrite.
 import { posix } from "node:path";
-import { isWithin } from "../protocol/paths";
-import { isRebuilt } from "../protocol/rebuilt";
-import { type Action, folderOf } from "./action";
+import { isRebuilt, isWithin } from "../files/path-names";
+import { folderOf, type Action } from "./action";
 import { globFolder, shorten } from "./arg";
-import { type PathResolver, under } from "./path-resolver";
+import { under, type PathResolver } from "./path-resolver";
 import { isStream, pathText, type PathUse } from "./programs/program";
 import { expandGlob, quoteGlob } from "./walk/glob";
 

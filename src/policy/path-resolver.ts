@@ -1,7 +1,6 @@
 // Where does a path really lead, and is that in the workspace?
-import { isWithin } from "../protocol/paths";
+import { foldCase, isWithin, isWithinAnyCase } from "../files/path-names";
 import type { Context, Disk } from "./context";
-import { foldCase } from "./fold-case";
 import { TooComplex } from "./syntax/tree";
 
 const MAX_LOOKUPS = 30_000;
@@ -12,11 +11,6 @@ const MAX_SEARCH = 2000;
 /** On macOS, /Users and all else that can be written is found under this folder too, through no link. */
 const MACOS_DATA_VOLUME = "/system/volumes/data";
 const MAX_DESCRIBED = 80;
-
-/** As `isWithin`, for paths that must be refused: macOS's disks ignore case. */
-export function isWithinAnyCase(path: string, folder: string): boolean {
-  return isWithin(foldCase(path), foldCase(folder));
-}
 
 /** Joins a relative path to its folder. `path.join` would wrongly shorten `link/..` to nothing. */
 export function under(folder: string, path: string): string {

@@ -1,5 +1,5 @@
 // Which names need more than a plain `allow`: files that hold secrets or grant trust, and variables that steer programs.
-import { foldCase } from "./fold-case";
+import { foldCase } from "../files/path-names";
 
 const SECRET_FILE = new RegExp(
   `(^|/)(${[

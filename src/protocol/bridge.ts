@@ -64,11 +64,6 @@ export type OutputPart = z.infer<typeof OutputPart>;
 export const RulesTrial = z.object({ id, patterns: z.array(z.string()) });
 export type RulesTrial = z.infer<typeof RulesTrial>;
 
-/** Whether a folder is one that only this user can enter. Whoever else could listen in it could approve commands. */
-export function isPrivate(folder: { isDirectory(): boolean; uid: number; mode: number }, uid?: number): boolean {
-  return folder.isDirectory() && folder.uid === uid && (folder.mode & 0o077) === 0;
-}
-
 /** What `--doctor` sends to a window that has forked it: the text that it prints, and why the sandbox cannot work. */
 export const DoctorReport = z.object({ text: z.string(), problem: z.string().optional() });
 export type DoctorReport = z.infer<typeof DoctorReport>;

@@ -4,10 +4,10 @@ import { type Context, judge } from "../policy";
 import type { Settings } from "../protocol/settings";
 import type { Judgement } from "../protocol/verdict";
 import { estimateUncovered } from "../undo/estimate";
-import { disk } from "./disk";
+import { disk } from "../files/disk";
 import { readLines, TOO_LONG } from "./lines";
 import type { CallLimits } from "./options/limits";
-import { freshState } from "./shell/state";
+import { freshState } from "../shell/state";
 import { openStandardInput } from "./standard-input";
 
 const Request = z.object({ command: z.string() });

@@ -1,6 +1,6 @@
 // The `bash-mcp` program.
 import type { DoctorReport } from "../protocol/bridge";
-import { messageOf } from "../protocol/errors";
+import { messageOf } from "../files/errors";
 import { check } from "./check";
 import { printHistory, revertCommand } from "./local-workspace";
 import { parseFlags, USAGE } from "./options/flags";
@@ -23,7 +23,7 @@ async function main(): Promise<number> {
   if (flags.revert !== undefined) return revertCommand(settingsOf(flags, bans), flags.revert);
   if (flags.history) return printHistory(settingsOf(flags, bans));
   if (flags.doctor) {
-    const { works, text, problem } = await (await import("./sandbox")).doctor(settingsOf(flags, bans));
+    const { works, text, problem } = await (await import("../sandbox")).doctor(settingsOf(flags, bans));
     process.stdout.write(`${text.trimEnd()}\n`);
     if (process.send) await new Promise((sent) => process.send?.({ text, problem } satisfies DoctorReport, sent));
     return works ? 0 : 1;

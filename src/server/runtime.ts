@@ -6,11 +6,11 @@ import { carryOut } from "./commands/orders";
 import { SandboxUse } from "./commands/sandbox-use";
 import { WaitingQuestions } from "./commands/waiting-questions";
 import type { CallLimits } from "./options/limits";
-import { Mask, OutputStore } from "./output";
-import { Launcher } from "./shell/launcher";
-import { Sessions } from "./shell/sessions";
-import { runSetup, type SetupResult } from "./shell/setup";
-import type { ShellState } from "./shell/state";
+import { Mask, OutputStore } from "../output";
+import { Launcher } from "../shell/launcher";
+import { Sessions } from "../shell/sessions";
+import { runSetup, type SetupResult } from "../shell/setup";
+import type { ShellState } from "../shell/state";
 import type { Supervisor } from "./supervisors/supervisor";
 
 export class Runtime {

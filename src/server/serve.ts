@@ -1,5 +1,5 @@
 // Builds a server from the command line's flags, and serves it on stdin and stdout.
-import { messageOf } from "../protocol/errors";
+import { messageOf } from "../files/errors";
 import type { ToolSet } from "./call";
 import { Endpoint } from "./mcp/endpoint";
 import { Stdio } from "./mcp/stdio";

@@ -2,8 +2,8 @@
 import { constants, fstatSync, openSync } from "node:fs";
 import { PassThrough, type Readable } from "node:stream";
 import { MAX_DELAY_MS } from "../protocol/settings";
-import { readerOf } from "./shell/fifo-reader";
-import { USES_LINUX_FEATURES } from "./shell/platform";
+import { readerOf } from "../shell/fifo-reader";
+import { USES_LINUX_FEATURES } from "../shell/platform";
 
 /** On macOS an anonymous pipe, which kqueue handles well, is on no device. */
 function isNamedFifo(descriptor: number): boolean {

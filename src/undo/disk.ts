@@ -1,7 +1,7 @@
 // Reads a workspace that others may be changing, without following a link or waiting on a FIFO.
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
-import { codeOf, isAbsence, messageOf } from "../protocol/errors";
+import { codeOf, isAbsence, messageOf } from "../files/errors";
 import { native, parents } from "./paths";
 
 /** A larger file is covered only if a command names it, and is never merged or shown in a diff. */

@@ -1,6 +1,6 @@
 // The operations of the worker thread, which index.ts describes. Each runs to its end before the next starts.
 import type { Coverage } from "../protocol/changes";
-import { Recorder, type Ending } from "./record/recorder";
+import { Recorder, type RecordRequest } from "./record/recorder";
 import { preview, reverse } from "./reverse/reverse";
 import { clear, prune } from "./store/prune";
 import { loadRecord, loadRecords, recordPath } from "./store/record";
@@ -61,8 +61,8 @@ export class Engine {
     return this.recorder.idle();
   }
 
-  async record(id: string, ending: Ending): Promise<RecordResult> {
-    await this.recorder.record(id, ending);
+  async record(id: string, request: RecordRequest): Promise<RecordResult> {
+    await this.recorder.record(id, request);
     return this.changes(id, {});
   }
 

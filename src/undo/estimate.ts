@@ -1,7 +1,7 @@
 // What Undo could not bring back, worked out with no snapshot and no store. `--check` uses it, since it writes nothing.
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { isRebuilt } from "../protocol/rebuilt";
+import { isRebuilt } from "../files/path-names";
 import { MAX_NAMED_BYTES, MAX_NAMED_FILES } from "./disk";
 
 /**

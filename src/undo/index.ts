@@ -3,8 +3,8 @@
 // Several processes may share one storage folder. Nothing is cached here, so every answer reflects what the others did.
 // Where a method takes `ids`, they are a run of commands, oldest first, and those that have no record are passed over.
 import type { Coverage } from "../protocol/changes";
-import { messageOf } from "../protocol/errors";
-import type { Ending } from "./record/recorder";
+import { messageOf } from "../files/errors";
+import type { RecordRequest } from "./record/recorder";
 import { Thread } from "./thread";
 import type {
   BeginOptions,
@@ -248,7 +248,7 @@ export class Undo {
     return command.begun;
   }
 
-  private async record(id: string, state: Ending["state"]): Promise<EndResult> {
+  private async record(id: string, state: RecordRequest["state"]): Promise<EndResult> {
     const command = this.commands.get(id);
     if (!command) return { why: "No snapshot was taken before this command." };
     const { why } = await command.begun;

@@ -1,8 +1,9 @@
 // A file's name need not be UTF-8, so inside src/undo a path is a string with one character for each byte (Latin-1).
-import { lstatSync, realpathSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { attempt } from "../protocol/errors";
-import { isWithin } from "../protocol/paths";
+import { realBytePath } from "../files/disk";
+import { attempt } from "../files/errors";
+import { isWithin } from "../files/path-names";
 
 const NOT_ASCII = /[\x80-\xff]/;
 const NAMES_LISTED = 5;
@@ -32,26 +33,17 @@ export const isWithinAny = (path: string, paths: ReadonlySet<string>): boolean =
 export const sortByPath = <T extends { path: string }>(items: Iterable<T>): T[] =>
   [...items].sort((a, b) => (a.path < b.path ? -1 : 1));
 
-/** Resolves the links in as much of a path as exists. */
-export function real(path: string): string {
-  try {
-    return realpathSync.native(native(path), "latin1");
-  } catch {
-    return path === "/" ? path : join(real(dirname(path)), basename(path));
-  }
-}
-
 /**
  * Resolves the links that lead to a path. If the path is itself a link, it stays that link. Anything else gets the name
  * that it has on the disk: on macOS, `rm -r DATA` removes `data`.
  */
 export function realParent(path: string): string {
   const isLink = attempt(() => lstatSync(native(path)).isSymbolicLink());
-  return isLink ? join(real(dirname(path)), basename(path)) : real(path);
+  return isLink ? join(realBytePath(dirname(path)), basename(path)) : realBytePath(path);
 }
 
 /** A caller's path as a snapshot names it, with every link resolved. */
-export const fromCaller = (text: string): string => real(fromText(resolve(text)));
+export const fromCaller = (text: string): string => realBytePath(fromText(resolve(text)));
 
 /** A caller's path that may mean a link or its target: both, or one if it is not a link. */
 export const linkAndTarget = (text: string): string[] => [

@@ -3,11 +3,12 @@
 import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import * as z from "zod";
+import { realPath } from "../files/disk";
+import { isPrivateFolder, makePrivateFolder, windowsFolder } from "../files/own-folders";
+import { readJson, writeJson } from "../files/whole-files";
 import { BRIDGE_VERSION } from "../protocol/bridge";
 import type { Settings } from "../protocol/settings";
 import { Policy } from "../protocol/verdict";
-import { isPrivateFolder, makePrivateFolder, realPath, windowsFolder } from "./folders";
-import { readJson, writeJson } from "./json-file";
 import { isListening } from "./socket";
 
 const AbsolutePath = z.string().refine(isAbsolute);
@@ -44,7 +45,7 @@ export function readAnnouncements(): { file: string; window?: AnnouncedWindow }[
 
 /** Whoever can write to the socket's folder could pose as the window and approve commands. */
 export async function isOpen({ socket }: AnnouncedWindow): Promise<boolean> {
-  return isPrivateFolder(dirname(socket)) && (await isListening(socket));
+  return isPrivateFolder(dirname(socket)) && (await isListening({ path: socket }));
 }
 
 /** This window's own file. */

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { Emitter } from "./emitter";
 import type { History } from "./history";
-import { readJson, writeJson } from "./json-file";
+import { readJson, writeJson } from "../files/whole-files";
 
 const VERSION = 1;
 /** No client says when a chat is over, so what was allowed is kept for this many of the latest chats. */

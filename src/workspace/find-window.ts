@@ -2,11 +2,12 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname } from "node:path";
+import { realPath } from "../files/disk";
+import { isPrivateFolder, windowsFolder } from "../files/own-folders";
+import { isWithin } from "../files/path-names";
 import { BRIDGE_VERSION } from "../protocol/bridge";
-import { isWithin } from "../protocol/paths";
 import type { Policy } from "../protocol/verdict";
 import { isOpen, readAnnouncements, type AnnouncedWindow } from "./announcements";
-import { isPrivateFolder, realPath, windowsFolder } from "./folders";
 
 const NO_WINDOW = "No VS Code window with Bash MCP has this folder open.";
 

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { appendFile, copyFile, mkdir, readdir, readFile, rename, rm, rmdir, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
-import { codeOf, isAbsence } from "../protocol/errors";
+import { codeOf, isAbsence } from "../files/errors";
 
 export async function moveFormerStorage(former: string, storage: string): Promise<void> {
   await moveFolder(join(former, "undo"), join(storage, "undo"), moveFile);

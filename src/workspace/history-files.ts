@@ -1,7 +1,7 @@
 // The history on disk: one file of JSON lines a day. Files are only appended to, so several processes can share them.
 import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readdirSync, readSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { isAbsence } from "../protocol/errors";
+import { isAbsence } from "../files/errors";
 import { formatLine, parseLine, type HistoryLine } from "./history-lines";
 
 export const DAY_MS = 86_400_000;

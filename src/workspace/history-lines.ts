@@ -1,7 +1,7 @@
 // The lines of a history file. docs/history.md describes the format.
 import * as z from "zod";
 import { Decided, Ended } from "../protocol/events";
-import { parseJson } from "./json-file";
+import { parseJson } from "../files/whole-files";
 
 /** Version 2 only added fields and the `asked` line, so one schema reads both versions. */
 const HISTORY_VERSION = 2;

@@ -1,6 +1,6 @@
 // What has run in this workspace, whether in this process or in another that shares its storage.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { codeOf } from "../protocol/errors";
+import { codeOf } from "../files/errors";
 import { Emitter } from "./emitter";
 import { HistoryEntries, type HistoryEntry } from "./history-entries";
 import { HistoryFiles } from "./history-files";

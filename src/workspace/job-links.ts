@@ -1,7 +1,8 @@
 // Keeps the link on a job's card current. It is the latest printed local address at which something listens.
+import { listeningPorts } from "../files/tcp-table";
 import type { Subscription } from "./emitter";
 import type { LiveCommand, LiveCommands } from "./live-commands";
-import { listeningAmong } from "./ports";
+import { isListening } from "./socket";
 
 const LOCAL_URL =
   /https?:\/\/(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])(?::\d{1,5})?(?:\/[\w\-./?=&%#~+]*)?(?![\w@:-]|\.\w)/g;
@@ -96,4 +97,13 @@ export class JobLinks {
 function portOf(url: string): number {
   const { port, protocol } = new URL(url);
   return Number(port || (protocol === "https:" ? 443 : 80));
+}
+
+/** Linux lists its listening ports. Elsewhere only a connection tells, and the listener may notice and log that. */
+async function listeningAmong(ports: number[]): Promise<number[]> {
+  if (process.platform === "linux") return [...listeningPorts("self").keys()].filter((port) => ports.includes(port));
+  const accepted = await Promise.all(
+    ports.map((port) => isListening({ host: "localhost", port, autoSelectFamily: true })),
+  );
+  return ports.filter((_, index) => accepted[index]);
 }

@@ -12,7 +12,7 @@ import {
 import * as z from "zod";
 import { OutputPart, Resume, ServerProblem, SettingsRequest, TerminalData } from "../protocol/bridge";
 import type { Order, OutputRequest, RulesTrial } from "../protocol/bridge";
-import { messageOf } from "../protocol/errors";
+import { messageOf } from "../files/errors";
 import { Event, Question, type Answer } from "../protocol/events";
 import type { Settings } from "../protocol/settings";
 import { CoverageRequest, UndoOrder, UndoRequest, type UndoService } from "../protocol/undo-requests";

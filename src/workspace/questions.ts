@@ -1,6 +1,6 @@
 // The questions that wait for the user, and the ways to answer them. The panel only draws them: it may be closed.
 import { patternProblem } from "../policy";
-import { messageOf } from "../protocol/errors";
+import { messageOf } from "../files/errors";
 import type { Answer, Question } from "../protocol/events";
 import type { WaitingCard } from "../protocol/panel";
 import type { Chats } from "./chats";

@@ -1,7 +1,7 @@
 // A window's side of its servers: it listens for them, and passes what each asks and reports to the workspace.
 import type { Socket } from "node:net";
 import type { OutputPart, OutputRequest, SettingsRequest } from "../protocol/bridge";
-import { messageOf } from "../protocol/errors";
+import { messageOf } from "../files/errors";
 import { serverNoticeId } from "../protocol/notice-ids";
 import type { Settings } from "../protocol/settings";
 import { withAllowRules } from "../protocol/verdict";

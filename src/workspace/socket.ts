@@ -6,9 +6,11 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, linkSync, lstatSync, renameSync, rmSync } from "node:fs";
-import { connect, createServer, type Server, type Socket } from "node:net";
+import { connect, createServer, type NetConnectOpts, type Server, type Socket } from "node:net";
 import { dirname, join } from "node:path";
-import { makePrivateFolder } from "./folders";
+import { makePrivateFolder } from "../files/own-folders";
+
+const CONNECT_MS = 1000;
 
 export class Listener {
   /** Always reaches this window, whichever window holds the fixed path. */
@@ -31,7 +33,7 @@ export class Listener {
     const repair = async (): Promise<void> => {
       if (this.#isDisposed) return;
       if (!existsSync(this.ownPath)) await this.#listen();
-      else if (this.#holdsFixedPath() || (await isListening(this.fixedPath))) return;
+      else if (this.#holdsFixedPath() || (await isListening({ path: this.fixedPath }))) return;
       if (this.#isDisposed) return;
       const temporary = `${this.ownPath}.link`;
       linkSync(this.ownPath, temporary);
@@ -62,12 +64,14 @@ export class Listener {
   }
 }
 
-export async function isListening(path: string): Promise<boolean> {
-  const socket = connect(path);
-  return once(socket, "connect")
-    .then(
-      () => true,
-      () => false,
-    )
-    .finally(() => socket.destroy());
+export async function isListening(address: NetConnectOpts): Promise<boolean> {
+  const socket = connect(address);
+  try {
+    await once(socket, "connect", { signal: AbortSignal.timeout(CONNECT_MS) });
+    return true;
+  } catch {
+    return false;
+  } finally {
+    socket.destroy();
+  }
 }

@@ -1,14 +1,15 @@
 // A workspace with no window: for a server with --undo, for --history and for --revert.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { messageOf } from "../protocol/errors";
+import { realPath } from "../files/disk";
+import { messageOf } from "../files/errors";
+import { storageOf } from "../files/own-folders";
 import type { Event } from "../protocol/events";
 import type { UndoResult, UndoService } from "../protocol/undo-requests";
-import { realPath, storageOf } from "./folders";
+import { windowsHolding } from "./find-window";
 import { isReversal, type HistoryEntry } from "./history-entries";
 import { describeReversal } from "./undo-result";
 import { oneLine, summarize } from "./undo-text";
-import { windowsHolding } from "./find-window";
 import { Workspace } from "./workspace";
 
 const LISTED_COMMANDS = 50;

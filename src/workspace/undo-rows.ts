@@ -1,5 +1,5 @@
 // Undo as the panel shows it: each row's state, the Undo button, a file's diff, and the review of a chat.
-import { messageOf } from "../protocol/errors";
+import { messageOf } from "../files/errors";
 import type { UndoState } from "../protocol/panel";
 import type { FileVersions, RecordResult, ReviewedFile, Undo } from "../undo";
 import { Emitter } from "./emitter";

@@ -1,8 +1,14 @@
 // Answers what a server asks about Undo: for the undo tool, and for a question's warning of what Undo cannot cover.
 import { isAbsolute, resolve } from "node:path";
 import type { Coverage } from "../protocol/changes";
-import type { CoverageRequest, UndoOrder, UndoPreview } from "../protocol/undo-requests";
-import type { UndoRequest, UndoResult, UndoService } from "../protocol/undo-requests";
+import type {
+  CoverageRequest,
+  UndoOrder,
+  UndoPreview,
+  UndoRequest,
+  UndoResult,
+  UndoService,
+} from "../protocol/undo-requests";
 import type { Selection, Undo } from "../undo";
 import type { UndoActions, UndoTarget } from "./undo-actions";
 import type { UndoSettings } from "./undo-recorder";

@@ -1,11 +1,12 @@
 // The files that the user changed in an editor. They go through a file in the shared storage, since the command that
 // runs meanwhile may belong to another window of this workspace, or to a standalone server.
-import { appendFileSync, mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod";
-import { isAbsence } from "../protocol/errors";
+import { statOf } from "../files/disk";
+import { isAbsence } from "../files/errors";
+import { parseJson } from "../files/whole-files";
 import type { UserChange } from "../undo";
-import { parseJson } from "./json-file";
 
 const VERSION = 1;
 const MAX_BYTES = 2 ** 18;
@@ -50,11 +51,7 @@ export class UserChanges {
 
   /** 0 if the file is missing, or out of reach. */
   #size(): number {
-    try {
-      return statSync(this.file).size;
-    } catch {
-      return 0;
-    }
+    return statOf(this.file)?.size ?? 0;
   }
 
   #readWholeLines(): Buffer {

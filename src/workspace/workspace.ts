@@ -1,7 +1,7 @@
 // Wires one workspace's questions, running commands, history and undo together, and opens, prunes and closes them.
 // A window hosts it, and so does a standalone server with --undo.
 import { join } from "node:path";
-import { messageOf } from "../protocol/errors";
+import { messageOf } from "../files/errors";
 import { Undo } from "../undo";
 import { Chats } from "./chats";
 import { moveFormerStorage } from "./former-storage";

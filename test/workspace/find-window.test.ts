@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { stateFolders, windowsFolder } from "../../src/workspace/folders";
+import { stateFolders, windowsFolder } from "../../src/files/own-folders";
 import { findWindow } from "../../src/workspace/find-window";
 import { until, useScratch } from "./scratch";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { CancellationTokenSource } from "vscode-jsonrpc/node";
-import { storageOf } from "../../src/workspace/folders";
+import { storageOf } from "../../src/files/own-folders";
 import { until, useScratch } from "./scratch";
 
 describe("questions in a window", () => {

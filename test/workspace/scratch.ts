@@ -11,7 +11,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { buildSync } from "esbuild";
 import * as rpc from "vscode-jsonrpc/node";
 import { Emitter } from "../../src/workspace/emitter";
-import { storageOf } from "../../src/workspace/folders";
+import { storageOf } from "../../src/files/own-folders";
 import { Servers } from "../../src/workspace/servers";
 import { Workspace } from "../../src/workspace/workspace";
 

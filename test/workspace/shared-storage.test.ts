@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { storageOf } from "../../src/workspace/folders";
+import { storageOf } from "../../src/files/own-folders";
 import { listHistory, openStandalone, revert } from "../../src/workspace/standalone";
 import { Reporter, undoWorker, until, useScratch } from "./scratch";
 

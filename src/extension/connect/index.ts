@@ -1,7 +1,7 @@
 // "Connect Another Agent". It writes only the launcher, in our own folder, and leaves the agent's files to the user.
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import type { ServerStarter } from "../registration";
 import { launcherPath, writeLauncher, type LauncherTarget } from "./launcher";
 import { agentRecipes, describeRecipe, type AgentRecipe } from "./recipes";

@@ -1,7 +1,7 @@
 // The shell script that other agents start. Its path stays the same when the extension or the editor is updated.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { replaceFile } from "../../workspace/settings/files";
+import { replaceFile } from "../../files/whole-files";
 
 export interface LauncherTarget {
   /** The editor's own executable, which can act as Node. */

@@ -5,7 +5,7 @@
 // file, so labels are only ever added: VS Code ignores one that matches no server. An update starts from a clean file.
 import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
-import { replaceFile } from "../../workspace/settings/files";
+import { replaceFile } from "../../files/whole-files";
 
 /** The agent's `when` in the manifest is always true, but names this key. VS Code rereads the file when it changes. */
 const REVISION_KEY = "bashMcp.agentRevision";

@@ -5,7 +5,7 @@ import { patternProblem } from "../../policy";
 import { describeMistakenKey, mayBeOurs, mistakenKeys } from "../../protocol/setting-keys";
 import { Environment, Values } from "../../protocol/settings";
 import { readSetting, type Problem, type Reading } from "../../protocol/settings-file";
-import { stateFolders } from "../../workspace/folders";
+import { stateFolders } from "../../files/own-folders";
 import { readSettingsAt } from "../../workspace/settings/files";
 import type { SettingsHost, WindowLayout } from "../../workspace/settings/host";
 import { folderPaths, type WindowPaths } from "../paths";

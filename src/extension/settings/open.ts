@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import type { Rule } from "../../protocol/verdict";
 import { offsetOfRules, withSetting } from "../../workspace/settings/edit";
 import { editFile, readSettingsAt, settingsFileOf } from "../../workspace/settings/files";

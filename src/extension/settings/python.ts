@@ -1,7 +1,7 @@
 // Follows the environment that is selected in Microsoft's Python extension, through that extension's public API.
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 
 const EXTENSION_ID = "ms-python.python";
 /** How long the first command waits for the Python extension to start. */

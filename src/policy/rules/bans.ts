@@ -1,12 +1,12 @@
 // What is refused unless a rule says otherwise.
+import { foldCase, isWithinAnyCase } from "../../files/path-names";
 import type { BanKind, Policy } from "../../protocol/verdict";
-import { type CommandAction, writtenName } from "../action";
-import { type Arg, baseName } from "../arg";
-import { foldCase } from "../fold-case";
-import { isWithinAnyCase, type PathResolver, under } from "../path-resolver";
-import { WRITERS } from "../programs/writers";
+import { writtenName, type CommandAction } from "../action";
+import { baseName, type Arg } from "../arg";
+import { under, type PathResolver } from "../path-resolver";
 import { table } from "../programs/program";
-import { type CommandPattern, quote } from "./pattern";
+import { WRITERS } from "../programs/writers";
+import { quote, type CommandPattern } from "./pattern";
 
 const DEFAULT_BANS = table<{ kind: BanKind; reason: string }>({
   "curl wget nc telnet lynx w3m httpie http https xh curlie axel aria2c links": {

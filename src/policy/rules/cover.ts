@@ -1,5 +1,5 @@
 // Does an `allow` pattern match a command, and does it spell out all that needs it?
-import { isWithin } from "../../protocol/paths";
+import { isWithin } from "../../files/path-names";
 import type { CommandAction } from "../action";
 import type { Arg } from "../arg";
 import { type PathResolver, under } from "../path-resolver";

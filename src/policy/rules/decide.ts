@@ -1,24 +1,17 @@
 // The verdict on one action: our own folders and BASH_MCP_ALLOW, then rules, then bans, then reads, then `unlisted`.
 import type { Policy, Reason, Rule, RuleVerdict, Verdict } from "../../protocol/verdict";
-import {
-  type Action,
-  type CommandAction,
-  type FileAction,
-  folderOf,
-  type UnclearAction,
-  writtenFile,
-  writtenName,
-} from "../action";
+import { folderOf, writtenFile, writtenName } from "../action";
+import type { Action, CommandAction, FileAction, UnclearAction } from "../action";
 import { shorten } from "../arg";
 import { describeUse } from "../named-paths";
-import { type PathResolver, under } from "../path-resolver";
+import { under, type PathResolver } from "../path-resolver";
 import { isStream } from "../programs/program";
-import { type Ban, banOn, canLift } from "./bans";
-import { type Concern, concernsOf, outsidePathOf, pathConcerns } from "./concerns";
+import { banOn, canLift, type Ban } from "./bans";
+import { concernsOf, outsidePathOf, pathConcerns, type Concern } from "./concerns";
 import { align, matchesWrite, namesPath, spellsOut } from "./cover";
 import { extendsPattern } from "./pattern";
 import { refuses } from "./refuse";
-import { isRefusal, type ParsedRule, RuleIndex } from "./rule-index";
+import { isRefusal, RuleIndex, type ParsedRule } from "./rule-index";
 
 export interface ActionVerdict extends Omit<Reason, "part" | "range"> {
   /** The path outside the workspace that caused the question. */

@@ -1,6 +1,6 @@
 // A rule's pattern, read as bash would read its words.
 import type { Arg } from "../arg";
-import { foldCase } from "../fold-case";
+import { foldCase } from "../../files/path-names";
 import { parseLine } from "../syntax/parse";
 import type { WordPiece, Word } from "../syntax/tree";
 

@@ -1,7 +1,7 @@
 // The rules, indexed by the program that they name, so that a command is compared only with those that may match it.
 import type { Rule } from "../../protocol/verdict";
 import type { CommandAction } from "../action";
-import { foldCase } from "../fold-case";
+import { foldCase } from "../../files/path-names";
 import type { PathResolver } from "../path-resolver";
 import { programOf } from "./bans";
 import { parsePattern, type RulePattern } from "./pattern";

@@ -1,11 +1,9 @@
 // What the sandbox does with a path: whether it is hidden, read-only, free to read, or the user's own.
 import { posix } from "node:path";
-import { isWithin } from "../../protocol/paths";
-import { isRebuilt } from "../../protocol/rebuilt";
+import { foldCase, isRebuilt, isWithin, isWithinAnyCase } from "../../files/path-names";
 import type { Context } from "../context";
-import { foldCase } from "../fold-case";
 import { CREDENTIAL_STORES, DOWNLOAD_CACHES, INSTALLED_TOOLS, isTrustedName } from "../known-paths";
-import { isWithinAnyCase, type PathResolver } from "../path-resolver";
+import type { PathResolver } from "../path-resolver";
 
 const SYSTEM_FOLDER =
   /^(\/private)?\/(usr|s?bin|lib\w*|etc|opt|var|run|proc|sys|dev|boot|nix|snap|System|Library|Applications|home\/linuxbrew)(\/|$)/;

@@ -1,5 +1,5 @@
 // The verdict on an action that runs inside the sandbox, where only refusals and a few named paths still matter.
-import { isWithin } from "../../protocol/paths";
+import { isWithin } from "../../files/path-names";
 import { type Action, folderOf, onlyReads } from "../action";
 import { shorten } from "../arg";
 import type { Context } from "../context";

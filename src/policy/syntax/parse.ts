@@ -2,15 +2,8 @@
 import type * as bash from "unbash";
 import { parse } from "unbash";
 import { readArithmetic } from "./arithmetic";
-import {
-  type Assignment,
-  type EnclosingScript,
-  type SyntaxNode,
-  type LinePart,
-  type Redirection,
-  TooComplex,
-  type Word,
-} from "./tree";
+import { TooComplex } from "./tree";
+import type { Assignment, EnclosingScript, LinePart, Redirection, SyntaxNode, Word } from "./tree";
 import { quotedText, readHereDocument, readWord, runsOf } from "./words";
 
 /** Each level of nesting reads its text again, so these limits are what keeps time in step with length. */

@@ -1,7 +1,7 @@
 // One command with its words expanded: what it is, and which other commands it runs.
-import { type CommandAction, writtenName } from "../action";
-import { type Arg, baseName, shorten, enter, isFlag, names } from "../arg";
-import { foldCase } from "../fold-case";
+import { foldCase } from "../../files/path-names";
+import { writtenName, type CommandAction } from "../action";
+import { baseName, enter, isFlag, names, shorten, type Arg } from "../arg";
 import { under } from "../path-resolver";
 import { findRepository } from "../programs/git";
 import { changesFiles, emptyUsage, NOT_A_READ, type ProgramUsage } from "../programs/program";
@@ -10,19 +10,11 @@ import { usageOf } from "../programs/usage";
 import { unwrap, type Wrapped } from "../programs/wrappers";
 import { isHarmlessVariable } from "../sensitive";
 import { parseLine } from "../syntax/parse";
-import { type SyntaxNode, TooComplex } from "../syntax/tree";
-import { BUILTINS, STATEFUL_BUILTINS, evaluates, STATELESS_BUILTINS } from "./builtins";
-import { type Invocation, likelyText, type Walker, type WalkScope } from "./walker";
-import {
-  forgetVariables,
-  okOrFailed,
-  join,
-  joinEnds,
-  type EndStates,
-  type WalkState,
-  anyEnd,
-  withChange,
-} from "./state";
+import { TooComplex, type SyntaxNode } from "../syntax/tree";
+import { BUILTINS, evaluates, STATEFUL_BUILTINS, STATELESS_BUILTINS } from "./builtins";
+import { anyEnd, forgetVariables, join, joinEnds, okOrFailed, withChange } from "./state";
+import type { EndStates, WalkState } from "./state";
+import { likelyText, type Invocation, type Walker, type WalkScope } from "./walker";
 
 const MAX_DEPTH = 16;
 const SYSTEM_FOLDERS = ["/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];

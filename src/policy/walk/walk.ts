@@ -1,43 +1,21 @@
 // Follows a line as bash would run it, through every branch, and lists what it may do.
 import type { Action, UnclearAction } from "../action";
-import { type Arg, shorten, globFolder, literal } from "../arg";
+import { globFolder, literal, shorten, type Arg } from "../arg";
 import type { ShellView } from "../context";
 import type { PathResolver } from "../path-resolver";
-import {
-  type SyntaxNode,
-  type LinePart,
-  type Redirection,
-  type SimpleCommand,
-  TooComplex,
-  type Word,
-} from "../syntax/tree";
 import type { PathUse } from "../programs/program";
 import { EVALUATES_A_NAME } from "../syntax/arithmetic";
+import { TooComplex } from "../syntax/tree";
+import type { LinePart, Redirection, SimpleCommand, SyntaxNode, Word } from "../syntax/tree";
 import { setVariable, UNKNOWN_VALUE } from "./builtins";
-import { runInvocation } from "./invocation";
 import { Expander } from "./expand";
 import { isForkBomb } from "./fork-bomb";
-import {
-  type Invocation,
-  likelyText,
-  type StandardInput,
-  type Walker,
-  type WalkScope,
-  withSharedInput,
-} from "./walker";
-import {
-  anyEnd,
-  assign,
-  type EndStates,
-  forgetVariables,
-  join,
-  joinEnds,
-  mapEnds,
-  okOrFailed,
-  type WalkState,
-  withChange,
-} from "./state";
+import { runInvocation } from "./invocation";
+import { anyEnd, assign, forgetVariables, join, joinEnds, mapEnds, okOrFailed, withChange } from "./state";
+import type { EndStates, WalkState } from "./state";
 import { ANY_VALUE, isNumber, SOME_NUMBER, valueOf } from "./variables";
+import { likelyText, withSharedInput } from "./walker";
+import type { Invocation, StandardInput, Walker, WalkScope } from "./walker";
 
 const MAX_STEPS = 20_000;
 /** Once this many steps are taken, a loop is no longer followed once for each of its words. */

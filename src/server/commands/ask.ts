@@ -1,7 +1,7 @@
 // Asks the user about a command, and keeps the question true to the rules for as long as it waits.
 import type { Answer, Question } from "../../protocol/events";
 import { type Judgement, withAllowRules } from "../../protocol/verdict";
-import { shorten } from "../output";
+import { shorten } from "../../output";
 import { judgeCommand, type Judged, type Undecided } from "./judge";
 import { explainVerdict } from "./refusals";
 

@@ -1,6 +1,6 @@
 // The commands that a server has run, by id.
 import type { Resume } from "../../protocol/bridge";
-import { shorten, type OutputStore } from "../output";
+import { shorten, type OutputStore } from "../../output";
 import { MAX_JOBS, type Command } from "./command";
 import { describeEnding } from "./reply";
 

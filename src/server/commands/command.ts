@@ -1,13 +1,13 @@
 // A command from its start to its end: its time limit, its becoming a job, and the events that report it.
 import type { Resume } from "../../protocol/bridge";
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import type { Decided, Ended, Event } from "../../protocol/events";
 import type { Judgement } from "../../protocol/verdict";
 import type { ResultMeta } from "../call";
-import type { Output } from "../output";
-import type { Place } from "../sandbox/types";
-import type { Execution, Terminal } from "../shell/execution";
-import { LaunchError } from "../shell/launcher";
+import type { Output } from "../../output";
+import type { Place } from "../../shell/place";
+import type { Execution, Terminal } from "../../shell/execution";
+import { LaunchError } from "../../shell/launcher";
 import type { Supervisor } from "../supervisors/supervisor";
 import { PausableTimer } from "./pausable-timer";
 

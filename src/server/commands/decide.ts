@@ -2,7 +2,7 @@
 import type { Decided } from "../../protocol/events";
 import type { Settings } from "../../protocol/settings";
 import type { Judgement } from "../../protocol/verdict";
-import { shorten } from "../output";
+import { shorten } from "../../output";
 import { ask, maskedTexts } from "./ask";
 import { stamp } from "./command";
 import { judgeCommand, secretSources, type Judged, type Undecided } from "./judge";

@@ -1,7 +1,7 @@
 // Judges a line in the state of the shell that would run it. With the sandbox on, that depends on the line's place.
 import { judge, type ShellView } from "../../policy";
 import type { Judgement } from "../../protocol/verdict";
-import type { Side } from "../shell/session-state";
+import type { Side } from "../../shell/session-state";
 import type { JudgingContext } from "./plan";
 
 export function judgeInShell(

@@ -2,7 +2,7 @@
 import type { Coverage } from "../../protocol/changes";
 import type { Settings } from "../../protocol/settings";
 import type { Call } from "../call";
-import type { CommandPlace } from "../output";
+import type { CommandPlace } from "../../output";
 import type { Runtime } from "../runtime";
 import type { Approved, Plan } from "./plan";
 

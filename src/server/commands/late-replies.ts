@@ -2,7 +2,7 @@
 // answered by then, if need be with only an id. Its work goes on, and its real reply is kept here under that id.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Call, Reply } from "../call";
-import { newId } from "../output";
+import { newId } from "../../output";
 import type { CommandList } from "./command-list";
 import { inBrackets } from "./reply";
 

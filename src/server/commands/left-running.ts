@@ -1,8 +1,8 @@
 // Reports the processes that a command left running, as `server &` does, as a job of their own. The user can then see
 // and stop them in the panel, and Undo covers what they write later.
 import type { Runtime } from "../runtime";
-import type { BackgroundProcesses } from "../shell/background";
-import type { Execution } from "../shell/execution";
+import type { BackgroundProcesses } from "../../shell/background";
+import type { Execution } from "../../shell/execution";
 import { Command, stamp, type Ending } from "./command";
 
 export function reportLeftRunning(runtime: Runtime, parent: Command, processes: BackgroundProcesses): void {

@@ -1,6 +1,6 @@
 // What the model is told when its command does not run: the part, the rule or person, and what to do instead.
 import type { BanKind, Judgement, Reason } from "../../protocol/verdict";
-import { shorten } from "../output";
+import { shorten } from "../../output";
 
 type Masker = (text: string) => string;
 

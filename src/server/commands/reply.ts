@@ -1,7 +1,7 @@
 // The text of a reply about a command.
 import type { Reply } from "../call";
 import type { Command, Ending } from "./command";
-import { shorten, type Excerpt } from "../output";
+import { shorten, type Excerpt } from "../../output";
 
 const NOTE_BYTES = 700;
 /** For the stderr heading, the newlines between blocks, and the brackets of an excerpt's own notes. */

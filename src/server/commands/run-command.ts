@@ -1,9 +1,9 @@
 // The steps of every command, from every tool: queue, judge, ask, run, record, reply.
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import type { Call, Reply } from "../call";
-import type { Output } from "../output";
+import type { Output } from "../../output";
 import type { Runtime } from "../runtime";
-import type { Execution } from "../shell/execution";
+import type { Execution } from "../../shell/execution";
 import { NoWindowError } from "../supervisors/supervisor";
 import { Command } from "./command";
 import { decide } from "./decide";

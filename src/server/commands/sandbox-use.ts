@@ -1,15 +1,14 @@
 // How commands use the sandbox: what the policy is told of it, where each command starts, and questions about hosts.
 import { resolve } from "node:path";
-import { realPath } from "../../files/paths";
+import { disk, realPath } from "../../files/disk";
 import { findProgram, withoutWritable } from "../../files/programs";
 import type { Disk, SandboxView } from "../../policy";
 import type { Question } from "../../protocol/events";
 import { SANDBOX_PROBLEM } from "../../protocol/notice-ids";
 import type { Settings } from "../../protocol/settings";
+import type { Place, SandboxService } from "../../shell/place";
+import type { TempFolder } from "../../shell/temp-folder";
 import type { Call } from "../call";
-import { disk } from "../disk";
-import type { Place, SandboxService } from "../sandbox/types";
-import type { TempFolder } from "../shell/temp-folder";
 import type { Supervisor } from "../supervisors/supervisor";
 import type { Command } from "./command";
 import type { Approved, Plan } from "./plan";
@@ -66,7 +65,7 @@ export class SandboxUse {
   /** If the sandbox does not work, the first reply gets a note in `notes`. */
   async contextFor(plan: Plan, settings: Settings, notes: string[]): Promise<SandboxContext> {
     if (settings.policy.unlisted !== "sandbox" || plan.kind === "script") return { disk };
-    this.#loading ??= import("../sandbox").then(({ Sandbox }) => new Sandbox(this.tempFolder));
+    this.#loading ??= import("../../sandbox").then(({ Sandbox }) => new Sandbox(this.tempFolder));
     const service = (this.#service = await this.#loading);
     const problem = await service.check(settings);
     if (problem !== this.#lastProblem) {

@@ -1,7 +1,7 @@
 // Asks the shell itself whether it can parse a line. The policy's parser does not agree with it on every line.
-import type { Launcher } from "../shell/launcher";
-import { commandFor } from "../shell/old-bash";
-import { startProgram } from "../shell/one-shot";
+import type { Launcher } from "../../shell/launcher";
+import { commandFor } from "../../shell/old-bash";
+import { startProgram } from "../../shell/one-shot";
 
 const TIME_LIMIT_MS = 5000;
 /** The exit code does not tell: bash exits 0 after an error in `[[ … ]]`, and a shell may fail for other reasons. */

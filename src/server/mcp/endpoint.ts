@@ -12,11 +12,11 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import type { jsonSchemaValidator as SchemaValidator } from "@modelcontextprotocol/sdk/validation";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import { ONLY_CHAT, type Answer, type Question } from "../../protocol/events";
 import { MAX_DELAY_MS } from "../../protocol/settings";
 import { toolResult, type Call, type Reply, type ToolSet } from "../call";
-import { shorten } from "../output";
+import { shorten } from "../../output";
 import { VERSION } from "../version";
 import { answerOf, formOf } from "./elicitation";
 

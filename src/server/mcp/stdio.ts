@@ -12,7 +12,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import { readLines, TOO_LONG, type LineEnds } from "../lines";
 
 /** How often to check that a client which has ended its input still reads the replies. */

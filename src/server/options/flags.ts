@@ -2,7 +2,7 @@
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import { normalizeChoice } from "../../protocol/settings";
 
 export const USAGE = `Usage: bash-mcp [options] [PROGRAM...]

@@ -5,7 +5,7 @@
 import { basename } from "node:path";
 import * as z from "zod";
 import type { ToolListing } from "../call";
-import type { Launcher } from "../shell/launcher";
+import type { Launcher } from "../../shell/launcher";
 import { VERSION } from "../version";
 import { type Answer, type ScriptLaunch, ScriptProcess } from "./script-process";
 

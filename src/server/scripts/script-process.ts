@@ -4,11 +4,11 @@ import { basename } from "node:path";
 import { PassThrough } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import { describeEnding } from "../commands/reply";
 import { readLines, TOO_LONG } from "../lines";
-import type { Launcher } from "../shell/launcher";
-import { startProgram, type ProgramExecution } from "../shell/one-shot";
+import type { Launcher } from "../../shell/launcher";
+import { startProgram, type ProgramExecution } from "../../shell/one-shot";
 
 const MAX_ANSWER_MIB = 128;
 const KEPT_STDERR = 2000;

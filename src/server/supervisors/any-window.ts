@@ -1,5 +1,5 @@
 // For --window: the window that has this directory open, and a standalone server for as long as there is none.
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import type { Answer, Event, Question } from "../../protocol/events";
 import type { Settings } from "../../protocol/settings";
 import type { UndoService } from "../../protocol/undo-requests";

@@ -1,11 +1,11 @@
 // A server with no editor: its settings come from flags, and its questions go to the client's own user.
 import { appendFileSync } from "node:fs";
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import { LOG_VERSION, type Answer, type Event, type Question } from "../../protocol/events";
 import type { Settings } from "../../protocol/settings";
 import type { UndoService } from "../../protocol/undo-requests";
 import { withAllowRules } from "../../protocol/verdict";
-import { stateFolders } from "../../workspace/folders";
+import { stateFolders } from "../../files/own-folders";
 import type { StandaloneWorkspace } from "../../workspace/standalone";
 import type { Call } from "../call";
 import { openLocalWorkspace, printProblem } from "../local-workspace";

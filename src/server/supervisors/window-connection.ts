@@ -4,7 +4,8 @@ import { lstatSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { dirname } from "node:path";
 import type * as JsonRpc from "vscode-jsonrpc/node";
-import { isPrivate, Order, OutputRequest, RulesTrial } from "../../protocol/bridge";
+import { isPrivateFolder } from "../../files/own-folders";
+import { Order, OutputRequest, RulesTrial } from "../../protocol/bridge";
 import { withUniqueChat, type SupervisedServer } from "./supervisor";
 
 export class WindowConnection {
@@ -25,9 +26,8 @@ export class WindowConnection {
 
   /** Connects, and tells the window of the commands that are running already. */
   static async open(path: string, server: SupervisedServer): Promise<WindowConnection> {
-    const folder = dirname(path);
-    if (!isPrivate(lstatSync(folder), process.getuid?.())) throw new Error(`${folder} is open to other users`);
-    const inode = lstatSync(path).ino;
+    const [folder, inode] = [dirname(path), lstatSync(path).ino];
+    if (!isPrivateFolder(folder)) throw new Error(`${folder} is open to other users`);
     const rpc = await import("vscode-jsonrpc/node");
     const socket = connect(path);
     await once(socket, "connect");

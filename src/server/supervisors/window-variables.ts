@@ -1,7 +1,7 @@
 // Codex and other clients pass only a few variables to a server, but `git push` needs SSH_AUTH_SOCK, and builds need
 // proxies and JAVA_HOME. So a server with --window takes what it lacks from the window's environment.
-import { looksSecret } from "../output";
-import { withoutEditorChanges } from "../shell/inherited-environment";
+import { looksSecret } from "../../output";
+import { withoutEditorChanges } from "../../shell/inherited-environment";
 
 /** These say where a shell is, and mean nothing in another process. */
 const POSITION = /^(_|PWD|OLDPWD|SHLVL)$/;

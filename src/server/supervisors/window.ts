@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { Notes, type SettingsRequest } from "../../protocol/bridge";
 import { Coverage } from "../../protocol/changes";
-import { codeOf, messageOf } from "../../protocol/errors";
+import { codeOf, messageOf } from "../../files/errors";
 import { Answer, type Event, type Question } from "../../protocol/events";
 import { Settings } from "../../protocol/settings";
 import { UndoPreview, UndoResult, type UndoService } from "../../protocol/undo-requests";

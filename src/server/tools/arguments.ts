@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import type { Settings } from "../../protocol/settings";
-import { cwdProblem } from "../disk";
+import { cwdProblem } from "../../files/disk";
 
 const MAX_COMMAND_BYTES = 1 << 20;
 

@@ -1,6 +1,6 @@
 // The `bash` tool: a command in the chat's persistent shell, or a job that starts from that shell's state.
 import * as z from "zod";
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import type { Settings } from "../../protocol/settings";
 import type { Judgement } from "../../protocol/verdict";
 import type { Call, Reply } from "../call";
@@ -11,11 +11,11 @@ import { reportLeftRunning } from "../commands/left-running";
 import type { Plan } from "../commands/plan";
 import { describeEnding, hasFailed, inBrackets, outputBlocks, replyAbout } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
-import type { Output, Pattern, TerminalOutput } from "../output";
+import type { Output, Pattern, TerminalOutput } from "../../output";
 import type { Runtime } from "../runtime";
-import { JOB_COLUMNS, JOB_ROWS, startJob } from "../shell/job";
-import type { CommandResult, Session } from "../shell/session";
-import { SessionState } from "../shell/session-state";
+import { JOB_COLUMNS, JOB_ROWS, startJob } from "../../shell/job";
+import type { CommandResult, Session } from "../../shell/session";
+import { SessionState } from "../../shell/session-state";
 import { Count, directoryOf, Line, Outside } from "./arguments";
 import { defineTool } from "./tool";
 import { newOutputBlocks, patternOf, waitAfterAction, waitFor } from "./wait";

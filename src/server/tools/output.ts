@@ -4,7 +4,7 @@ import type { Call, Reply } from "../call";
 import type { Command } from "../commands/command";
 import { describeEnding, inBrackets, roomBeside, tellState } from "../commands/reply";
 import { USUAL_WAIT_MS } from "../options/limits";
-import { shorten } from "../output";
+import { shorten } from "../../output";
 import type { Runtime } from "../runtime";
 import { Count } from "./arguments";
 import { defineTool } from "./tool";

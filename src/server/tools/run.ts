@@ -2,12 +2,12 @@
 import * as z from "zod";
 import type { Command } from "../commands/command";
 import { judgeInShell } from "../commands/judge-in-shell";
-import { shorten, type Excerpt, type Stream } from "../output";
+import { shorten, type Excerpt, type Stream } from "../../output";
 import { describeEnding, inBrackets, replyAbout, roomBeside } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
 import type { Runtime } from "../runtime";
-import { startOneShot } from "../shell/one-shot";
-import { freshView } from "../shell/state";
+import { startOneShot } from "../../shell/one-shot";
+import { freshView } from "../../shell/state";
 import { Count, directoryOf, Line, Outside } from "./arguments";
 import { defineTool } from "./tool";
 

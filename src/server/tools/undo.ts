@@ -2,7 +2,7 @@
 import { homedir } from "node:os";
 import * as z from "zod";
 import { judgeUndo } from "../../policy";
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import type { Settings } from "../../protocol/settings";
 import type { UndoRequest, UndoService } from "../../protocol/undo-requests";
 import type { Call, Reply } from "../call";
@@ -10,7 +10,7 @@ import { Command } from "../commands/command";
 import { outputBlocks, replyAbout } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
 import type { Runtime } from "../runtime";
-import type { Exit } from "../shell/execution";
+import type { Exit } from "../../shell/execution";
 import { defineTool } from "./tool";
 
 /** The tool's arguments that choose what to reverse. */

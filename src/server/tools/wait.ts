@@ -4,7 +4,7 @@ import type { Call } from "../call";
 import { seconds, type Command } from "../commands/command";
 import { outputBlocks, tellState } from "../commands/reply";
 import { USUAL_WAIT_MS } from "../options/limits";
-import { lastBytes, Pattern, shorten } from "../output";
+import { lastBytes, Pattern, shorten } from "../../output";
 
 const POLL_MS = 25;
 /** Output counts as settled after a pause of `QUIET_MS`, and is waited for up to `SETTLE_MS`. */

@@ -1,5 +1,5 @@
 // What a command changed in git's state, and what must be said about the parts that Undo does not take back.
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import { isBelow, nameOf } from "../paths";
 import type { GitChange, RepositoryChange } from "../store/record";
 import type { Store } from "../store/store";
@@ -35,7 +35,8 @@ function indexChanges(before: GitState, after: GitState, roots: string[], store:
   if (before.index === after.index) return [];
   const entries = (hash: string | undefined): Map<string, string> => {
     if (hash === undefined) return new Map();
-    if (!store.isIntact(hash)) throw new Error("the saved copy of the index is missing");
+    const isIntact = store.verifyOrDiscard(hash);
+    if (!isIntact) throw new Error("the saved copy of the index is missing");
     return readIndex(new Git(after.repository, roots), store.copyPath(hash));
   };
   return changesBetween(entries(before.index), entries(after.index));

@@ -1,8 +1,9 @@
 // Finds repositories and their folders by reading git's files. Starting git would cost as much as a small snapshot.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { realBytePath } from "../../files/disk";
 import { lstat, readFile } from "../disk";
-import { native, parents, real } from "../paths";
+import { native, parents } from "../paths";
 
 export interface Repository {
   /** The top of the working tree. */
@@ -24,7 +25,7 @@ export function readGitFile(path: string): string {
 
 /** The repository whose `.git` is in `top`. In a worktree or a submodule, `.git` is a file that names the real folder. */
 export function repositoryAt(top: string): Repository {
-  const gitDir = real(resolve(top, /^gitdir: (.*)/.exec(readGitFile(`${top}/.git`))?.[1] ?? ".git"));
+  const gitDir = realBytePath(resolve(top, /^gitdir: (.*)/.exec(readGitFile(`${top}/.git`))?.[1] ?? ".git"));
   return { top, gitDir, commonDir: resolve(gitDir, readGitFile(`${gitDir}/commondir`).trim()) };
 }
 

@@ -2,9 +2,9 @@
 // neither the choice of the program nor a repository's configuration may lead to running that command's code.
 import { spawnSync, type SpawnSyncReturns } from "node:child_process";
 import { homedir } from "node:os";
-import { realPath } from "../../files/paths";
+import { realPath } from "../../files/disk";
 import { findProgram, withoutWritable } from "../../files/programs";
-import { isWithin } from "../../protocol/paths";
+import { isWithin } from "../../files/path-names";
 import { toText } from "../paths";
 import type { GitSearch } from "../types";
 import type { Repository } from "./locate";

@@ -1,8 +1,8 @@
 // Reads the state of a repository that Undo covers: HEAD, branches, tags, the stash list and the index.
 import { homedir } from "node:os";
 import * as z from "zod";
-import { messageOf } from "../../protocol/errors";
-import { isWithin } from "../../protocol/paths";
+import { messageOf } from "../../files/errors";
+import { isWithin } from "../../files/path-names";
 import { isDiskFull, list, lstat, readFile, sha256 } from "../disk";
 import { fromCaller } from "../paths";
 import { SETTLE_MS, skippedIn, type Trees } from "../snapshot/tree";

@@ -1,5 +1,5 @@
 // What changed in the files since a command began: in the workspace's trees, and in what those trees leave out.
-import { isWithin } from "../../protocol/paths";
+import { isWithin } from "../../files/path-names";
 import { isInGitFolder, isWithinAny } from "../paths";
 import { Difference, type Gap } from "../snapshot/compare";
 import { changeSince } from "../snapshot/left-out";

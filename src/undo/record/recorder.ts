@@ -1,10 +1,11 @@
 // Takes the snapshots before and after commands, and keeps track of the commands that are between the two.
 import { existsSync } from "node:fs";
+import { realBytePath } from "../../files/disk";
+import { isWithin } from "../../files/path-names";
 import type { Coverage } from "../../protocol/changes";
-import { isWithin } from "../../protocol/paths";
 import { changeTime, explain, lstatIfReadable } from "../disk";
 import { GitStates, repositoryTops, type GitState } from "../git/state";
-import { linkAndTarget, real } from "../paths";
+import { linkAndTarget } from "../paths";
 import { LeftOutFolders } from "../snapshot/left-out";
 import { findUncovered, resolveNamed } from "../snapshot/named";
 import { coveredRoots, Snapshots, type Snapshot } from "../snapshot/snapshots";
@@ -41,7 +42,7 @@ const AFTER_DEATH_DOUBT = "It may have changed after the window or server that r
 /** A server whose window has reloaded connects again at its next command, which may be hours later. */
 const RESUMABLE_MS = 24 * 60 * 60 * 1000;
 
-export interface Ending {
+export interface RecordRequest {
   /** `running`: the command goes on as a job. `lost`: its server has gone, and may connect to another window. */
   state: "ended" | "running" | "lost";
   /** Whether a command with no snapshot ran at the same time. */
@@ -131,7 +132,7 @@ export class Recorder {
   }
 
   /** Stores what a command has changed so far. */
-  async record(id: string, { state, overlapsUnknown, deadline }: Ending): Promise<void> {
+  async record(id: string, { state, overlapsUnknown, deadline }: RecordRequest): Promise<void> {
     const command = this.find(id);
     const isCheckpoint = state === "running";
     if (!command && existsSync(recordPath(this.store, id))) return;
@@ -285,5 +286,5 @@ export class Recorder {
 function withLinkedFiles(paths: string[], roots: string[]): string[] {
   const isWorkspaceFile = (path: string): boolean =>
     roots.some((root) => isWithin(path, root)) && !!lstatIfReadable(path)?.isFile();
-  return [...new Set([...paths, ...paths.map(real).filter(isWorkspaceFile)])];
+  return [...new Set([...paths, ...paths.map(realBytePath).filter(isWorkspaceFile)])];
 }

@@ -1,20 +1,21 @@
 // The only code that writes to the workspace. It removes one name at a time, and only what the plan has a copy of.
 import * as fs from "node:fs";
 import { dirname } from "node:path";
-import { codeOf } from "../../protocol/errors";
+import { realBytePath } from "../../files/disk";
+import { codeOf } from "../../files/errors";
 import { explain, lstat, sha256, withOpen } from "../disk";
-import { nameOf, native, real } from "../paths";
-import { replaces } from "./plan";
-import { readState } from "./current-files";
+import { nameOf, native } from "../paths";
 import { sameState, type PathChange, type PathState } from "../store/record";
 import type { Store } from "../store/store";
+import { readState } from "./current-files";
+import { replaces } from "./plan";
 
 const OWNER_ALL = 0o700;
 
 /** Always the same for a path, so that the next attempt finds one that a kill left behind. */
 const temporaryFor = (path: string): string => `${dirname(path)}/.bash-mcp-undo-${sha256(path).slice(0, 16)}`;
 
-const isBehindLink = (path: string): boolean => real(dirname(path)) !== dirname(path);
+const isBehindLink = (path: string): boolean => realBytePath(dirname(path)) !== dirname(path);
 
 export function removeTemporary(path: string): void {
   const temporary = temporaryFor(path);

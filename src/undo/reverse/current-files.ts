@@ -1,6 +1,6 @@
 // The workspace as it is now, for an undo to be planned against.
 import { basename, dirname } from "node:path";
-import { isWithin } from "../../protocol/paths";
+import { isWithin } from "../../files/path-names";
 import { hashFile, list, lstat, MAX_NAMED_BYTES, modeOf, readLink } from "../disk";
 import type { PathState } from "../store/record";
 

@@ -130,7 +130,8 @@ export class FilePlan {
 
   private whyUnwritable(step: PathChange): string | undefined {
     if (!replaces(step)) return undefined;
-    if (step.after.type === "file" && !this.store.isIntact(step.after.hash)) return NO_COPY;
+    const hasCopy = step.after.type !== "file" || this.store.verifyOrDiscard(step.after.hash);
+    if (!hasCopy) return NO_COPY;
     // Folders that have steps of their own are made writable for as long as the undo takes.
     const folder = [...parents(step.path)].find((parent) => this.current.isFolder(parent)) ?? dirname(step.path);
     if (this.steps.has(folder)) return undefined;

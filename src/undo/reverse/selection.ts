@@ -1,5 +1,5 @@
 // Which of the recorded changes an undo takes back.
-import { isWithin } from "../../protocol/paths";
+import { isWithin } from "../../files/path-names";
 import { repositoryName } from "../git/compare";
 import { isWithinAny, linkAndTarget, parents, pathOfKey } from "../paths";
 import { changesByPath, impliedFolders, joinChanges, listedEntries, repositoryItem, rootsOf } from "../store/record";

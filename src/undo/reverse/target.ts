@@ -45,7 +45,8 @@ function revertFile(before: FileState, after: FileState, now: FileState, store: 
   const mode = revertMode(before.mode, after.mode, now.mode);
   if (before.hash === after.hash) return { ...now, mode };
   if (now.hash === after.hash || now.hash === before.hash) return { ...before, mode };
-  if (![before, after, now].every(({ hash }) => store.isIntact(hash))) return obstacle(NO_COPY);
+  const areIntact = [before, after, now].every(({ hash }) => store.verifyOrDiscard(hash));
+  if (!areIntact) return obstacle(NO_COPY);
   const merged = merge(store, [now.hash, after.hash, before.hash], roots);
   return "why" in merged ? obstacle(merged.why) : { type: "file", mode, hash: store.put(merged) };
 }

@@ -5,7 +5,7 @@
 // refers to folders by the numbers of earlier lines. So a snapshot adds lines only for the folders that changed.
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { isAbsence } from "../../protocol/errors";
+import { isAbsence } from "../../files/errors";
 import { isAlive, THIS_PROCESS } from "../store/owner";
 import { statIfExists, touch, VERSION, versionOf, type Store } from "../store/store";
 import { filesIn, folderNode, SKIP_REASONS, totalOf, type FolderNode, type TreeNode, type Trees } from "./tree";

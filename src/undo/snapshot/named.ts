@@ -1,11 +1,10 @@
 // The paths that a command names for removal or overwriting. What the snapshot of the workspace skips of them, such as
 // ignored folders and large files, is scanned into trees of its own.
 import { dirname } from "node:path";
+import { isRebuilt, isWithin } from "../../files/path-names";
 import type { UncoveredPath } from "../../protocol/changes";
-import { isWithin } from "../../protocol/paths";
-import { isRebuilt } from "../../protocol/rebuilt";
 import { list, lstatIfReadable, MAX_NAMED_BYTES, MAX_NAMED_FILES } from "../disk";
-import { fromText, isWithinAny, nameOf, real, realParent, relativeToRoot } from "../paths";
+import { fromText, isWithinAny, nameOf, realParent, relativeToRoot } from "../paths";
 import type { FolderBounds } from "./bounds";
 import type { Scan } from "./scan";
 import { bytesIn, filesIn, findNearest, skipped, skippedIn, stampOf } from "./tree";
@@ -37,7 +36,7 @@ function expand(path: string): string[] {
 
 /** What a caller's path or pattern stands for. A link is given as itself, unless the text ends with a slash. */
 export const resolveNamed = (text: string): string[] =>
-  expand(fromText(text).replace(/(?<=.)\/+$/, "")).map(text.endsWith("/") ? real : realParent);
+  expand(fromText(text).replace(/(?<=.)\/+$/, "")).map(text.endsWith("/") ? realBytePath : realParent);
 
 /** Scans paths whole, until the budget of one command is used up. */
 export class NamedScan {

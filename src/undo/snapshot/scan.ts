@@ -1,7 +1,7 @@
 // Walks a folder with `lstat`. It reads no file's content, and reuses each node of an earlier tree that is still right.
 import { constants, type Stats } from "node:fs";
-import { isAbsence } from "../../protocol/errors";
-import { isRebuilt } from "../../protocol/rebuilt";
+import { isAbsence } from "../../files/errors";
+import { isRebuilt } from "../../files/path-names";
 import { list, lstat, MAX_FILE_BYTES, readLink } from "../disk";
 import { foldersAbove, readExcludes, readGitFile } from "../git/locate";
 import { relativeToRoot } from "../paths";

@@ -1,7 +1,7 @@
 // Takes snapshots of the workspace: scan, trim to the bounds, copy what is new, and save the trees in the lease.
 import { homedir } from "node:os";
-import { isAbsence } from "../../protocol/errors";
-import { isWithin } from "../../protocol/paths";
+import { isAbsence } from "../../files/errors";
+import { isWithin } from "../../files/path-names";
 import { isDiskFull, MAX_FILE_BYTES, readFile } from "../disk";
 import { fromCaller, toText } from "../paths";
 import type { Store } from "../store/store";

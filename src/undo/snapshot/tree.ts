@@ -1,6 +1,6 @@
 // A snapshot in memory. Snapshots share the nodes that did not change, so a finished node is never modified.
 import type { Stats } from "node:fs";
-import { isWithin } from "../../protocol/paths";
+import { isWithin } from "../../files/path-names";
 import { isBelow } from "../paths";
 import { ABSENT, type PathState } from "../store/record";
 import type { IgnoreRules } from "./ignore-rules";

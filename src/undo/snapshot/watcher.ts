@@ -10,7 +10,7 @@ import * as fs from "node:fs";
 import { basename, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { readMountInfo } from "../../files/mount-info";
-import { isAbsence } from "../../protocol/errors";
+import { isAbsence } from "../../files/errors";
 import { native, parents } from "../paths";
 import { filesIn, sameInode, totalOf, type FolderNode, type Stamp, type Trees } from "./tree";
 

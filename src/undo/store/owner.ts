@@ -1,5 +1,5 @@
 // Names the process that owns a file in the store, so that others can tell when it has died.
-import { codeOf } from "../../protocol/errors";
+import { codeOf } from "../../files/errors";
 import { readIfExists } from "./store";
 
 /** When a process started, which tells it from a later one with the same id. Undefined if it is not running. */

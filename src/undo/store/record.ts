@@ -1,7 +1,7 @@
 // The stored record of what one command, or one undo, changed. docs/undo.md describes the format.
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { isWithin } from "../../protocol/paths";
+import { isWithin } from "../../files/path-names";
 import { isInGitFolder } from "../paths";
 import { readIfExists, VERSION, versionOf, type Store } from "./store";
 

@@ -3,7 +3,8 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf, isAbsence } from "../../protocol/errors";
+import { codeOf, isAbsence } from "../../files/errors";
+import { writeAtomically } from "../../files/whole-files";
 import { hashFile, MAX_FILE_BYTES, MAX_NAMED_BYTES, readFile, sha256, withFile } from "../disk";
 import { fromText, native } from "../paths";
 
@@ -64,10 +65,10 @@ export class Store {
   }
 
   write(path: string, data: Uint8Array | string): void {
-    this.withTemporary((temporary) => {
-      this.withFolder(temporary, () => fs.writeFileSync(temporary, data, { mode: 0o600 }));
-      this.withFolder(path, () => fs.renameSync(temporary, path));
-    });
+    const temporary = this.path("tmp", randomUUID());
+    this.withFolder(temporary, () =>
+      this.withFolder(path, () => writeAtomically(path, data, { mode: 0o600, temporary })),
+    );
   }
 
   writeJson(path: string, value: object): void {
@@ -96,20 +97,24 @@ export class Store {
 
   /** Stores a workspace file of any size up to the limit, as a clone where the file system can. Returns its hash. */
   putLargeFile(path: string): string {
-    return withFile(path, MAX_NAMED_BYTES, () =>
-      this.withTemporary((temporary) => {
+    const temporary = this.path("tmp", randomUUID());
+    try {
+      return withFile(path, MAX_NAMED_BYTES, () => {
         this.withFolder(temporary, () => fs.copyFileSync(native(path), temporary, fs.constants.COPYFILE_FICLONE));
         fs.chmodSync(temporary, 0o600);
         const hash = hashFile(fromText(temporary));
         this.withFolder(this.copyPath(hash), () => fs.renameSync(temporary, this.copyPath(hash)));
         return hash;
-      }),
-    );
+      });
+    } finally {
+      fs.rmSync(temporary, { force: true });
+    }
   }
 
   /** Makes sure of an intact copy of a file that is about to be removed or overwritten, and whose hash is `hash`. */
   backUp(path: string, hash: string): void {
-    if (fs.existsSync(this.copyPath(hash)) && this.isIntact(hash)) return touch(this.copyPath(hash));
+    const hasCopy = fs.existsSync(this.copyPath(hash)) && this.verifyOrDiscard(hash);
+    if (hasCopy) return touch(this.copyPath(hash));
     const isLarge = fs.lstatSync(native(path)).size > MAX_FILE_BYTES;
     const stored = isLarge ? this.putLargeFile(path) : this.put(readFile(path));
     if (stored !== hash) throw new Error("it changed while it was being read");
@@ -119,8 +124,8 @@ export class Store {
     return statIfExists(this.copyPath(hash))?.size;
   }
 
-  /** Checks a copy against its name. A damaged copy is removed, so that an intact one can take its place. */
-  isIntact(hash: string): boolean {
+  /** Returns whether a copy matches its name. A damaged one is removed, so that an intact one can take its place. */
+  verifyOrDiscard(hash: string): boolean {
     try {
       if (hashFile(fromText(this.copyPath(hash))) === hash) return true;
       fs.rmSync(this.copyPath(hash), { force: true });
@@ -133,16 +138,7 @@ export class Store {
 
   /** Undefined if the copy is missing or damaged. */
   get(hash: string): Buffer | undefined {
-    return this.isIntact(hash) ? fs.readFileSync(this.copyPath(hash)) : undefined;
-  }
-
-  private withTemporary<T>(use: (temporary: string) => T): T {
-    const temporary = this.path("tmp", randomUUID());
-    try {
-      return use(temporary);
-    } catch (error) {
-      fs.rmSync(temporary, { force: true });
-      throw error;
-    }
+    const isIntact = this.verifyOrDiscard(hash);
+    return isIntact ? fs.readFileSync(this.copyPath(hash)) : undefined;
   }
 }

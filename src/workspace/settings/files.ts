@@ -1,9 +1,10 @@
 // Settings files on this machine's disk. They are read here and not through VS Code, which lags behind a write and
 // does not report a syntax error.
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+import { isAbsence, messageOf } from "../../files/errors";
+import { replaceFile } from "../../files/whole-files";
 import { patternProblem } from "../../policy";
-import { isAbsence, messageOf } from "../../protocol/errors";
 import { readSettingsFile, type Reading } from "../../protocol/settings-file";
 
 export function settingsFileOf(folder: string): string {
@@ -44,19 +45,4 @@ export function editFile(file: string, change: (text: string) => string): void {
     fs.accessSync(file, fs.constants.W_OK);
   }
   replaceFile(file, change(decodeForEditing(readBytes(file))));
-}
-
-/** All or nothing, so that a full disk or a kill cannot leave half a file. A link and the file's mode are kept. */
-export function replaceFile(path: string, text: string, newFileMode?: number): void {
-  const existed = fs.existsSync(path);
-  const file = existed ? fs.realpathSync(path) : path;
-  const temporary = `${file}.${process.pid}.tmp`;
-  fs.mkdirSync(dirname(file), { recursive: true });
-  try {
-    fs.writeFileSync(temporary, text, { flag: "wx", mode: newFileMode });
-    if (existed) fs.chmodSync(temporary, fs.statSync(file).mode);
-    fs.renameSync(temporary, file);
-  } finally {
-    fs.rmSync(temporary, { force: true });
-  }
 }

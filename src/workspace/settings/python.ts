@@ -1,6 +1,6 @@
 // The variables that make commands use a given Python, as activating its environment would. Runs nothing.
-import { statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
+import { statOf } from "../../files/disk";
 import type { Environment } from "../../protocol/settings";
 
 export interface PythonEnvironment {
@@ -10,22 +10,14 @@ export interface PythonEnvironment {
   variables: Environment;
 }
 
-function kindOf(path: string): "folder" | "file" | undefined {
-  try {
-    return statSync(path).isDirectory() ? "folder" : "file";
-  } catch {
-    return undefined;
-  }
-}
-
 /** `selected` is an interpreter or an environment's folder. A bare name such as `python` means that none is selected. */
 export function findPythonEnvironment(selected: string | undefined): PythonEnvironment | undefined {
-  const kind = selected && isAbsolute(selected) && !selected.includes(":") && kindOf(selected);
-  if (!selected || !kind) return undefined;
-  const bin = kind === "folder" ? join(selected, "bin") : dirname(selected);
+  const stats = selected && isAbsolute(selected) && !selected.includes(":") && statOf(selected);
+  if (!selected || !stats) return undefined;
+  const bin = stats.isDirectory() ? join(selected, "bin") : dirname(selected);
   const prefix = dirname(bin);
-  if (kindOf(join(prefix, "pyvenv.cfg"))) return { bin, variables: { VIRTUAL_ENV: prefix, PYTHONHOME: null } };
-  if (kindOf(join(prefix, "conda-meta"))) {
+  if (statOf(join(prefix, "pyvenv.cfg"))) return { bin, variables: { VIRTUAL_ENV: prefix, PYTHONHOME: null } };
+  if (statOf(join(prefix, "conda-meta"))) {
     const name = basename(dirname(prefix)) === "envs" ? basename(prefix) : prefix;
     return { bin, variables: { CONDA_PREFIX: prefix, CONDA_DEFAULT_ENV: name } };
   }

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { JSONPath } from "jsonc-parser";
 import { patternProblem } from "../../policy";
-import { messageOf } from "../../protocol/errors";
+import { messageOf } from "../../files/errors";
 import type { GrantsCard, SetupOffer } from "../../protocol/panel";
 import { hostProblem, type ScriptSetting } from "../../protocol/settings";
 import type { RuleVerdict } from "../../protocol/verdict";

@@ -1,7 +1,7 @@
 // A set of strings in a small JSON file with a version, such as the fingerprints of the accepted grants.
 import { readFileSync } from "node:fs";
 import * as z from "zod";
-import { replaceFile } from "./files";
+import { replaceFile } from "../../files/whole-files";
 
 const VERSION = 1;
 const Versioned = z.looseObject({ v: z.number() });

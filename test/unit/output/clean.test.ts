@@ -1,7 +1,7 @@
 import { equal } from "node:assert/strict";
 import fc from "fast-check";
-import { clean } from "../../../src/server/output/clean";
-import { countNewlines } from "../../../src/server/output/bytes";
+import { clean } from "../../../src/output/clean";
+import { countNewlines } from "../../../src/output/bytes";
 
 describe("cleaning output", () => {
   const check = (name: string, raw: string, expected: string) => it(name, () => equal(clean(raw), expected));

@@ -2,8 +2,8 @@ import { deepEqual, doesNotMatch, equal, match, ok } from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
-import type { Excerpt } from "../../../src/server/output";
-import { rankLine } from "../../../src/server/output/error-lines";
+import type { Excerpt } from "../../../src/output";
+import { rankLine } from "../../../src/output/error-lines";
 import { lines, MASKED, MiB, print, scratchStores, SECRET } from "./scratch";
 
 const sizeOf = ({ stdout, stderr, notes }: Excerpt) => Buffer.byteLength(stdout + stderr + notes.join(""));

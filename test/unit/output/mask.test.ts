@@ -1,6 +1,6 @@
 import { doesNotMatch, equal, ok } from "node:assert/strict";
 import { generateKeyPairSync } from "node:crypto";
-import { Mask } from "../../../src/server/output";
+import { Mask } from "../../../src/output";
 
 const asOutput = (mask: Mask, text: string, open = false) => mask.applyBetween("", text, "", open);
 

@@ -1,5 +1,5 @@
 import { deepEqual, doesNotMatch, equal, match, ok, rejects, throws } from "node:assert/strict";
-import { Pattern } from "../../../src/server/output";
+import { Pattern } from "../../../src/output";
 import { lines, MASKED, MiB, print, readAll, scratchStores, SECRET } from "./scratch";
 
 describe("reading output", () => {

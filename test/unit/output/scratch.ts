@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Mask, type Output, OutputStore } from "../../../src/server/output";
+import { Mask, type Output, OutputStore } from "../../../src/output";
 
 export const MiB = 1024 * 1024;
 export const SECRET = "q7Zk-value-9x2Lm4Pw81";

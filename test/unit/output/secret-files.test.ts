@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { Mask } from "../../../src/server/output";
+import { Mask } from "../../../src/output";
 
 const SECRET = "zq81hd72kq6Lm40";
 

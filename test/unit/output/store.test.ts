@@ -2,7 +2,7 @@ import { deepEqual, doesNotMatch, equal, match, ok } from "node:assert/strict";
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Pattern } from "../../../src/server/output";
+import { Pattern } from "../../../src/output";
 import { lines, MiB, print, scratchStores, SECRET } from "./scratch";
 
 const onDisk = (folder: string) =>

@@ -1,5 +1,5 @@
 import { deepEqual, equal, match, ok } from "node:assert/strict";
-import { Pattern } from "../../../src/server/output";
+import { Pattern } from "../../../src/output";
 import { lines, MASKED, print, readAll, scratchStores, SECRET } from "./scratch";
 
 describe("a job's terminal", () => {

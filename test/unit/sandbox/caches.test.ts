@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Caches } from "../../../src/server/sandbox/caches";
+import { Caches } from "../../../src/sandbox/caches";
 
 const MIB = 2 ** 20;
 const LIMITS = { workspaceBytes: 2.5 * MIB, totalBytes: 3.5 * MIB, unusedDays: 30 };

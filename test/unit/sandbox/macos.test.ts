@@ -6,7 +6,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { tempFolderParent } from "../../../src/server/shell/temp-folder";
+import { tempFolderParent } from "../../../src/shell/temp-folder";
 
 describe("the sandbox's profile for macOS", () => {
   const work = "/Users/me/it's [a] $(project)";
@@ -40,7 +40,7 @@ describe("the sandbox's profile for macOS", () => {
   before(async () => {
     scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "macos-")));
     const outfile = join(scratch, "macos.cjs");
-    const entryPoints = [join(__dirname, "../../../src/server/sandbox/macos.ts")];
+    const entryPoints = [join(__dirname, "../../../src/sandbox/macos.ts")];
     await build({ entryPoints, outfile, bundle: true, platform: "node", loader: { ".sh": "text" }, logLevel: "error" });
     folders = { root: scratch, shellFiles: join(scratch, "files"), tmp: join(scratch, "tmp") };
     backend = await createRequire(__filename)(outfile).startMacOS({

@@ -9,10 +9,10 @@ import { eventually, isAlive } from "../../server/scratch";
 // The build bundles our shell scripts as text.
 const load = createRequire(__filename);
 load.extensions[".sh"] = (module, file) => (module.exports = readFileSync(file, "utf8"));
-const { Launcher } = load("../../../src/server/shell/launcher");
-const { Session } = load("../../../src/server/shell/session");
-const { SessionState } = load("../../../src/server/shell/session-state");
-const { freshState } = load("../../../src/server/shell/state");
+const { Launcher } = load("../../../src/shell/launcher");
+const { Session } = load("../../../src/shell/session");
+const { SessionState } = load("../../../src/shell/session-state");
+const { freshState } = load("../../../src/shell/state");
 
 function newSink() {
   const sink = { text: "", write: (_stream, chunk) => (sink.text += Buffer.from(chunk).toString()) };

@@ -1,0 +1,54 @@
+// Where variables have moved the user's credentials. The sandbox hides these paths as well as the usual ones.
+import { join, resolve } from "node:path";
+import { entryAt, realPath } from "../files/disk";
+import { CREDENTIAL_STORES } from "../policy";
+import { isWithin } from "../files/path-names";
+
+/** Variables that move a folder out of the home folder, and with it the credentials that it holds. */
+const MOVED_FOLDERS = {
+  XDG_CONFIG_HOME: ".config",
+  XDG_CACHE_HOME: ".cache",
+  XDG_DATA_HOME: ".local/share",
+  CARGO_HOME: ".cargo",
+  HF_HOME: ".cache/huggingface",
+  GNUPGHOME: ".gnupg",
+  DOCKER_CONFIG: ".docker",
+  GH_CONFIG_DIR: ".config/gh",
+  CLOUDSDK_CONFIG: ".config/gcloud",
+  AZURE_CONFIG_DIR: ".azure",
+  PASSWORD_STORE_DIR: ".password-store",
+  CLAUDE_CONFIG_DIR: ".claude",
+  CODEX_HOME: ".codex",
+};
+
+/** Variables that name one file of credentials. */
+const FILE_VARIABLES = [
+  "AWS_SHARED_CREDENTIALS_FILE",
+  "AWS_CONFIG_FILE",
+  "GOOGLE_APPLICATION_CREDENTIALS",
+  "NETRC",
+  "PGPASSFILE",
+  "RCLONE_CONFIG",
+  "SOPS_AGE_KEY_FILE",
+  "HF_TOKEN_PATH",
+];
+
+function movedStores(env: NodeJS.ProcessEnv): string[] {
+  return Object.entries(MOVED_FOLDERS).flatMap(([variable, usual]) => {
+    const folder = env[variable] ?? "";
+    const stores = folder ? CREDENTIAL_STORES.filter((store) => isWithin(store, usual)) : [];
+    return stores.map((store) => join(folder, store.slice(usual.length)));
+  });
+}
+
+function namedFiles(env: NodeJS.ProcessEnv): string[] {
+  const kubeConfigs = env.KUBECONFIG?.split(":") ?? [];
+  const paths = [...kubeConfigs, ...FILE_VARIABLES.map((variable) => env[variable] ?? "")].filter(Boolean);
+  // People turn such a file off by naming /dev/null, which must stay in sight. A missing file may be made later.
+  return paths.filter((path) => entryAt(realPath(path))?.isFile() ?? true);
+}
+
+/** The paths are absolute, and need not exist. */
+export function movedCredentials(env: NodeJS.ProcessEnv): string[] {
+  return [...movedStores(env), ...namedFiles(env)].map((path) => resolve(path));
+}

@@ -1,0 +1,211 @@
+// The sandbox on Linux. A holder keeps the namespaces. Each shell joins them, and then gets mounts of its own from a
+// second bubblewrap, so that mounts can change while earlier shells and jobs live on.
+import { spawnSync } from "node:child_process";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import type { AddressInfo, Server, Socket } from "node:net";
+import { basename, join } from "node:path";
+import { otherNamesOf, parseMountInfo, readMountInfo, type SystemMount } from "../files/mount-info";
+import { entryAt } from "../files/disk";
+import { findProgram } from "../files/programs";
+import { withoutComments } from "../shell/shell-code";
+import type { Backend, BackendOptions, Confinement, FileAccess, ProgramCall } from "./confinement";
+import ENTER from "./enter-sandbox.sh";
+import { Holder, START_TIMEOUT_MS } from "./holder";
+import { isReachable, mountArguments, planMounts, type MountTable } from "./mounts";
+import { Ports } from "./ports";
+import { missingProgram, SandboxError } from "./problems";
+import { proxyVariables, serveProxy } from "./proxy";
+import { Relay } from "./relay";
+import { userSockets } from "./sockets";
+import { sessionConnecting } from "../files/tcp-table";
+
+/** Where the shells inside find their FIFOs and scripts. No command can rename or replace anything in `/dev`. */
+const SHELL_FILES = "/dev/bash-mcp";
+
+/** The mounts for a shell, and what they were worked out from. */
+interface MountPlan {
+  access: FileAccess;
+  searchPath: string;
+  mountInfo: string;
+  systemMounts: SystemMount[];
+  table: MountTable;
+  key: string;
+}
+
+type Programs = Record<"bwrap" | "nsenter" | "env" | "bash", string>;
+
+function findPrograms(searchPath: string): Programs {
+  const find = (name: string): string => {
+    const path = findProgram(name, searchPath);
+    if (path === undefined) throw missingProgram(name);
+    return path;
+  };
+  // Ubuntu 25.10's `env` is from uutils, and cannot restore a signal. It installs GNU's under this name.
+  const env = findProgram("gnuenv", searchPath) ?? find("env");
+  return { bwrap: find("bwrap"), nsenter: find("nsenter"), env, bash: find("bash") };
+}
+
+/** Before 0.5.0, bubblewrap cannot lay a file over a socket. One that does not run at all fails later, with its reason. */
+function refuseOldBubblewrap(bwrap: string): void {
+  const { stdout } = spawnSync(bwrap, ["--version"], { cwd: "/", encoding: "utf8", timeout: START_TIMEOUT_MS });
+  const [, version] = /^bubblewrap (0\.[0-4]\.\d+)/.exec(stdout ?? "") ?? [];
+  if (version) throw new SandboxError(`The sandbox needs bubblewrap 0.5.0 or later, and ${bwrap} is ${version}.`);
+}
+
+/** A mount over a file is lost when the file is replaced, as editors do. The text then changes. */
+function identify(path: string): string {
+  const entry = entryAt(path);
+  return `${path}:${entry?.ino}:${entry?.birthtimeMs}`;
+}
+
+function writeList(path: string, items: string[]): void {
+  writeFileSync(path, items.map((item) => `${item}\0`).join(""), { mode: 0o600 });
+}
+
+export async function startLinux(options: BackendOptions): Promise<Backend> {
+  const programs = findPrograms(options.searchPath);
+  refuseOldBubblewrap(programs.bwrap);
+  const holder = await Holder.start(programs, options.searchPath);
+  const relay = new Relay(programs.nsenter, holder.pid, () => holder.close());
+  try {
+    return new LinuxBackend(options, programs, holder, relay, await relay.listen("127.0.0.1", 0));
+  } catch (error) {
+    relay.close();
+    holder.close();
+    throw error;
+  }
+}
+
+class LinuxBackend implements Backend {
+  readonly hasPrivateTmp = true;
+  readonly #ports: Ports;
+  readonly #variables: Record<string, string>;
+  readonly #unreadable: string;
+  readonly #sharedMemory: string;
+  #plan?: MountPlan;
+  #launches = 0;
+
+  constructor(
+    private readonly options: BackendOptions,
+    private readonly programs: Programs,
+    private readonly holder: Holder,
+    private readonly relay: Relay,
+    private readonly proxy: Server,
+  ) {
+    const { folders, filter } = options;
+    this.#unreadable = join(folders.root, "unreadable");
+    this.#sharedMemory = join(folders.root, "shm");
+    if (!entryAt(this.#unreadable)) writeFileSync(this.#unreadable, "", { mode: 0 });
+    mkdirSync(this.#sharedMemory, { recursive: true });
+
+    const proxyPort = (proxy.address() as AddressInfo).port;
+    const isBusy = (): boolean => options.hasRunningCommand() || !this.hasOnlyShells();
+    this.#ports = new Ports({ relay, holderPid: holder.pid, proxyPort, filter, isBusy });
+    serveProxy(proxy, {
+      ...options,
+      filter: async (destination, client) =>
+        (destination.name === "localhost" && this.#ports.isPublished(destination.port)) || filter(destination, client),
+    });
+    this.#variables = {
+      ...proxyVariables(`http://127.0.0.1:${proxyPort}`),
+      TMPDIR: "/tmp",
+      // Root cannot give files to other users inside, which `tar` would try.
+      ...(process.getuid?.() === 0 && { TAR_OPTIONS: "--no-same-owner" }),
+    };
+    holder.onExit(() => this.close());
+  }
+
+  get alive(): boolean {
+    return this.holder.alive && this.relay.alive && !!entryAt(this.#unreadable);
+  }
+
+  confine(access: FileAccess, searchPath: string): Confinement {
+    const mountInfo = readMountInfo();
+    if (this.#plan?.access !== access || this.#plan.searchPath !== searchPath || this.#plan.mountInfo !== mountInfo) {
+      const systemMounts = parseMountInfo(mountInfo);
+      const table = planMounts(access, this.options.folders.tmp, searchPath, systemMounts);
+      const mounts = table
+        .list()
+        .map((one) => `${one.kind} ${identify(one.kind === "private" ? one.source : one.path)}`);
+      this.#plan = {
+        access,
+        searchPath,
+        mountInfo,
+        systemMounts,
+        table,
+        key: `${this.holder.pid}\0${mounts.join("\0")}`,
+      };
+    }
+    const { table, key, systemMounts } = this.#plan;
+    const sockets = userSockets((path) => table.isOutOfSight(path))
+      .flatMap((path) => [path, ...otherNamesOf(path, systemMounts)])
+      .filter((path) => !table.isOutOfSight(path) && isReachable(path));
+    return {
+      key,
+      coveredSockets: sockets.map(identify),
+      variables: this.#variables,
+      // The script that enters, nsenter and bubblewrap each stay as a parent.
+      forks: 3,
+      wrap: (call, onTerminal) => this.#wrap(call, onTerminal, mountArguments(table, this.#unreadable), sockets),
+      pathInside: (path) => join(SHELL_FILES, basename(path)),
+    };
+  }
+
+  hasOnlyShells(): boolean {
+    // Each bubblewrap has its parent outside, which shows as 0, and a shell as its only child. 1 is the holder.
+    const parents = this.holder.parentsByProcess();
+    return (
+      !!parents && [...parents.values()].every((parent) => parent === 0 || (parent !== 1 && parents.get(parent) === 0))
+    );
+  }
+
+  refreshPorts(): Promise<void> {
+    return this.#ports.refresh();
+  }
+
+  sessionBehind({ remotePort = 0, localPort = 0 }: Socket): number | undefined {
+    return sessionConnecting(this.holder.pid, remotePort, localPort);
+  }
+
+  close(): void {
+    this.#ports.close();
+    this.proxy.close();
+    this.relay.close();
+    this.holder.close();
+  }
+
+  #wrap(call: ProgramCall, onTerminal: boolean, mounts: string[], sockets: string[]): ReturnType<Confinement["wrap"]> {
+    if (!this.alive) throw new Error("the sandbox has ended");
+    const { bash, nsenter, bwrap, env } = this.programs;
+    const { root, shellFiles } = this.options.folders;
+
+    // These options go through a file. The command's variables must not act on the programs that run outside, nor show
+    // in their command lines, and `pkill -f` inside must not find bubblewrap by a word in the path of a mount.
+    const variables = Object.entries({ ...call.env, ...this.#variables });
+    const options = [
+      ...["--dev", "/dev", "--bind", this.#sharedMemory, "/dev/shm"],
+      // Root could change the whole machine through some files in /proc, so for root it stays read-only.
+      ...(process.getuid?.() === 0 ? [] : ["--proc", "/proc"]),
+      ...["--ro-bind", shellFiles, SHELL_FILES],
+      ...[...mounts, "--remount-ro", "/dev", "--chdir", call.cwd],
+      ...variables.flatMap(([name, value = ""]) => ["--setenv", name, value]),
+    ];
+    if (options.some((option) => option.includes("\0"))) throw new Error("a path or a variable holds a NUL character");
+    const optionsFile = join(root, `options-${this.holder.pid}-${++this.#launches}`);
+    writeList(optionsFile, options);
+    writeList(`${optionsFile}.sockets`, sockets);
+    const cleanUp = (): void => {
+      for (const suffix of ["", ".sockets", ".covers"]) rmSync(optionsFile + suffix, { force: true });
+    };
+
+    const args = [
+      ...["--norc", "-c", withoutComments(ENTER), "bash-mcp-sandbox"],
+      ...[optionsFile, `${call.lastDescriptor ?? 2}`, this.#unreadable],
+      ...[nsenter, "-t", `${this.holder.pid}`, "-U", "-n", "-p", "-i", "-m", "--preserve-credentials"],
+      ...[bwrap, "--unshare-user", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--args", "9", "--args", "8", "--"],
+      ...(onTerminal ? [env, "--default-signal=INT,QUIT"] : []),
+      ...[call.program, ...call.args],
+    ];
+    return { program: bash, args, cwd: "/", env: {}, cleanUp };
+  }
+}

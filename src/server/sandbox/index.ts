@@ -1,3 +1,0 @@
-export { doctor } from "./doctor";
-export { Sandbox } from "./sandbox";
-export type { Place, PlaceRequest, SandboxService } from "./types";

@@ -1,0 +1,243 @@
+// The one place that starts shells: for sessions, one-shot commands, jobs, `setup` and hosted scripts.
+import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { constants } from "node:os";
+import { resolve } from "node:path";
+import type { IPty } from "@lydell/node-pty";
+import { codeOf, messageOf } from "../files/errors";
+import type { Confinement, ProgramCall } from "../sandbox/confinement";
+import type { Exit } from "./execution";
+import { FifoPool } from "./fifo-pool";
+import type { Place } from "./place";
+import { ProcessList } from "./process-list";
+import { endProcessSession, isOutOfDescriptors, lineOfDescent, ProcessTree, sendSignal } from "./processes";
+import type { ProcessTest } from "./processes";
+import { Reaper } from "./reaper";
+import { TempFolder, tempFolderParent } from "./temp-folder";
+
+/** node-pty does not declare the descriptor that it has on Unix. */
+export type Pty = IPty & { fd: number };
+
+const VERSION_TIMEOUT_MS = 10_000;
+
+/** A program, and the environment whose PATH finds it. */
+export interface ShellProgram {
+  program: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface LaunchRequest extends ShellProgram {
+  args: string[];
+  cwd: string;
+  /** `endAllOf(owner)` ends the process and what it leaves behind. Without an owner they end with the server. */
+  owner?: object;
+  /** Inside or outside the sandbox. Absent when the sandbox is off. */
+  place?: Place;
+}
+
+/**
+ * The files and FIFOs through which the server talks to its shells. Shells inside the sandbox have a set of their own,
+ * so that they cannot reach what a shell outside reads or writes.
+ */
+export interface ShellFiles {
+  folder: TempFolder;
+  fifos: FifoPool;
+  /** What the shell calls a file in `folder`. */
+  pathInShell: (path: string) => string;
+}
+
+/** A program in a process session of its own. It leads that session, unless the sandbox's programs start it. */
+export interface LaunchedProcess {
+  /** The id of its process session. */
+  session: number;
+  /** Signals the program alone. */
+  signal(name: NodeJS.Signals): void;
+  /** Resolves when the process itself has ended. Its children may still run. */
+  exited: Promise<Exit>;
+  /** Ends the process and the others in its session, but for those that `spare` picks. Resolves when they are gone. */
+  end(spare?: ProcessTest): Promise<void>;
+  /** The other processes that are in its session now, but for those that `spare` picks. Undefined if there are none. */
+  others(spare?: ProcessTest): ProcessTree | undefined;
+}
+
+export type PipedProcess = LaunchedProcess & { child: ChildProcess };
+
+/** For each of a new process's descriptors: a new pipe, nothing, or one of the server's descriptors. */
+type Descriptors = ("pipe" | "ignore" | number)[];
+
+function hintFor(cause: unknown): string {
+  if (isOutOfDescriptors(cause)) return " (too many open files: try again when fewer commands are running)";
+  return codeOf(cause) === "ENOENT" ? " (is it installed? BASH_MCP_SHELL or bashMcp.shell names the shell)" : "";
+}
+
+export class LaunchError extends Error {
+  constructor(shell: string, cause: unknown) {
+    super(`failed to launch shell "${shell}": ${messageOf(cause)}${hintFor(cause)}`);
+  }
+}
+
+function exitOf(code: number | null, signal: string | null): Exit {
+  return code === null ? { status: "killed", signal: signal ?? "unknown" } : { status: "exited", exitCode: code };
+}
+
+function signalName(signal: number | undefined): string {
+  return Object.entries(constants.signals).find(([, number]) => number === signal)?.[0] ?? "SIGTERM";
+}
+
+/** `forks` processes of the sandbox's, of which `leader` is the first, lie above the program. */
+function controlsOf(leader: number, forks: number, exited: Promise<Exit>): Omit<LaunchedProcess, "exited"> {
+  let running = true;
+  void exited.then(() => (running = false));
+  let found: number[] | undefined;
+  /** The sandbox's processes, then the program. */
+  const own = (): number[] => (running && (found ??= lineOfDescent(leader, forks))) || [leader];
+  const sparing = (spare?: ProcessTest): ProcessTest | undefined => {
+    const neverSpared = spare ? own() : [];
+    return spare && ((one) => !neverSpared.includes(one.pid) && spare(one));
+  };
+  return {
+    session: leader,
+    signal: (name) => void (running && sendSignal(own().at(-1) ?? leader, name)),
+    end: (spare) => endProcessSession(leader, sparing(spare)),
+    others(spare) {
+      const members = ProcessTree.ofSession(leader, sparing(spare)).find() ?? new Set();
+      for (const pid of own()) members.delete(pid);
+      return members.size > 0 ? new ProcessTree(members) : undefined;
+    },
+  };
+}
+
+/** Starts nothing until it is used. Also owns the files and FIFOs through which the server talks to its shells. */
+export class Launcher {
+  readonly tempFolder: TempFolder;
+  readonly fifos: FifoPool;
+  #sandboxFiles?: Pick<ShellFiles, "folder" | "fifos">;
+  readonly #reaper: Reaper;
+  readonly #processes: ProcessList;
+  readonly #terminals = new Set<Pty>();
+  readonly #isOldByShell = new Map<string, boolean>();
+
+  constructor() {
+    const folder = resolve(tempFolderParent(), `bash-mcp-${Math.random().toString(36).slice(2)}`);
+    this.#reaper = new Reaper(folder);
+    this.#processes = new ProcessList(this.#reaper);
+    this.tempFolder = new TempFolder(folder, this.#reaper);
+    this.fifos = new FifoPool(this.tempFolder);
+  }
+
+  filesFor(place: Place | undefined): ShellFiles {
+    if (!place?.confined) return { folder: this.tempFolder, fifos: this.fifos, pathInShell: (path) => path };
+    const { folders, confinement } = place.confined;
+    if (!this.#sandboxFiles) {
+      const folder = new TempFolder(folders.shellFiles, this.#reaper);
+      this.#sandboxFiles = { folder, fifos: new FifoPool(folder) };
+    }
+    return { ...this.#sandboxFiles, pathInShell: (path) => confinement.pathInside(path) };
+  }
+
+  /** Starts a process with no terminal. Rejects with a `LaunchError` if it cannot. */
+  spawn(request: LaunchRequest, descriptors: Descriptors): Promise<PipedProcess> {
+    return this.#launch(request, descriptors, async ({ program, args, cwd, env }) => {
+      const child = this.#withoutTerminals(descriptors, (stdio) =>
+        spawn(program, args, { cwd, env, stdio, detached: true }),
+      );
+      const exited = new Promise<Exit>((done) => child.on("exit", (code, signal) => done(exitOf(code, signal))));
+      await once(child, "spawn");
+      child.on("error", () => {});
+      return { pid: child.pid as number, exited, child };
+    });
+  }
+
+  /** Starts a process on a new pseudo-terminal. Rejects with a `LaunchError` if it cannot. */
+  async spawnOnTerminal(
+    request: LaunchRequest,
+    terminal: { name: string; cols: number; rows: number },
+  ): Promise<LaunchedProcess & { pty: Pty }> {
+    const nodePty = await import("@lydell/node-pty");
+    return this.#launch(request, "terminal", ({ program, args, cwd, env }) => {
+      const pty = nodePty.spawn(program, args, { ...terminal, cwd, env }) as Pty;
+      this.#terminals.add(pty);
+      pty.onExit(() => this.#terminals.delete(pty));
+      const exited = new Promise<Exit>((done) =>
+        pty.onExit(({ signal }) => done({ status: "killed", signal: signalName(signal) })),
+      );
+      return Promise.resolve({ pid: pty.pid, exited, pty });
+    });
+  }
+
+  /** Whether a shell is bash 3 or older. Each shell is asked once. */
+  async isOldBash({ program, env: { PATH } }: ShellProgram): Promise<boolean> {
+    const key = JSON.stringify([program, PATH]);
+    const known = this.#isOldByShell.get(key);
+    if (known !== undefined) return known;
+    const args = ["-c", "case $BASH_VERSION in [123].*) exit 3 ;; esac"];
+    const asked = await this.spawn({ program, args, cwd: "/", env: { PATH } }, ["ignore", "ignore", "ignore"]);
+    const timer = setTimeout(() => void asked.end(), VERSION_TIMEOUT_MS);
+    const exit = await asked.exited.finally(() => clearTimeout(timer));
+    if (exit.status !== "exited") throw new LaunchError(program, "it did not tell its version");
+    this.#isOldByShell.set(key, exit.exitCode === 3);
+    return exit.exitCode === 3;
+  }
+
+  /** Ends every process that was started for `owner`, and what those left behind. */
+  endAllOf(owner: object): Promise<void> {
+    return this.#processes.endAllOf(owner);
+  }
+
+  /** Ends every process that was started, and removes the temporary folder. */
+  close(): Promise<void> {
+    this.fifos.close();
+    this.tempFolder.close();
+    this.#sandboxFiles?.fifos.close();
+    this.#sandboxFiles?.folder.close();
+    this.#processes.close();
+    return this.#reaper.close();
+  }
+
+  /** Every process passes through here, with or without a terminal. */
+  async #launch<Started extends { pid: number; exited: Promise<Exit> }>(
+    { owner, place, ...request }: LaunchRequest,
+    connection: Descriptors | "terminal",
+    start: (call: ProgramCall) => Promise<Started>,
+  ): Promise<Started & LaunchedProcess> {
+    const confinement = place?.confined?.confinement;
+    let call: ReturnType<Confinement["wrap"]> = request;
+    let started: Started;
+    try {
+      if (place?.inside && !confinement) throw new Error("the sandbox is not ready");
+      this.#reaper.ensureRunning();
+      const onTerminal = connection === "terminal";
+      const lastDescriptor = onTerminal ? 2 : connection.length - 1;
+      if (confinement) call = confinement.wrap({ ...request, lastDescriptor }, onTerminal);
+      started = await start(call);
+    } catch (error) {
+      call.cleanUp?.();
+      throw new LaunchError(request.program, error);
+    }
+    const { pid, exited } = started;
+    this.#processes.add(pid, owner);
+    place?.confined?.onStarted(pid);
+    void exited.then(() => {
+      this.#processes.leaderEnded(pid);
+      call.cleanUp?.();
+    });
+    return { ...started, ...controlsOf(pid, confinement?.forks ?? 0, exited) };
+  }
+
+  /**
+   * node-pty leaves its terminals open across exec, so a new process could type into another job. Node cannot close a
+   * descriptor in a child, but it can put /dev/null there.
+   */
+  #withoutTerminals(descriptors: Descriptors, start: (stdio: Descriptors) => ChildProcess): ChildProcess {
+    if (this.#terminals.size === 0) return start(descriptors);
+    const taken = [...this.#terminals].map(({ fd }) => fd);
+    const nothing = openSync("/dev/null", "r");
+    try {
+      const length = Math.max(descriptors.length, Math.max(...taken) + 1);
+      return start(Array.from({ length }, (_, fd) => descriptors[fd] ?? (taken.includes(fd) ? nothing : "ignore")));
+    } finally {
+      closeSync(nothing);
+    }
+  }
+}

@@ -1,0 +1,87 @@
+// A shell that runs one command or script and then ends.
+import { closeSync, openSync } from "node:fs";
+import type { Writable } from "node:stream";
+import type { Place } from "./place";
+import type { Execution, OutputSink } from "./execution";
+import type { Launcher, LaunchRequest } from "./launcher";
+import { commandFor } from "./old-bash";
+import { directoryIn } from "./session-state";
+import { quote } from "./shell-code";
+
+/** Linux refuses one argument of 128 KiB. */
+const MAX_ARGUMENT_BYTES = 100_000;
+
+export interface ProgramExecution extends Execution {
+  /** Present if the request's `stdin` was "pipe". */
+  stdin?: Writable;
+  /** Call it after writing something that the program will answer. */
+  expectOutput(): void;
+}
+
+/** Starts a program whose output goes to `sink`. A number as `stdin` is a file descriptor. */
+export async function startProgram(
+  launcher: Launcher,
+  request: LaunchRequest & { stdin: number | "ignore" | "pipe" },
+  sink: OutputSink,
+): Promise<ProgramExecution> {
+  const pipes = await launcher.filesFor(request.place).fifos.open(sink);
+  const env = { ...request.env, PWD: request.cwd };
+  const launched = await launcher
+    .spawn({ ...request, env }, [request.stdin, pipes.stdout.writer, pipes.stderr.writer])
+    .catch(async (error: unknown) => {
+      await pipes.finish();
+      throw error;
+    });
+  let stopping: Promise<void> | undefined;
+  return {
+    stdin: launched.child.stdin?.on("error", () => {}),
+    expectOutput: () => pipes.expectOutput(),
+    ended: launched.exited.finally(async () => {
+      await stopping;
+      await pipes.finish();
+    }),
+    stop: () => void (stopping ??= launched.end()),
+  };
+}
+
+export interface OneShotRequest {
+  shell: string;
+  command: string;
+  cwd: string;
+  env: Record<string, string>;
+  stdin?: string;
+  /** Inside or outside the sandbox. Absent when the sandbox is off. */
+  place?: Place;
+}
+
+/** Runs `SHELL -c command`. Its stdin is a file, so that the command can open /dev/stdin, or leave it unread. */
+export async function startOneShot(launcher: Launcher, request: OneShotRequest, sink: OutputSink): Promise<Execution> {
+  const { shell, stdin, place } = request;
+  const cwd = directoryIn(place, request.cwd);
+  const env = place && !place.inside && !place.approved ? { ...request.env, PATH: place.safePath } : request.env;
+  const command = await commandFor(launcher, { program: shell, env }, request.command);
+  // Under -c, bash 3.2 counts lines from 0. A blank first line makes up for that.
+  const blankLine = command.includes("\n") && (await launcher.isOldBash({ program: shell, env })) ? "\n" : "";
+  const { folder: tempFolder, pathInShell } = launcher.filesFor(place);
+  let scriptFile: string | undefined;
+  let inputFile: string | undefined;
+  let input: number | undefined;
+  const cleanUp = (): void => {
+    if (input !== undefined) closeSync(input);
+    for (const file of [scriptFile, inputFile]) if (file) tempFolder.remove(file);
+  };
+  try {
+    if (Buffer.byteLength(command) > MAX_ARGUMENT_BYTES) scriptFile = tempFolder.write(command);
+    if (stdin !== undefined) input = openSync((inputFile = tempFolder.write(stdin)), "r");
+    const args = ["-c", scriptFile ? `. ${quote(pathInShell(scriptFile))}` : blankLine + command];
+    const execution = await startProgram(
+      launcher,
+      { program: shell, args, cwd, env, place, stdin: input ?? "ignore" },
+      sink,
+    );
+    return { ...execution, ended: execution.ended.finally(cleanUp) };
+  } catch (error) {
+    cleanUp();
+    throw error;
+  }
+}

@@ -1,0 +1,156 @@
+// Listing, following and ending the machine's processes.
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { uptime } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf } from "../files/errors";
+import { USES_LINUX_FEATURES } from "./platform";
+import { systemEnvironment } from "../files/programs";
+
+/** How long a process has to act on TERM before it gets KILL. */
+const GRACE_MS = 1000;
+const GIVE_UP_MS = 3000;
+
+export interface ProcessInfo {
+  pid: number;
+  parent: number;
+  session: number;
+  /** In hundredths of a second since boot. */
+  started: number;
+}
+
+export type ProcessTest = (process: ProcessInfo) => boolean;
+
+function readFromProc(pid: string): ProcessInfo[] {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+    const [state, parent, , session, ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (state === "Z" || state === "X") return [];
+    return [{ pid: Number(pid), parent: Number(parent), session: Number(session), started: Number(rest[15]) }];
+  } catch (error) {
+    if (isOutOfDescriptors(error)) throw error;
+    return []; // The process has ended since /proc was listed, or is hidden from this user.
+  }
+}
+
+/**
+ * macOS's ps shows no session ids, so the process group is used. A process that left it is found through its parent.
+ * Ages are in whole seconds, so a process can seem up to a second younger than it is.
+ */
+function readFromPs(): ProcessInfo[] {
+  // In BSD's ps, all that follows a "=" can be taken for that column's title, so each column has its own -o.
+  const columns = ["pid", "ppid", "pgid", "state", "etime"].flatMap((name) => ["-o", `${name}=`]);
+  const table = execFileSync("ps", ["-A", ...columns], { cwd: "/", env: systemEnvironment(), encoding: "latin1" });
+  const now = uptime();
+  return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]+ +(\S+)/gm)].map(([, pid, parent, group, age = ""]) => {
+    const [seconds = 0, minutes = 0, hours = 0, days = 0] = age.split(/\D/).reverse().map(Number);
+    const ageSeconds = ((days * 24 + hours) * 60 + minutes) * 60 + seconds;
+    // The age of a process that has only just started can come out below zero, and wrap around.
+    const started = Math.round((ageSeconds > now ? now : now - ageSeconds) * 100);
+    return { pid: Number(pid), parent: Number(parent), session: Number(group), started };
+  });
+}
+
+export function isOutOfDescriptors(error: unknown): boolean {
+  return codeOf(error) === "EMFILE" || codeOf(error) === "ENFILE";
+}
+
+/** The live processes. Undefined if they cannot be listed at the moment, as when no file descriptor is free. */
+export function listProcesses(): ProcessInfo[] | undefined {
+  try {
+    if (!USES_LINUX_FEATURES) return readFromPs();
+    return readdirSync("/proc").flatMap((name) => (/^\d/.test(name) ? readFromProc(name) : []));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Returns a test of whether a process had already started at the time of this call. */
+export function startedBeforeNow(): ProcessTest {
+  const now = Math.round(uptime() * 100);
+  // The clock is coarse. Of two processes that started in the same tick, the earlier has the lower id.
+  const lastPid = USES_LINUX_FEATURES ? Number(readFileSync("/proc/loadavg", "latin1").split(" ")[4]) : 0;
+  return ({ pid, started }) => started < now || (started === now && pid <= lastPid);
+}
+
+/** Returns whether the process was there to get the signal. A negative `pid` names a process group. */
+export function sendSignal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
+
+function withDescendants(all: ProcessInfo[], isRoot: ProcessTest): Set<number> {
+  const found = new Set(all.filter(isRoot).map(({ pid }) => pid));
+  for (const pid of found) for (const other of all) if (other.parent === pid) found.add(other.pid);
+  return found;
+}
+
+/** `pid`, its child, that one's child and so on, `forks` deep. Undefined if one of them is missing. */
+export function lineOfDescent(pid: number, forks: number): number[] | undefined {
+  const all = forks > 0 ? listProcesses() : [];
+  const line = [pid];
+  while (line.length <= forks) {
+    const child = all?.find(({ parent }) => parent === line.at(-1));
+    if (!child) return undefined;
+    line.push(child.pid);
+  }
+  return line;
+}
+
+/** Some processes and their descendants. A process that was seen to be a member stays one when its parent ends. */
+export class ProcessTree {
+  #members: Set<number>;
+
+  constructor(
+    members: Iterable<number>,
+    private readonly isMember: ProcessTest = () => false,
+    /** Such a process and its descendants are never members. */
+    private readonly isSpared: ProcessTest = () => false,
+  ) {
+    this.#members = new Set(members);
+  }
+
+  /** The process session that `leader` began. A daemon has left both its session and its parent, so it is no member. */
+  static ofSession(leader: number, spare?: ProcessTest): ProcessTree {
+    const inSession: ProcessTest = ({ session }) => session === leader;
+    return new ProcessTree([], inSession, (one) => inSession(one) && one.pid !== leader && !!spare?.(one));
+  }
+
+  /** The ids of the members that were last found. */
+  get members(): ReadonlySet<number> {
+    return this.#members;
+  }
+
+  /** The ids of the live members. Undefined if processes cannot be listed at the moment. */
+  find(): Set<number> | undefined {
+    const all = listProcesses();
+    if (!all) return undefined;
+    const members = withDescendants(all, (one) => this.#members.has(one.pid) || this.isMember(one));
+    for (const pid of withDescendants(all, this.isSpared)) members.delete(pid);
+    return (this.#members = members);
+  }
+
+  /**
+   * Sends the members TERM, and KILL to those that remain a second later. Resolves when they are gone. `fallback` is
+   * signalled instead while processes cannot be listed: ending it may be what frees the descriptors to list them with.
+   */
+  async end(fallback: number[] = [...this.#members]): Promise<void> {
+    const began = Date.now();
+    for (let round = 0; Date.now() - began < GIVE_UP_MS; round++) {
+      const members = this.find();
+      if (members?.size === 0) return;
+      const late = Date.now() - began > GRACE_MS;
+      if (late || round === 0) for (const pid of members ?? fallback) sendSignal(pid, late ? "SIGKILL" : "SIGTERM");
+      await sleep(Math.min(5 << round, 100));
+    }
+  }
+}
+
+/** Ends the process session that `leader` began, but for the members that `spare` picks. */
+export function endProcessSession(leader: number, spare?: ProcessTest): Promise<void> {
+  const tree = ProcessTree.ofSession(leader, spare);
+  return tree.end(spare ? [] : [-leader]);
+}

@@ -1,0 +1,118 @@
+// A chat's persistent shell. The session owns the shell's state, so the state outlives any one bash process.
+import type { Place } from "./place";
+import { followBackground, type BackgroundProcesses } from "./background";
+import type { Execution, OutputSink } from "./execution";
+import type { Launcher } from "./launcher";
+import { commandFor } from "./old-bash";
+import { startedBeforeNow } from "./processes";
+import { Queue } from "./queue";
+import { directoryIn, sideOf, type SessionState, type Side } from "./session-state";
+import { ShellProcess, type ShellReport } from "./shell-process";
+
+export interface SessionRequest {
+  shell: string;
+  command: string;
+  /** The state to start from, if the session has none yet. */
+  initialState: SessionState;
+  /** The directory for this command alone. */
+  cwd: string;
+  /** False if the command is known to leave the state as it is, which saves reading the state back. */
+  mayChangeState: boolean;
+  interactive?: boolean;
+  /** Inside or outside the sandbox. Absent when the sandbox is off. */
+  place?: Place;
+}
+
+export interface CommandResult extends ShellReport {
+  /** The processes that the command has left running, if any. */
+  background?: BackgroundProcesses;
+}
+
+/** An `&` that is not part of `&&`, `|&` or a redirection. It may also be quoted text. */
+const BACKGROUND_OPERATOR = /(?<![&|<>])&(?![&>])/;
+
+export class Session {
+  readonly queue = new Queue();
+  #state?: SessionState;
+  readonly #shells = new Map<Side, ShellProcess>();
+
+  constructor(private readonly launcher: Launcher) {}
+
+  /** Absent until the first command, and after `reset`. */
+  get state(): SessionState | undefined {
+    return this.#state;
+  }
+
+  get hasShell(): boolean {
+    return [...this.#shells.values()].some((shell) => shell.alive);
+  }
+
+  get hasChildren(): boolean {
+    return [...this.#shells.values()].some((shell) => shell.hasChildren);
+  }
+
+  /** Call it from `queue`: a session runs one command at a time. */
+  async start(request: SessionRequest, sink: OutputSink): Promise<Execution<CommandResult>> {
+    const { mayChangeState, interactive, place } = request;
+    const state = (this.#state ??= request.initialState);
+    const side = sideOf(place);
+    const runningShell = this.#runningShellFor(place);
+    const { saved, assignments, before } = state.prepare(place, !runningShell);
+    const options = { shell: request.shell, state: saved, interactive, owner: this, place };
+    const shell = runningShell ?? (await ShellProcess.start(this.launcher, options));
+    this.#shells.set(side, shell);
+    place?.confined?.onStarted(shell.session);
+    const command = await commandFor(this.launcher, shell.startedAs, request.command);
+    const isOlder = startedBeforeNow();
+    const pipes = await this.launcher.filesFor(place).fifos.open(sink);
+
+    let stopping: Promise<void> | undefined;
+    let running = true;
+    const isCurrent = (): boolean => shell === this.#shells.get(side);
+    const finish = async (): Promise<CommandResult> => {
+      const cwd = directoryIn(place, request.cwd);
+      const report = await shell.run({ command, cwd, assignments, before, mayChangeState }, pipes, isOlder);
+      running = false;
+      if (report.state && isCurrent()) state.record(place, before, report.state, report.movedTo);
+      else shell.close();
+      if (report.refusedDirectory) state.refusedDirectory = request.cwd;
+      await stopping;
+      const hasWriters = await pipes.finish();
+      // Listing processes takes longer than most commands do, so it needs a sign that one may be left.
+      const hasNewJobs = report.state?.children.some((pid) => !before.children.includes(pid));
+      const mayHaveLeft = hasWriters || hasNewJobs || BACKGROUND_OPERATOR.test(command);
+      const left = mayHaveLeft && !stopping ? shell.followLeftRunning() : undefined;
+      return { ...report, background: left && followBackground(left, pipes) };
+    };
+    const detach = (): void => {
+      if (running && isCurrent()) this.#shells.delete(side);
+    };
+    const stop = (): void => {
+      detach();
+      if (running) stopping ??= shell.interrupt();
+    };
+    return { ended: finish(), stop, detach };
+  }
+
+  /** Ends the bash processes but not their children. The next command gets a new one, with the saved state. */
+  closeShell(): void {
+    for (const shell of this.#shells.values()) shell.close();
+    this.#shells.clear();
+  }
+
+  /** Ends the session's shells and all that they started, and forgets the state. */
+  async reset(): Promise<void> {
+    this.#shells.clear();
+    this.#state = undefined;
+    await this.launcher.endAllOf(this);
+  }
+
+  /** A shell that no longer suits `place` is ended. */
+  #runningShellFor(place: Place | undefined): ShellProcess | undefined {
+    const shell = this.#shells.get(sideOf(place));
+    if (shell?.alive && shell.suits(place)) return shell;
+    shell?.close();
+    this.#shells.delete(sideOf(place));
+    return undefined;
+  }
+}

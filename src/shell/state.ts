@@ -1,0 +1,136 @@
+// What a shell holds between commands, kept by the server so that it outlives the shell.
+import type { ShellView } from "../policy";
+import type { Settings } from "../protocol/settings";
+import { decode, declarationsIn, type Declaration } from "./declarations";
+import { withoutEditorChanges } from "./inherited-environment";
+import { quote } from "./shell-code";
+
+export interface ShellState extends ShellView {
+  /** The variables whose attributes alter or refuse what is assigned to them, such as read-only and integer ones. */
+  variablesWithAttributes?: ReadonlySet<string>;
+  /** The exported variables. */
+  env: Record<string, string>;
+  /**
+   * Shell code that recreates the state, but for its directory, in a shell with an empty environment. A fresh state has
+   * none: its shell starts with `env`.
+   */
+  restore?: () => Buffer;
+  /** The ids of the processes that the shell started with `&`. */
+  children: number[];
+  /** The large variables that no function names. They are read again only if a command may have changed them. */
+  largeVariables: ReadonlyMap<string, Declaration>;
+}
+
+/** These keep programs from waiting in a pager or an editor, where no one can press a key. */
+export const UNATTENDED_VARIABLES = { PAGER: "cat", GIT_PAGER: "cat", GIT_EDITOR: "true", PYTHONUNBUFFERED: "1" };
+
+/** How many fields prologue.sh reports after the status. */
+export const STATE_FIELDS = 7;
+
+/** Reading a variable back costs about 40 ms for each megabyte. */
+const LARGE_VARIABLE_BYTES = 1 << 16;
+/** What prologue.sh reports as the value of a large variable whose size has not changed. */
+const UNCHANGED = "__bash_mcp_unchanged";
+
+/** The variables that bash or the prologue sets by itself, which are not saved. */
+const AUTOMATIC_VARIABLE =
+  /^(_|__bash_mcp_\w+|BASH|BASHOPTS|BASHPID|BASH_(ALIASES|ARGC|ARGV0?|CMDS|COMMAND|LINENO|MONOSECONDS|REMATCH|SOURCE|SUBSHELL|VERSINFO|VERSION|XTRACEFD)|COMP_WORDBREAKS|DIRSTACK|EPOCH(REALTIME|SECONDS)|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|PIPESTATUS|PPID|PWD|S?RANDOM|SECONDS|SHELLOPTS)$/;
+const KEPT_OPTIONS = new Set(["allexport", "keyword", "noclobber", "noglob", "physical", "posix"]);
+const OUR_FUNCTIONS = /^__bash_mcp_\w+ \(\) \n[^]*?^\}.*\n|^declare -\w+ __bash_mcp_\w+\n/gm;
+
+/** What a shell that has just started with `env` holds. */
+export function freshView(cwd: string, env: Record<string, string>): ShellView {
+  const functions = Object.keys(env).flatMap((name) => /^BASH_FUNC_(.+?)(?:%%|\(\))$/.exec(name)?.[1] ?? []);
+  const variables = new Map(Object.entries(env)).set("PWD", cwd);
+  return { cwd, variables, functions: new Set(functions), options: new Set() };
+}
+
+export function freshState(
+  cwd: string,
+  { env: changes, windowEnv }: Partial<Pick<Settings, "env" | "windowEnv">> = {},
+): ShellState {
+  const merged = Object.entries({
+    ...withoutEditorChanges(process.env),
+    ...windowEnv,
+    ...UNATTENDED_VARIABLES,
+    ...changes,
+  });
+  const env = Object.fromEntries(merged.filter((entry): entry is [string, string] => typeof entry[1] === "string"));
+  return { ...freshView(cwd, env), env, children: [], largeVariables: new Map() };
+}
+
+/** A restored shell inherits none of the server's variables. It gets a PATH only so that the shell itself can be found. */
+export function launchEnvironment({ restore, env }: ShellState): NodeJS.ProcessEnv {
+  return restore ? { PATH: process.env.PATH } : env;
+}
+
+function captures(text: string, pattern: RegExp): string[] {
+  return Array.from(text.matchAll(pattern), ([, name = ""]) => decode(name));
+}
+
+function mentions(code: string, variable: string): boolean {
+  return new RegExp(`\\b${variable}\\b`).test(code);
+}
+
+/** The large variables that `command` does not name. Such a variable counts as unchanged if its size stays the same. */
+export function largeVariablesNotNamedIn(command: string, { largeVariables }: ShellState): string[] {
+  return [...largeVariables.keys()].filter((name) => !mentions(command, name));
+}
+
+/** `fields` are those that prologue.sh reports, in Latin-1. */
+export function parseState(fields: string[], before: ShellState): ShellState {
+  const [cwd = "", shopts = "", declarations = "", allFunctions = "", aliases = "", umask = "", jobs = ""] = fields;
+  const variables = new Map<string, string>();
+  const env: Record<string, string> = {};
+  let setOptions: string[] = [];
+  const kept: string[] = [];
+  const variablesWithAttributes = new Set<string>();
+  const largeVariables = new Map<string, Declaration>();
+  for (const reported of declarationsIn(declarations)) {
+    const declaration = (reported.text === UNCHANGED && before.largeVariables.get(reported.name)) || reported;
+    const { statement, flags, name, text } = declaration;
+    if (name === "SHELLOPTS" && text) setOptions = text.split(":").filter((one) => KEPT_OPTIONS.has(one));
+    if (/[rinluc]/.test(flags)) variablesWithAttributes.add(name);
+    if (AUTOMATIC_VARIABLE.test(name)) continue;
+    kept.push(statement);
+    const isLarge = statement.length > LARGE_VARIABLE_BYTES && !flags.includes("x");
+    if (isLarge && !mentions(allFunctions, name)) largeVariables.set(name, declaration);
+    if (text === undefined) continue;
+    variables.set(name, text);
+    if (flags.includes("x")) env[name] = text;
+  }
+
+  const functions = allFunctions.replace(OUR_FUNCTIONS, "");
+  const options = new Set([...captures(shopts, /^shopt -s (\w+)/gm), ...setOptions]);
+  const aliased = options.has("expand_aliases") ? captures(aliases, /^alias (?:-- )?([^=\n]+)=/gm) : [];
+  // Each part is an eval of its own, so that a failure loses only that part. Functions may need extglob to be parsed.
+  // What follows them uses `builtin`, since a function may have the name of one.
+  const parts = (): string[] => [
+    "unset PATH",
+    kept.join("\n"),
+    aliases,
+    umask,
+    "shopt -s extglob",
+    functions,
+    // Turning off a `compat` option that is off already would make bash set BASH_COMPAT.
+    shopts.replace(/^shopt -u compat.*\n/gm, "").replace(/^shopt/gm, "\\builtin shopt"),
+    ...setOptions.map((option) => `\\builtin set -o ${option}`),
+  ];
+  return {
+    cwd: cwd.startsWith("/") ? decode(cwd.slice(0, -1)) : before.cwd,
+    variables,
+    variablesWithAttributes,
+    functions: new Set([...captures(functions, /^(?:function )?(\S+) \(\) $/gm), ...aliased]),
+    options,
+    env,
+    restore: () =>
+      Buffer.from(
+        parts()
+          .map((part) => `\\builtin eval ${quote(part)} 2>/dev/null\n`)
+          .join(""),
+        "latin1",
+      ),
+    children: captures(jobs, /^(\d+)$/gm).map(Number),
+    largeVariables,
+  };
+}
