@@ -1,12 +1,11 @@
 // The commands of the palette.
 import * as vscode from "vscode";
-import { explainAskOnce } from "./ask-once";
+import { explainAskOnce, tryIt } from "./chat";
 import { connectAgent } from "./connect";
 import { newScript } from "./new-script";
 import { pickChatToReview } from "./review";
 import { turnOnSandboxWithDialog } from "./sandbox";
 import { openRule } from "./settings/open";
-import { tryIt } from "./try-it";
 import type { Window } from "./window";
 
 /** An extension cannot ask where the keyboard is, so each key binding passes that as `from`. By default it is Chat. */

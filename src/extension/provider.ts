@@ -1,13 +1,14 @@
 // How an editor starts our servers: Bash MCP itself, and one for each hosted script.
 // VS Code stops a server whose definition changes, and its shells with it. So no definition holds a setting.
+import { readFileSync } from "node:fs";
 import { parse } from "node:path";
 import * as vscode from "vscode";
 import { version } from "../../package.json";
 import { shortHash } from "../files/own-folders";
+import { replaceFile } from "../files/whole-files";
 import type { Servers } from "../workspace/servers";
 import { folderPaths, type WindowPaths } from "./paths";
 import type { CursorServer, ServerList } from "./registration";
-import { offerToBashAgent } from "./settings/bash-agent";
 import type { WindowSettings } from "./settings/window";
 
 export const LABEL = "Bash MCP";
@@ -80,4 +81,32 @@ export function serverList(
     ],
     dispose: () => void vscode.Disposable.from(changed, listener).dispose(),
   };
+}
+
+/** The agent's `when` in the manifest is always true, but names this key. VS Code rereads the file when it changes. */
+const REVISION_KEY = "bashMcp.agentRevision";
+
+/**
+ * Gives the Bash agent the tools of hosted scripts. An agent's file lists the MCP servers that it may use, by label, and
+ * each script is a server of its own. VS Code has no stable API with which to provide an agent, so the labels are added
+ * to the installed file. All windows share that file, so labels are only ever added: VS Code ignores one that matches no
+ * server. An update starts from a clean file.
+ */
+export async function offerToBashAgent(context: vscode.ExtensionContext, labels: string[]): Promise<void> {
+  // Under the debugger the installed file is the checkout's own.
+  if (labels.length === 0 || context.extensionMode === vscode.ExtensionMode.Development) return;
+  const file = context.asAbsolutePath("media/bash.agent.md");
+  const text = readFileSync(file, "utf8");
+  const missing = labels
+    // A label comes from a file's name, and must not be able to end its quotes.
+    .filter((label) => !/['"\\\p{C}]/u.test(label))
+    .map((label) => `'${label.toLowerCase().replace(/\s+/g, "-")}/*'`)
+    .filter((reference) => !text.includes(reference));
+  if (missing.length > 0) {
+    replaceFile(
+      file,
+      text.replace(/^(tools: \[.*)\]$/m, (_, start: string) => `${start}, ${missing.join(", ")}]`),
+    );
+  }
+  await vscode.commands.executeCommand("setContext", REVISION_KEY, labels.join("/"));
 }

@@ -1,6 +1,6 @@
 // Both streams of a command together, in the order that they came.
 import { KiB, lastBytes, NEWLINE, shorten } from "./bytes";
-import { goneNotes } from "./listing";
+import { goneNotes } from "./page";
 import type { Stream } from "./stored-output";
 import type { StreamText } from "./stream-text";
 

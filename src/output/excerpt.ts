@@ -1,6 +1,5 @@
 import { byteLength, firstBytes } from "./bytes";
-import { cutMiddle } from "./cut";
-import { OMITTED, type Preview, readPreview, type Selection } from "./preview";
+import { cutMiddle, OMITTED, readPreview, type Preview, type Selection } from "./cut";
 
 export interface Excerpt {
   stdout: string;

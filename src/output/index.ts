@@ -1,10 +1,10 @@
 export type { Excerpt } from "./excerpt";
 export { looksSecret, Mask } from "./mask/mask";
-export type { CommandPlace } from "./mask/read-file";
+export type { CommandPlace } from "./mask/secret-files";
 export { lastBytes, shorten } from "./bytes";
-export { newId } from "./id";
+export { newId } from "./store";
 export type { Output } from "./output";
-export { Pattern } from "./pattern";
+export { Pattern } from "./search";
 export { OutputStore } from "./store";
 export type { TerminalOutput } from "./terminal";
 export type { Stream } from "./stored-output";

@@ -1,16 +1,14 @@
 import { ArrivalOrder, type OrderedPart } from "./arrival-order";
-import { type Excerpt, excerpt } from "./excerpt";
-import { readPreview, type Selection } from "./preview";
-import { listStreams } from "./listing";
-import type { Mask } from "./mask/mask";
 import { firstBytes, MiB } from "./bytes";
-import { UnreadOutput } from "./unread";
-import { page, type PageRequest } from "./page";
-import type { Pattern } from "./pattern";
+import { readPreview, type Selection } from "./cut";
+import { excerpt, type Excerpt } from "./excerpt";
+import type { Mask } from "./mask/mask";
+import { listStreams, page, type PageRequest } from "./page";
+import { search, type Pattern, type SearchRequest } from "./search";
 import type { StoredOutput, Stream } from "./stored-output";
-import { search, type SearchRequest } from "./search";
 import { StoredCopyLost } from "./stored-stream";
 import { StreamText } from "./stream-text";
+import { UnreadOutput } from "./unread";
 
 /**
  * Output of up to 32 MiB is searched for errors whole. Of more, 1 MiB is searched, and 16 MiB for each whole second that

@@ -1,6 +1,6 @@
+// Lists the lines of a command's streams by their numbers. A search lists its matches in the same frame.
 import { describeBinary, findBinary } from "./binary";
-import { lineCount, goneNotes, type Listing, partsFromLine } from "./listing";
-import { byteLength, KiB, shorten } from "./bytes";
+import { byteLength, firstBytes, KiB, shorten } from "./bytes";
 import type { ByteRange, StreamText } from "./stream-text";
 
 export interface PageRequest {
@@ -55,4 +55,70 @@ function take(
     }
   }
   return { shown, shortened: false };
+}
+
+/** The result of paging or searching one stream. The notes get their brackets later. */
+export interface Listing {
+  lines: string[];
+  notes: string[];
+}
+
+/** Room for the heading and the notes of one stream. */
+const FRAME_BYTES = 360;
+
+/** Lists the smaller stream first, so that the larger has the room that it leaves. */
+export async function listStreams(
+  sources: readonly StreamText[],
+  maxBytes: number,
+  list: (source: StreamText, maxBytes: number) => Listing | Promise<Listing>,
+): Promise<string> {
+  const written = sources.filter((source) => source.size > 0);
+  const smallestFirst = written.toSorted((a, b) => a.size - b.size);
+  const texts = new Map<StreamText, string>();
+  let left = maxBytes;
+  for (const [index, source] of smallestFirst.entries()) {
+    const share = left / (written.length - index);
+    const { lines, notes } = await list(source, Math.max(share / 2, share - FRAME_BYTES));
+    const heading = source.stream === "stderr" && sources.length > 1 && lines.length > 0 ? ["--- stderr ---"] : [];
+    const text = [...heading, ...lines, ...notes.map((note) => `[${note}]`)].join("\n");
+    texts.set(source, text);
+    left -= byteLength(text) + 1;
+  }
+  const nothing = sources.length > 1 ? "(no output)" : `(no output on ${sources[0]?.stream})`;
+  return firstBytes(written.map((source) => texts.get(source)).join("\n") || nothing, maxBytes);
+}
+
+/** The parts of a stream from line `from` on, which counts from the end if negative. */
+export function partsFromLine(source: StreamText, from: number): ByteRange[] {
+  const parts = source.parts();
+  const last = parts.at(-1) ?? parts[0];
+  let line = from;
+  if (from < 0) {
+    const start = source.backLines({ start: last.start, end: Math.max(last.start, last.end - 1) }, -from);
+    if (start > last.start || parts.length === 1) return [{ start, end: last.end }];
+    line = lineCount(source) + from + 1;
+    if (Number.isNaN(line)) return source.partsFrom(last.start);
+  }
+  return parts
+    .map((part) => ({ start: source.findLine(part, line), end: part.end }))
+    .filter(({ start, end }) => start < end);
+}
+
+/** How many lines a stream has; NaN if they were lost uncounted. */
+export function lineCount(source: StreamText): number {
+  const { size, raw } = source;
+  return raw.gap?.end === size ? raw.gap.newlines : source.lineAt(size - 1);
+}
+
+/** Says which lines are gone and why, if any are. */
+export function goneNotes(source: StreamText): string[] {
+  const [head, tail] = source.parts();
+  if (!tail) return [];
+  const { stream, whyGone } = source;
+  if (head.end === 0 && tail.start === tail.end) return [`all of ${stream} is gone: ${whyGone}`];
+  const [first, next] = [source.lineAt(head.end), source.lineAt(tail.start)];
+  if (Number.isNaN(next)) return [`${stream} is gone from line ${first} to near its end: ${whyGone}`];
+  return [
+    `${next > first ? `lines ${first}-${next - 1} of ${stream} are` : `part of line ${first} of ${stream} is`} gone: ${whyGone}`,
+  ];
 }

@@ -1,8 +1,9 @@
+// Searches a stream with a regular expression that a model wrote.
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { createContext, Script } from "node:vm";
 import { findBinary, HOW_TO_READ_BINARY } from "./binary";
-import { goneNotes, type Listing, partsFromLine } from "./listing";
 import { byteLength, firstBytes, lastBytes, shorten } from "./bytes";
-import type { PatternMatch, Pattern } from "./pattern";
+import { goneNotes, partsFromLine, type Listing } from "./page";
 import type { ByteRange, StreamText } from "./stream-text";
 
 export interface SearchRequest {
@@ -151,4 +152,59 @@ class MatchList {
 
 function format(number: number, separator: string, text: string): string {
   return `${number || "?"}${separator}${shorten(text, LINE_BYTES)}`;
+}
+
+const PATTERN_MS = 1000;
+
+/** Where a pattern matched in a text. */
+export interface PatternMatch {
+  start: number;
+  end: number;
+}
+
+/** A regular expression that a model wrote. Matching it may take very long, so it runs under a time limit. */
+export class Pattern {
+  readonly source: string;
+  readonly #expression: RegExp;
+  #runner?: { script: Script; context: { work?: () => unknown } };
+
+  constructor(source: string) {
+    this.source = source;
+    const ignoreCase = source.startsWith("(?i)");
+    // A leading `.*` changes nothing about whether a line matches, and makes a long line take quadratic time.
+    const body = source.slice(ignoreCase ? 4 : 0).replace(/^\.\*(?![?*+{])/, "");
+    try {
+      this.#expression = new RegExp(body, ignoreCase ? "gmi" : "gm");
+    } catch (error) {
+      const cause = (error as Error).message.split(": ").at(-1);
+      throw new Error(
+        `${this.#name} is not a regular expression (${cause}). Put \\ before ( [ { * + ? to mean them as text.`,
+      );
+    }
+  }
+
+  /** Calls `work` with a function that matches the pattern, and throws if `work` passes the time limit. */
+  timed<T>(work: (find: (text: string, from?: number) => PatternMatch | undefined) => T): T {
+    const { script, context } = (this.#runner ??= { script: new Script("work()"), context: createContext() });
+    context.work = () =>
+      work((text, from = 0) => {
+        this.#expression.lastIndex = from;
+        const match = this.#expression.exec(text);
+        return match ? { start: match.index, end: match.index + match[0].length } : undefined;
+      });
+    try {
+      return script.runInContext(context, { timeout: PATTERN_MS }) as T;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+      throw new Error(
+        `${this.#name} passed the time limit of ${PATTERN_MS} ms. Use a simpler one, without nested repeats.`,
+      );
+    } finally {
+      context.work = undefined;
+    }
+  }
+
+  get #name(): string {
+    return `The pattern /${shorten(this.source, 200)}/`;
+  }
 }

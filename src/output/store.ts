@@ -1,7 +1,7 @@
+// Owns the output of a server's commands, and keeps all of it together within the limits.
 import { join } from "node:path";
 import type { Mask } from "./mask/mask";
 import { describeSize, MiB } from "./bytes";
-import { newId } from "./id";
 import { Output } from "./output";
 import { type OutputStorage, StoredOutput } from "./stored-output";
 import { TerminalOutput } from "./terminal";
@@ -17,7 +17,6 @@ interface StoreLimits {
 
 const LIMITS: StoreLimits = { commandBytes: 100 * MiB, totalBytes: 1024 * MiB, memoryBytes: 8 * MiB };
 
-/** Owns the output of a server's commands, and keeps all of it together within the limits. */
 export class OutputStore {
   readonly #mask: Mask;
   readonly #limits: StoreLimits;
@@ -89,4 +88,14 @@ export class OutputStore {
     }
     this.#trimming = false;
   }
+}
+
+/** An id has no digits, which a model could take for a line number, and no vowels, which could spell a word. */
+const LETTERS = "bcdfghjkmnpqrstvwxz";
+/** About 51 bits, so that ids from all the servers that share a history do not meet. */
+const LENGTH = 12;
+
+/** Every letter is random. Ids that are counted up differ in one letter, and a model mixes them up. */
+export function newId(): string {
+  return Array.from({ length: LENGTH }, () => LETTERS[Math.floor(Math.random() * LETTERS.length)]).join("");
 }

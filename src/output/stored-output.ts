@@ -1,6 +1,5 @@
 import { describeSize } from "./bytes";
-import { SegmentFiles } from "./segment-files";
-import { BLOCK, StoredStream, type StreamOwner } from "./stored-stream";
+import { BLOCK, SegmentFiles, StoredStream, type StreamOwner } from "./stored-stream";
 
 export type Stream = "stdout" | "stderr";
 

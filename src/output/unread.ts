@@ -1,6 +1,6 @@
-import { OMITTED, type Selection } from "./preview";
+import { OMITTED, type Selection } from "./cut";
 import { KiB } from "./bytes";
-import type { Pattern } from "./pattern";
+import type { Pattern } from "./search";
 import type { StreamText } from "./stream-text";
 
 /** How far back in the previous piece a match may start. */

@@ -1,7 +1,7 @@
 // What a line may do, as the walk finds it. Each action gets a verdict of its own.
 import { type Arg, baseName, enter } from "./arg";
 import { changesFiles, isStream, type PathUse, type ProgramUsage } from "./programs/program";
-import { isHarmlessVariable } from "./sensitive";
+import { isHarmlessVariable } from "./known-paths";
 import type { LinePart } from "./syntax/tree";
 
 export interface AssignedVariable {

@@ -1,23 +1,21 @@
 // The policy: a line and the rules in, a verdict out. It does no I/O, and never throws.
 import { posix } from "node:path";
+import { foldCase } from "../files/path-names";
 import type { Judgement, Policy, Reason } from "../protocol/verdict";
 import type { Action, CommandAction, UnclearAction } from "./action";
-import { type Arg, literal } from "./arg";
+import { literal, type Arg } from "./arg";
 import type { Context } from "./context";
-import { foldCase } from "../files/path-names";
-import { withTimeLimit } from "./time-limit";
-import { conclude } from "./judgement";
-import type { Findings } from "./line-verdict";
+import { conclude, type Findings } from "./judgement";
 import { PathResolver } from "./path-resolver";
 import { emptyUsage } from "./programs/program";
 import { isShell, readShellCall } from "./programs/shells";
 import { liftsDefaultBan } from "./rules/bans";
 import { parsePattern } from "./rules/pattern";
 import { parseLine } from "./syntax/parse";
-import { type LinePart, TooComplex } from "./syntax/tree";
-import { likelyText, type StandardInput, type WalkScope } from "./walk/walker";
+import { TooComplex, withTimeLimit, type LinePart } from "./syntax/tree";
 import { anyEnd, initialState } from "./walk/state";
 import { LineWalker } from "./walk/walk";
+import { likelyText, type StandardInput, type WalkScope } from "./walk/walker";
 
 export type { Context, Disk, SandboxVariable, SandboxView, ShellView, UndoView } from "./context";
 export { CREDENTIAL_STORES, DOWNLOAD_CACHES, isTrustedName } from "./known-paths";

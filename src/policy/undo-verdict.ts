@@ -7,7 +7,7 @@ import { distinct } from "./judgement";
 import { PathResolver } from "./path-resolver";
 import { type ActionVerdict, Decider } from "./rules/decide";
 import { Areas } from "./sandbox/areas";
-import { grantsTrust } from "./sensitive";
+import { grantsTrust } from "./known-paths";
 
 /** An undo may change far more paths than one `PathResolver` will look up. */
 const PATHS_PER_RESOLVER = 1000;

@@ -1,6 +1,6 @@
 // What the extension sends the panel to draw, and the intents that come back.
 import * as z from "zod";
-import type { Changes, Obstacle } from "./changes";
+import type { Changes, Obstacle } from "./undo";
 import type { Decided, Ended, Question } from "./events";
 
 /** Times are milliseconds since the epoch, by the extension host's clock. */

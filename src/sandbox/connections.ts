@@ -1,7 +1,7 @@
 // Decides each connection that leaves the sandbox: finds the command behind it, and asks the user where it must.
 import type { Socket } from "node:net";
 import { entryFor, isListed, type Destination } from "./hosts";
-import type { PlaceRequest } from "../shell/place";
+import type { PlaceRequest } from "../shell/execution";
 
 /** How many commands that have ended are remembered, for the processes that they left running. */
 const REMEMBERED_COMMANDS = 64;

@@ -1,3 +1,3 @@
 export { doctor } from "./doctor";
 export { Sandbox } from "./sandbox";
-export type { Place, PlaceRequest, SandboxService } from "../shell/place";
+export type { Place, PlaceRequest, SandboxService } from "../shell/execution";

@@ -1,12 +1,13 @@
 // The sandbox on Linux. A holder keeps the namespaces. Each shell joins them, and then gets mounts of its own from a
 // second bubblewrap, so that mounts can change while earlier shells and jobs live on.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { AddressInfo, Server, Socket } from "node:net";
 import { basename, join } from "node:path";
+import { entryAt, existingRealPath } from "../files/disk";
 import { otherNamesOf, parseMountInfo, readMountInfo, type SystemMount } from "../files/mount-info";
-import { entryAt } from "../files/disk";
 import { findProgram } from "../files/programs";
+import { sessionConnecting } from "../files/tcp-table";
 import { withoutComments } from "../shell/shell-code";
 import type { Backend, BackendOptions, Confinement, FileAccess, ProgramCall } from "./confinement";
 import ENTER from "./enter-sandbox.sh";
@@ -16,8 +17,6 @@ import { Ports } from "./ports";
 import { missingProgram, SandboxError } from "./problems";
 import { proxyVariables, serveProxy } from "./proxy";
 import { Relay } from "./relay";
-import { userSockets } from "./sockets";
-import { sessionConnecting } from "../files/tcp-table";
 
 /** Where the shells inside find their FIFOs and scripts. No command can rename or replace anything in `/dev`. */
 const SHELL_FILES = "/dev/bash-mcp";
@@ -208,4 +207,20 @@ class LinuxBackend implements Backend {
     ];
     return { program: bash, args, cwd: "/", env: {}, cleanUp };
   }
+}
+
+/** A socket that was passed into a container is not in the kernel's list there. */
+const SOCKET_VARIABLES = ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"];
+
+/**
+ * The user's Unix sockets, which are those in the server's network namespace. A read-only mount does not stop a
+ * connection to one, so each must be covered.
+ */
+export function userSockets(isOutOfSight: (path: string) => boolean): string[] {
+  const listed = readFileSync("/proc/net/unix", "utf8").match(/(?<= \d+ )\/.*/g) ?? [];
+  const named = SOCKET_VARIABLES.flatMap((name) => /^(?:unix:\/\/)?(\/.*)/.exec(process.env[name] ?? "")?.[1] ?? []);
+  return [...new Set([...listed, ...named])]
+    .filter((path) => !isOutOfSight(path))
+    .flatMap((path) => existingRealPath(path) ?? [])
+    .filter((path) => entryAt(path)?.isSocket());
 }

@@ -2,12 +2,10 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parse } from "jsonc-parser";
-import { entriesOf, entryAt } from "../files/disk";
+import { CLOCK_TICK_MS, entriesOf, entryAt } from "../files/disk";
 import { isWithinAny } from "../files/path-names";
-import type { Limits } from "./workspace-access";
+import type { Limits } from "./workspace-paths";
 
-/** The file system's clock runs behind the server's by up to this much. */
-const CLOCK_LAG_MS = 20;
 const MAX_SETTINGS_BYTES = 100_000;
 
 export interface NewPath {
@@ -45,7 +43,7 @@ export class NewPaths {
   /** Call it when a command starts. Returns what has changed since the one before. */
   betweenCommands(limits: Limits): NewPath[] {
     const last = this.#last;
-    this.#last = { limits, since: Date.now() - CLOCK_LAG_MS };
+    this.#last = { limits, since: Date.now() - CLOCK_TICK_MS };
     if (!last) return [];
     // A path that is older has only now been found, or has only now been named in the settings.
     return changedPaths(last.limits, limits).filter(({ path }) => (entryAt(path)?.ctimeMs ?? 0) >= last.since);

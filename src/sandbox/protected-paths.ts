@@ -1,11 +1,9 @@
 // Finding the paths in a workspace that are read-only inside the sandbox.
 import { basename, dirname, join, resolve } from "node:path";
-import { disk, entriesOf, entryAt, existingRealPath, realPath } from "../files/disk";
+import { CLOCK_TICK_MS, disk, entriesOf, entryAt, existingRealPath, realPath, statOf } from "../files/disk";
 import { isRebuilt, isWithinAny, parentsOf } from "../files/path-names";
 import { isTrustedName } from "../policy";
-import { FolderStamps } from "./folder-stamps";
-import { repositoryAbove, RepositoryReader } from "./repositories";
-import type { Repository } from "./repository-trust";
+import { repositoryAbove, RepositoryReader, type Repository } from "./repositories";
 
 /** A search goes through the folders nearest to the top, and stops after this many. */
 const MAX_SEARCHED_FOLDERS = 3000;
@@ -138,5 +136,29 @@ export class ProtectedPaths {
     }
     this.#searched = new FolderStamps([...queue, ...found.map((path) => dirname(path)), ...found], readAt);
     return found;
+  }
+}
+
+const changeTimeOf = (folder: string): number | undefined => statOf(folder)?.ctimeMs;
+
+/** A quick test of whether any of many paths may have been made, removed or replaced: their folders' times tell. */
+export class FolderStamps {
+  readonly #times = new Map<string, number | undefined>();
+  readonly #isReliable: boolean;
+
+  /** For what was read from `folders` from the time `readAt` on. A missing folder is watched through its parent. */
+  constructor(folders: Iterable<string>, readAt: number) {
+    for (let folder of new Set(folders)) {
+      let time = changeTimeOf(folder);
+      while (time === undefined && folder !== "/") time = changeTimeOf((folder = dirname(folder)));
+      this.#times.set(folder, time);
+    }
+    this.#isReliable = [...this.#times.values()].every((time = 0) => time < readAt - CLOCK_TICK_MS);
+  }
+
+  get unchanged(): boolean {
+    if (!this.#isReliable) return false;
+    for (const [folder, time] of this.#times) if (changeTimeOf(folder) !== time) return false;
+    return true;
   }
 }

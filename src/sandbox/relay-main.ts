@@ -1,7 +1,7 @@
 // The relay: a program that runs in the sandbox's network, makes sockets there and hands them to the server. It is
 // outside the sandbox's process namespace, so nothing inside can see or signal it. No data passes through it.
 import { connect, createServer } from "node:net";
-import type { RelayReply, RelayRequest } from "./relay-messages";
+import type { RelayReply, RelayRequest } from "./relay";
 
 process.on("message", ({ id, action, host, port }: RelayRequest) => {
   const fail = (error: Error): void => void process.send?.({ id, error: error.message } satisfies RelayReply);

@@ -3,7 +3,19 @@ import { spawn, type ChildProcess } from "node:child_process";
 import { Server, Socket } from "node:net";
 import { join } from "node:path";
 import { startFailure } from "./problems";
-import type { RelayReply, RelayRequest } from "./relay-messages";
+
+export interface RelayRequest {
+  id: number;
+  action: "listen" | "connect";
+  host: string;
+  port: number;
+}
+
+/** A reply that has no `error` comes with a socket. */
+export interface RelayReply {
+  id: number;
+  error?: string;
+}
 
 export class Relay {
   readonly #child: ChildProcess;

@@ -1,10 +1,12 @@
-// Where a git repository keeps what must stay read-only: its history, its configuration and its hooks.
+// Where a git repository keeps what must stay read-only (its history, configuration and hooks), and in which repositories
+// git may therefore run outside the sandbox unasked.
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { entryAt, existingRealPath, realPath } from "../files/disk";
-import { parentsOf } from "../files/path-names";
+import { isWithin, isWithinAny, parentsOf } from "../files/path-names";
 
 const MAX_POINTER_BYTES = 8192;
 const GIT_TIMEOUT_MS = 2000;
@@ -66,7 +68,7 @@ function sharedConfigurationFiles(): string[] {
   return [...files, inConfigFolder].map((file) => resolve(file));
 }
 
-const stampOf = (files: string[]): string => files.map((file) => entryAt(realPath(file))?.ctimeMs).join();
+const changeTimesOf = (files: string[]): string => files.map((file) => entryAt(realPath(file))?.ctimeMs).join();
 
 /** Reads repositories, and runs git again only for one whose configuration has changed. */
 export class RepositoryReader {
@@ -84,7 +86,7 @@ export class RepositoryReader {
     let known = this.#known.get(dotGit);
     // The configured paths are among the files, since an included file can name others.
     const files = [...own, ...sharedConfigurationFiles(), ...(known?.paths ?? [])];
-    const stamp = stampOf(files);
+    const stamp = changeTimesOf(files);
     if (known?.stamp !== stamp) {
       const paths = git === undefined ? [] : configuredPaths(dotGit, git);
       known = { files: [...new Set([...files, ...paths])], stamp, paths };
@@ -93,5 +95,93 @@ export class RepositoryReader {
     // Hooks are often links to scripts in the workspace. Only the folder of hooks is protected, not those scripts.
     const hooks = entryAt(join(common, "hooks"))?.isSymbolicLink() ? [join(common, "hooks")] : [];
     return [gitFolder, common, ...hooks, ...known.paths];
+  }
+}
+
+export interface Repository {
+  /** Its `.git`, which can be a folder, a file or a link. */
+  dotGit: string;
+  /** That, and all else from which git takes hooks and configuration. They need not exist. */
+  paths: readonly string[];
+}
+
+/** For a path that exists, a text that changes if the path is removed and made again, or leads somewhere else. */
+function stampOf(path: string): string | undefined {
+  const real = existingRealPath(path);
+  const entry = real === undefined ? undefined : entryAt(real);
+  return entry && `${path}\0${real}\0${entry.ino}\0${entry.birthtimeMs}`;
+}
+
+export function stampsOf(repositories: readonly Repository[]): string[] {
+  return repositories.flatMap(({ paths }) => paths.flatMap((path) => stampOf(path) ?? []));
+}
+
+/** Hooks and configuration run programs, so they must have been read-only before a sandboxed command could write there. */
+export class RepositoryTrust {
+  /** The folders that sandboxed commands have been able to write to. */
+  readonly #exposed: string[] = [];
+  /** The stamps of the paths in those folders that were protected in time. */
+  readonly #safeStamps = new Set<string>();
+  /** The repositories that this server has recorded. It does not record one again after the user has approved it. */
+  readonly #recorded = new Set<string>();
+
+  /** `records` is a hidden folder that all servers share. It has a file for each repository that one found unsafe. */
+  constructor(private readonly records: string) {}
+
+  /** Call it before a command runs inside. `find` is called only if one of its `folders` is new. */
+  expose(folders: readonly string[], find: () => Repository[]): void {
+    const fresh = folders.filter((folder) => !isWithinAny(folder, this.#exposed));
+    if (fresh.length === 0) return;
+    const paths = find().flatMap(({ paths }) => paths.filter((path) => !this.#isExposed(path)));
+    this.accept(paths.flatMap((path) => stampOf(path) ?? []));
+    this.#exposed.push(...fresh);
+  }
+
+  /** For paths that no sandboxed command can have made. */
+  accept(stamps: readonly string[]): void {
+    for (const stamp of stamps) this.#safeStamps.add(stamp);
+  }
+
+  /** Tells later servers of the repositories that were not protected in time, which they could not tell themselves. */
+  record(repositories: readonly Repository[]): void {
+    for (const { dotGit } of repositories.filter((one) => !this.#recorded.has(one.dotGit) && !this.#isSafe(one))) {
+      try {
+        mkdirSync(this.records, { recursive: true, mode: 0o700 });
+        writeFileSync(this.#recordOf(dotGit), `${dotGit}\n`);
+        this.#recorded.add(dotGit);
+      } catch {
+        // The home folder is read-only or full. This server still does not trust the repository.
+      }
+    }
+  }
+
+  /** The user has let git run in the repository whose `.git` is really at `approved`. Later servers do not ask again. */
+  approve(approved: string, repositories: readonly Repository[]): void {
+    for (const { dotGit } of repositories) {
+      if (isWithin(dotGit, dirname(approved))) rmSync(this.#recordOf(dotGit), { force: true });
+    }
+  }
+
+  /** The real paths of the trusted repositories' `.git`. Git also runs in nested ones, so those must be trusted too. */
+  trusted(repositories: readonly Repository[]): string[] {
+    const unsafe = repositories.filter((one) => !this.#isSafe(one) || entryAt(this.#recordOf(one.dotGit)));
+    const isAffected = (dotGit: string): boolean =>
+      unsafe.some((other) => isWithin(other.dotGit, dirname(dotGit)) || realPath(other.dotGit) === realPath(dotGit));
+    return repositories.flatMap(({ dotGit }) => (isAffected(dotGit) ? [] : realPath(dotGit)));
+  }
+
+  #isSafe({ paths }: Repository): boolean {
+    return paths.every((path) => {
+      const stamp = this.#isExposed(path) ? stampOf(path) : undefined;
+      return stamp === undefined || this.#safeStamps.has(stamp);
+    });
+  }
+
+  #isExposed(path: string): boolean {
+    return isWithinAny(path, this.#exposed) || isWithinAny(realPath(path), this.#exposed);
+  }
+
+  #recordOf(dotGit: string): string {
+    return join(this.records, createHash("sha256").update(dotGit).digest("hex"));
   }
 }

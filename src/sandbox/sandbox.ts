@@ -6,7 +6,7 @@ import { messageOf } from "../files/errors";
 import { stateFolder } from "../files/own-folders";
 import { isWithin, isWithinAny } from "../files/path-names";
 import type { Settings } from "../protocol/settings";
-import type { Place, PlaceRequest, SandboxService } from "../shell/place";
+import type { Place, PlaceRequest, SandboxService } from "../shell/execution";
 import type { Backend, BackendOptions, SandboxFolders } from "./confinement";
 import { Connections, NetworkUser } from "./connections";
 import { startLinux } from "./linux";
@@ -15,10 +15,10 @@ import { topFolderInTmp } from "./mounts";
 import { holdsOnlyOurSettings, NewPaths } from "./new-paths";
 import { limitNotes, newPathNote, refusedHostNote } from "./notes";
 import { SandboxError } from "./problems";
-import { RepositoryTrust, stampsOf, type Repository } from "./repository-trust";
+import { RepositoryTrust, stampsOf, type Repository } from "./repositories";
 import { proveConfinement } from "./self-check";
 import { TmpFiles } from "./tmp-files";
-import { OWN_TEMP_PREFIX, WorkspaceAccess, type Limits } from "./workspace-access";
+import { OWN_TEMP_PREFIX, WorkspaceAccess, type Limits } from "./workspace-paths";
 
 /** A sandbox that could not start is tried again after this long, so that mending the machine needs no restart. */
 const RETRY_MS = 5000;

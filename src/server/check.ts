@@ -1,14 +1,13 @@
 // --check: verdicts, with nothing run.
 import * as z from "zod";
-import { type Context, judge } from "../policy";
+import { disk } from "../files/disk";
+import { judge, type Context } from "../policy";
 import type { Settings } from "../protocol/settings";
 import type { Judgement } from "../protocol/verdict";
-import { estimateUncovered } from "../undo/estimate";
-import { disk } from "../files/disk";
-import { readLines, TOO_LONG } from "./lines";
-import type { CallLimits } from "./options/limits";
 import { freshState } from "../shell/state";
-import { openStandardInput } from "./standard-input";
+import { estimateUncovered } from "../undo/estimate";
+import { openStandardInput, readLines, TOO_LONG } from "./input";
+import type { CallLimits } from "./options/limits";
 
 const Request = z.object({ command: z.string() });
 

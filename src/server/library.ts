@@ -14,7 +14,7 @@ import { SessionState } from "../shell/session-state";
 import { freshState } from "../shell/state";
 import { StandaloneSupervisor } from "./supervisors/standalone";
 import { builtInTools, SESSION_TOOLS } from "./tools";
-import { Line } from "./tools/arguments";
+import { Line } from "./tools/tool";
 
 /** Of each stream of a `BashSession`, which is held in memory. */
 const MAX_RESULT_BYTES = 100 << 20;

@@ -1,16 +1,15 @@
 // Everything that one server owns: its shells, its commands and their output. Closing it ends them all.
-import type { Settings } from "../protocol/settings";
-import { CommandList } from "./commands/command-list";
-import { LateReplies } from "./commands/late-replies";
-import { carryOut } from "./commands/orders";
-import { SandboxUse } from "./commands/sandbox-use";
-import { WaitingQuestions } from "./commands/waiting-questions";
-import type { CallLimits } from "./options/limits";
 import { Mask, OutputStore } from "../output";
+import type { Settings } from "../protocol/settings";
 import { Launcher } from "../shell/launcher";
-import { Sessions } from "../shell/sessions";
+import { Sessions } from "../shell/session";
 import { runSetup, type SetupResult } from "../shell/setup";
 import type { ShellState } from "../shell/state";
+import { carryOut, CommandList } from "./commands/command-list";
+import { LateReplies } from "./commands/late-replies";
+import { WaitingQuestions } from "./commands/questions";
+import { SandboxUse } from "./commands/sandbox-use";
+import type { CallLimits } from "./options/limits";
 import type { Supervisor } from "./supervisors/supervisor";
 
 export class Runtime {

@@ -8,7 +8,7 @@ import { limitsOf, type ServerMode } from "./options/limits";
 import { settingsOf } from "./options/settings";
 import { Runtime } from "./runtime";
 import { HostedScript } from "./scripts/hosted";
-import { openStandardInput } from "./standard-input";
+import { openStandardInput } from "./input";
 import { AnyWindowSupervisor } from "./supervisors/any-window";
 import { StandaloneSupervisor } from "./supervisors/standalone";
 import type { Supervisor } from "./supervisors/supervisor";

@@ -4,7 +4,7 @@
 import { closeSync, readSync } from "node:fs";
 import { Socket } from "node:net";
 import { codeOf } from "../files/errors";
-import { USES_LINUX_FEATURES } from "./platform";
+import { USES_LINUX_FEATURES } from "./processes";
 
 /** The pause between two polls is a tenth of the time for which the FIFO has been silent, up to this. */
 const MAX_PAUSE_MS = 250;

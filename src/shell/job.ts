@@ -2,12 +2,10 @@
 import { writeSync } from "node:fs";
 import { codeOf } from "../files/errors";
 import type { TerminalOutput } from "../output";
-import type { Place } from "./place";
 import ENTER from "./enter.sh";
-import type { Execution, Exit } from "./execution";
+import type { Execution, Exit, Place } from "./execution";
 import JOB_WRAPPER from "./job.sh";
-import type { Launcher, Pty } from "./launcher";
-import { commandFor } from "./old-bash";
+import { commandFor, type Launcher, type Pty } from "./launcher";
 import { directoryIn, type Preparation, type SessionState } from "./session-state";
 import { evalCode, quote, withoutComments } from "./shell-code";
 import { launchEnvironment } from "./state";

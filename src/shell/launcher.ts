@@ -6,14 +6,13 @@ import { constants } from "node:os";
 import { resolve } from "node:path";
 import type { IPty } from "@lydell/node-pty";
 import { codeOf, messageOf } from "../files/errors";
+import { rewriteForOldBash } from "../policy/syntax/old-bash";
 import type { Confinement, ProgramCall } from "../sandbox/confinement";
-import type { Exit } from "./execution";
+import type { Exit, Place } from "./execution";
 import { FifoPool } from "./fifo-pool";
-import type { Place } from "./place";
-import { ProcessList } from "./process-list";
 import { endProcessSession, isOutOfDescriptors, lineOfDescent, ProcessTree, sendSignal } from "./processes";
 import type { ProcessTest } from "./processes";
-import { Reaper } from "./reaper";
+import { ProcessList, Reaper } from "./reaper";
 import { TempFolder, tempFolderParent } from "./temp-folder";
 
 /** node-pty does not declare the descriptor that it has on Unix. */
@@ -240,4 +239,11 @@ export class Launcher {
       closeSync(nothing);
     }
   }
+}
+
+const HAS_SUBSTITUTION = /[$<>]\(/;
+
+/** `command` as `shell` must be given it, so that also on macOS's bash 3.2 what runs is what the policy judged. */
+export async function commandFor(launcher: Launcher, shell: ShellProgram, command: string): Promise<string> {
+  return HAS_SUBSTITUTION.test(command) && (await launcher.isOldBash(shell)) ? rewriteForOldBash(command) : command;
 }

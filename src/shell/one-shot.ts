@@ -1,10 +1,8 @@
-// A shell that runs one command or script and then ends.
+// A shell that runs or checks one command or script, and then ends.
 import { closeSync, openSync } from "node:fs";
 import type { Writable } from "node:stream";
-import type { Place } from "./place";
-import type { Execution, OutputSink } from "./execution";
-import type { Launcher, LaunchRequest } from "./launcher";
-import { commandFor } from "./old-bash";
+import type { Execution, OutputSink, Place } from "./execution";
+import { commandFor, type Launcher, type LaunchRequest } from "./launcher";
 import { directoryIn } from "./session-state";
 import { quote } from "./shell-code";
 
@@ -84,4 +82,30 @@ export async function startOneShot(launcher: Launcher, request: OneShotRequest, 
     cleanUp();
     throw error;
   }
+}
+
+const SYNTAX_CHECK_MS = 5000;
+/** The exit code does not tell: bash exits 0 after an error in `[[ … ]]`, and a shell may fail for other reasons. */
+const SYNTAX_ERROR = /syntax error|parse error|unexpected|conditional/i;
+
+/** The shell's own message if it rejects `line`, which our parser cannot always tell. With `-n` it runs none of it. */
+export async function syntaxErrorIn(line: string, program: string, launcher: Launcher): Promise<string | undefined> {
+  // The session may have turned extglob on, and a line that uses it would be rejected without.
+  const shell = { program, env: { PATH: process.env.PATH, BASHOPTS: "extglob" } };
+  const errors: Buffer[] = [];
+  const sink = { write: (_stream: string, chunk: Uint8Array): void => void errors.push(Buffer.from(chunk)) };
+  try {
+    const args = (await launcher.isOldBash(shell)) ? ["-O", "extglob", "-n"] : ["-n"];
+    const script = await commandFor(launcher, shell, line).catch(() => line);
+    const check = await startProgram(launcher, { ...shell, args, cwd: "/", stdin: "pipe" }, sink);
+    check.stdin?.end(`${script}\n`);
+    const timer = setTimeout(() => check.stop(), SYNTAX_CHECK_MS);
+    await check.ended.finally(() => clearTimeout(timer));
+  } catch {
+    // A shell that cannot be started is reported when the command is to run.
+    return undefined;
+  }
+  const messages = Buffer.concat(errors).toString().trim().split("\n");
+  const complaints = messages.filter((message) => !message.includes(": warning: "));
+  return complaints.some((message) => SYNTAX_ERROR.test(message)) ? complaints.join("\n") : undefined;
 }

@@ -1,11 +1,17 @@
-// Listing, following and ending the machine's processes.
+// Listing, following and ending the machine's processes. Each program that we start is a *leader*: it is started with
+// setsid, so the system marks all that descends from it with its id. In our code, "session" means only a chat's shell.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "../files/errors";
-import { USES_LINUX_FEATURES } from "./platform";
 import { systemEnvironment } from "../files/programs";
+
+/**
+ * Whether output and processes are followed in the ways that only Linux has. BASH_MCP_LIKE_MACOS=1 makes Linux use the
+ * ways of macOS instead, so that they can be tested there.
+ */
+export const USES_LINUX_FEATURES = process.platform === "linux" && process.env.BASH_MCP_LIKE_MACOS !== "1";
 
 /** How long a process has to act on TERM before it gets KILL. */
 const GRACE_MS = 1000;

@@ -1,11 +1,8 @@
 // A chat's persistent shell. The session owns the shell's state, so the state outlives any one bash process.
-import type { Place } from "./place";
 import { followBackground, type BackgroundProcesses } from "./background";
-import type { Execution, OutputSink } from "./execution";
-import type { Launcher } from "./launcher";
-import { commandFor } from "./old-bash";
+import type { Execution, OutputSink, Place } from "./execution";
+import { commandFor, type Launcher } from "./launcher";
 import { startedBeforeNow } from "./processes";
-import { Queue } from "./queue";
 import { directoryIn, sideOf, type SessionState, type Side } from "./session-state";
 import { ShellProcess, type ShellReport } from "./shell-process";
 
@@ -114,5 +111,63 @@ export class Session {
     shell?.close();
     this.#shells.delete(sideOf(place));
     return undefined;
+  }
+}
+
+const MAX_IDLE_SHELLS = 16;
+
+/** One session for each chat. */
+export class Sessions {
+  /** Least recently used first. */
+  readonly #byChat = new Map<string, Session>();
+
+  constructor(private readonly launcher: Launcher) {}
+
+  has(chat: string): boolean {
+    return this.#byChat.has(chat);
+  }
+
+  of(chat: string): Session {
+    const session = this.#byChat.get(chat) ?? new Session(this.launcher);
+    this.#byChat.delete(chat);
+    this.#byChat.set(chat, session);
+    return session;
+  }
+
+  async resetAll(): Promise<void> {
+    await Promise.all([...this.#byChat.values()].map((session) => session.reset()));
+  }
+
+  /** Ends the oldest idle shells that have no live child, when there are too many. Their sessions keep their state. */
+  closeSpareShells(): void {
+    if (this.#byChat.size <= MAX_IDLE_SHELLS) return;
+    const idle = [...this.#byChat.values()].filter((session) => session.hasShell && session.queue.idle);
+    let tooMany = idle.length - MAX_IDLE_SHELLS;
+    for (const session of idle) {
+      if (tooMany <= 0) break;
+      if (session.hasChildren) continue;
+      session.closeShell();
+      tooMany--;
+    }
+  }
+}
+
+/** Runs work one piece at a time, in the order in which it was added. */
+export class Queue {
+  #last: Promise<unknown> = Promise.resolve();
+  #length = 0;
+
+  get idle(): boolean {
+    return this.#length === 0;
+  }
+
+  add<T>(work: () => Promise<T>): Promise<T> {
+    this.#length++;
+    const result = this.#last.then(work).finally(() => this.#length--);
+    this.#last = result.then(
+      () => {},
+      () => {},
+    );
+    return result;
   }
 }

@@ -1,9 +1,8 @@
 // One bash process that reads commands from a pipe. It reports each command's end on a descriptor of its own (see
 // prologue.sh), so the output needs no marker and the reply no delay.
 import type { Socket } from "node:net";
-import type { Place } from "./place";
 import ENTER from "./enter.sh";
-import type { Exit } from "./execution";
+import type { Exit, Place } from "./execution";
 import type { OutputPipes } from "./fifo-pool";
 import { LaunchError, type Launcher, type LaunchRequest, type PipedProcess, type ShellFiles } from "./launcher";
 import type { ProcessTest, ProcessTree } from "./processes";

@@ -1,9 +1,7 @@
 // What a shell holds between commands, kept by the server so that it outlives the shell.
 import type { ShellView } from "../policy";
 import type { Settings } from "../protocol/settings";
-import { decode, declarationsIn, type Declaration } from "./declarations";
-import { withoutEditorChanges } from "./inherited-environment";
-import { quote } from "./shell-code";
+import { declarationsIn, decode, quote, type Declaration } from "./shell-code";
 
 export interface ShellState extends ShellView {
   /** The variables whose attributes alter or refuse what is assigned to them, such as read-only and integer ones. */
@@ -133,4 +131,20 @@ export function parseState(fields: string[], before: ShellState): ShellState {
     children: captures(jobs, /^(\d+)$/gm).map(Number),
     largeVariables,
   };
+}
+
+/** They would confuse a Node or an editor that a command starts. */
+const EDITOR_VARIABLE = /^(ELECTRON_RUN_AS_NODE$|VSCODE_)/;
+/** The Snap of VS Code points GTK_PATH and others at its own libraries, and keeps their values under this suffix. */
+const SNAP_SUFFIX = "_VSCODE_SNAP_ORIG";
+
+/** `env` as it was before the editor changed it for itself. Commands inherit this. */
+export function withoutEditorChanges(env: NodeJS.ProcessEnv): Record<string, string> {
+  const entries = Object.entries(env).flatMap(([name, value]): [string, string][] => {
+    if (value === undefined || EDITOR_VARIABLE.test(name) || Object.hasOwn(env, name + SNAP_SUFFIX)) return [];
+    if (!name.endsWith(SNAP_SUFFIX)) return [[name, value]];
+    // An empty one says that the variable was not set.
+    return value ? [[name.slice(0, -SNAP_SUFFIX.length), value]] : [];
+  });
+  return Object.fromEntries(entries);
 }

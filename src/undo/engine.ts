@@ -1,5 +1,5 @@
 // The operations of the worker thread, which index.ts describes. Each runs to its end before the next starts.
-import type { Coverage } from "../protocol/changes";
+import type { Coverage } from "../protocol/undo";
 import { Recorder, type RecordRequest } from "./record/recorder";
 import { preview, reverse } from "./reverse/reverse";
 import { clear, prune } from "./store/prune";

@@ -2,7 +2,7 @@
 //
 // Several processes may share one storage folder. Nothing is cached here, so every answer reflects what the others did.
 // Where a method takes `ids`, they are a run of commands, oldest first, and those that have no record are passed over.
-import type { Coverage } from "../protocol/changes";
+import type { Coverage } from "../protocol/undo";
 import { messageOf } from "../files/errors";
 import type { RecordRequest } from "./record/recorder";
 import { Thread } from "./thread";

@@ -1,5 +1,5 @@
 // What callers give to Undo and get back. Paths here are ordinary absolute paths.
-import type { ChangedFile, Changes, Obstacle } from "../protocol/changes";
+import type { ChangedFile, Changes, Obstacle } from "../protocol/undo";
 
 /** What was recorded of a command, or why nothing could be. With neither field, the command changed nothing. */
 export interface RecordResult {

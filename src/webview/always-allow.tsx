@@ -2,11 +2,9 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Scope } from "../protocol/panel";
-import { Button } from "./controls";
-import { useExtensionHost } from "./extension-host";
-import { useId } from "./id";
 import type { ClickGuard } from "./click-guard";
-import { Untrusted } from "./untrusted";
+import { Button, useExtensionHost, useId } from "./controls";
+import { Untrusted } from "./text";
 
 const SCOPES: { scope: Scope; label: string; suffix: string }[] = [
   { scope: "chat", label: "This chat only", suffix: " in this chat" },

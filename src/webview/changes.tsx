@@ -1,15 +1,11 @@
-// The files and the git state that changed while a command ran, and its Undo.
+// The files and repositories that a command changed, each with its tick box, and the buttons that undo them.
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Obstacle } from "../protocol/changes";
 import type { FinishedRow, UndoState } from "../protocol/panel";
-import { ChangedItem, type Item } from "./changed-item";
-import { Button, Cautions, Problem } from "./controls";
-import { useExtensionHost } from "./extension-host";
-import { count } from "./format";
-import { useId } from "./id";
+import type { ChangedFile, ChangedRepository, Obstacle } from "../protocol/undo";
+import { Button, Cautions, Icon, Problem, useExtensionHost, useId } from "./controls";
 import { changedSummary, isReversal, undoStatusOf } from "./row-status";
-import { Untrusted } from "./untrusted";
+import { count, showInvisible, Untrusted } from "./text";
 
 const NEVER_COVERED =
   "Never covered: anything outside the workspace, build and install folders, and large files or ignored folders that the command does not name.";
@@ -124,5 +120,61 @@ function Refusal({ obstacles, unticked, onUntick }: RefusalProps): JSX.Element {
         {one ? "Untick this file" : "Untick these files"}
       </Button>
     </div>
+  );
+}
+
+const LETTERS = { added: "A", changed: "M", removed: "D" };
+
+/** An obstacle need not be among the listed files, and then only its key and name are known. */
+export type Item = Pick<ChangedFile, "key" | "name"> & Partial<ChangedFile & ChangedRepository>;
+
+interface ItemProps {
+  commandId: string;
+  item: Item;
+  /** Absent once the whole command is undone. */
+  tickBox?: { ticked: boolean; disabled: boolean; set: (ticked: boolean) => void };
+}
+
+export function ChangedItem({ commandId, item, tickBox }: ItemProps): JSX.Element {
+  const { post } = useExtensionHost();
+  const { key, name, change, diffable, doubt, undone, details = [] } = item;
+  const remarks = doubt && !undone ? [...details, doubt] : details;
+  return (
+    <li>
+      {tickBox &&
+        (undone ? (
+          <Icon name="discard" label="Taken back" />
+        ) : (
+          <input
+            type="checkbox"
+            aria-label={showInvisible(name)}
+            checked={tickBox.ticked}
+            disabled={tickBox.disabled}
+            onChange={(event) => tickBox.set(event.currentTarget.checked)}
+          />
+        ))}
+      <div class="file">
+        <div class="literal">
+          {diffable ? (
+            <Button look="link" title="Show the changes" onClick={() => post({ type: "diff", id: commandId, key })}>
+              <Untrusted text={name} />
+            </Button>
+          ) : (
+            <Untrusted text={name} />
+          )}
+        </div>
+        {remarks.map((remark) => (
+          <p class="muted small">
+            <Untrusted text={remark} />
+          </p>
+        ))}
+      </div>
+      {item.details && <Icon name="git-branch" />}
+      {change && (
+        <span class={`letter ${change}`} role="img" aria-label={change} title={change}>
+          {LETTERS[change]}
+        </span>
+      )}
+    </li>
   );
 }

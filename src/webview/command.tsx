@@ -2,8 +2,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Icon } from "./controls";
-import { showInvisible, Untrusted } from "./untrusted";
-import { count } from "./format";
+import { count, showInvisible, Untrusted } from "./text";
 
 export type Range = [from: number, to: number];
 

@@ -1,8 +1,8 @@
 // The pieces that every card is built from.
-import type { ComponentChildren, JSX } from "preact";
-import { truncate } from "./format";
-import { useId } from "./id";
-import { Untrusted } from "./untrusted";
+import { createContext, type ComponentChildren, type JSX } from "preact";
+import { useContext, useState } from "preact/hooks";
+import type { Intent } from "../protocol/panel";
+import { truncate, Untrusted } from "./text";
 
 /** `name` is a codicon's. With no `label` it is decoration. */
 export function Icon({ name, label, spin }: { name: string; label?: string; spin?: boolean }): JSX.Element {
@@ -112,6 +112,35 @@ export function Problem({ text }: { text?: string }): JSX.Element | null {
   return (
     <p class="box error lines small" role="alert">
       <Untrusted block text={truncate(text, 2000)} />
+    </p>
+  );
+}
+
+/** Preact's own `useId` repeats an id among components that mount in different renders. */
+export function useId(): string {
+  return useState(() => `id-${Math.random().toString(36).slice(2)}`)[0];
+}
+
+/** What the page needs of the extension, which runs in another process. */
+export interface ExtensionHost {
+  post: (intent: Intent) => void;
+  /** The time by the extension's clock. In a remote window that is another machine's. */
+  now: () => number;
+}
+
+export const ExtensionHost = createContext<ExtensionHost | undefined>(undefined);
+
+export const useExtensionHost = (): ExtensionHost => useContext(ExtensionHost)!;
+
+/** What the model says of its command. Nothing checks it, so it is labelled, and cannot crowd out the command. */
+export function Description({ text }: { text?: string }): JSX.Element | null {
+  if (!text) return null;
+  return (
+    <p class="description">
+      <span class="muted">The model says: </span>
+      <q>
+        <Untrusted text={truncate(text, 400)} />
+      </q>
     </p>
   );
 }

@@ -1,14 +1,11 @@
-// The finished commands: searching them, and folding the reads.
+// The finished commands: searching them, folding the reads, and the chats that have changes to review.
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { FinishedRow, PanelState } from "../protocol/panel";
-import { Button, Icon, Section } from "./controls";
-import { useExtensionHost } from "./extension-host";
-import { isUnaskedRead, statusOf } from "./row-status";
-import { ChatsToReview } from "./review";
+import type { ChatChanges, FinishedRow, PanelState } from "../protocol/panel";
+import { Button, Icon, Section, useExtensionHost, useId } from "./controls";
 import { Row } from "./row";
-import { Untrusted } from "./untrusted";
-import { truncate, count } from "./format";
+import { isUnaskedRead, statusOf } from "./row-status";
+import { count, truncate, Untrusted } from "./text";
 
 /** A flag for each row that the user has set one on, by its id. */
 type Flags = ReadonlyMap<string, boolean>;
@@ -144,4 +141,40 @@ function moveBetweenRows(event: JSX.TargetedKeyboardEvent<HTMLElement>): void {
   else if (event.key === (head.ariaExpanded === "true" ? "ArrowLeft" : "ArrowRight")) head.click();
   else return;
   event.preventDefault();
+}
+
+const FIRST_CHATS = 2;
+
+export function ChatsToReview({ chats }: { chats: ChatChanges[] }): JSX.Element {
+  const [all, setAll] = useState(false);
+  const shown = all ? chats : chats.slice(0, FIRST_CHATS);
+  return (
+    <ul class="chats" aria-label="Chats that changed files">
+      {shown.map((chat) => (
+        <Chat key={chat.chat} chat={chat} />
+      ))}
+      {shown.length < chats.length && (
+        <li>
+          <Button look="link" onClick={() => setAll(true)}>
+            {count(chats.length - shown.length, "more chat")}
+          </Button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function Chat({ chat: { id, chat, client, commands } }: { chat: ChatChanges }): JSX.Element {
+  const { post } = useExtensionHost();
+  const name = useId();
+  return (
+    <li class="tools">
+      <span id={name} title={`${count(commands, "command")} changed files`}>
+        <Untrusted text={client ? `${chat} · ${truncate(client, 60)}` : chat} />
+      </span>
+      <Button look="quiet" icon="diff-multiple" aria-describedby={name} onClick={() => post({ type: "review", id })}>
+        Review changes
+      </Button>
+    </li>
+  );
 }

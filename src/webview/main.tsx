@@ -3,8 +3,7 @@ import "@vscode/codicons/dist/codicon.css";
 import "../../media/panel.css";
 import { render } from "preact";
 import type { Intent, PanelMessage, PanelState } from "../protocol/panel";
-import { keepFocusWithin } from "./focus";
-import { ExtensionHost } from "./extension-host";
+import { ExtensionHost } from "./controls";
 import { Panel } from "./panel";
 
 declare function acquireVsCodeApi(): { postMessage(intent: Intent): void };
@@ -64,3 +63,21 @@ function hasAllParts(state: Partial<PanelState>): boolean {
 }
 
 start(document.getElementById("root")!);
+
+/**
+ * When the focused element is removed, hands the keyboard to the nearest container that is left. Never to a neighbour:
+ * a key meant for a card that was just withdrawn must not answer the next one.
+ */
+export function keepFocusWithin(root: HTMLElement): void {
+  let focusPath: HTMLElement[] = [];
+  root.addEventListener("focusin", (event) => {
+    focusPath = event.composedPath().filter((target) => target instanceof HTMLElement);
+  });
+  new MutationObserver(() => {
+    const [focused] = focusPath;
+    if (!focused || focused.isConnected) return;
+    const container = focusPath.find((element) => element.isConnected && element.hasAttribute("tabindex"));
+    focusPath = [];
+    if (document.hasFocus() && document.activeElement === document.body) container?.focus({ preventScroll: true });
+  }).observe(root, { childList: true, subtree: true });
+}

@@ -2,11 +2,9 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { GrantsCard, Notice, SetupOffer } from "../protocol/panel";
-import { Button, Icon } from "./controls";
-import { useExtensionHost } from "./extension-host";
-import { useId } from "./id";
 import { useClickGuard } from "./click-guard";
-import { showInvisible, Untrusted } from "./untrusted";
+import { Button, Icon, useExtensionHost, useId } from "./controls";
+import { showInvisible, Untrusted } from "./text";
 
 export function NoticeBox({ notice: { id, level, text, actions } }: { notice: Notice }): JSX.Element {
   const { post } = useExtensionHost();

@@ -1,17 +1,13 @@
-// A card that waits for the user's answer: a command, input for a job, a script's tool, an undo or a connection.
+// A card that waits for the user's answer: a command, input for a job, a script's tool, an undo or a permission.
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
 import { AlwaysAllow } from "./always-allow";
 import { useClickGuard, type ClickGuard } from "./click-guard";
 import { Command, LabelledCommand } from "./command";
-import { Button, Cautions, Icon, Origin, Problem } from "./controls";
-import { Description } from "./description";
-import { useExtensionHost } from "./extension-host";
-import { useId } from "./id";
-import { Reasons } from "./reasons";
+import { Button, Cautions, Description, Icon, Origin, Problem, useExtensionHost, useId } from "./controls";
 import { AddFolders, AlwaysAllowHost, LeavesSandbox, SandboxOffer, SandboxProblem } from "./sandbox";
-import { hasInvisibleText } from "./untrusted";
+import { count, hasInvisibleText, truncate, Untrusted } from "./text";
 
 /** `text` labels the card's `command`, and `detail` its `detail`. */
 const KINDS = {
@@ -154,6 +150,44 @@ function Editor({ draft, onChange }: { draft: string; onChange: (draft?: string)
         onKeyDown={(event) => event.key === "Escape" && !event.isComposing && onChange()}
       />
       {hasInvisibleText(draft) && <LabelledCommand label="The same, with invisible characters shown" text={draft} />}
+    </>
+  );
+}
+
+const FIRST_REASONS = 4;
+
+export function Reasons({ card }: { card: WaitingCard }): JSX.Element | null {
+  const [limit, setLimit] = useState(FIRST_REASONS);
+  // The card has said already why the command leaves the sandbox.
+  const reasons = card.reasons.filter(({ verdict, why }) => verdict === "ask" && why !== card.leavesSandbox);
+  const distinct = [...new Map(reasons.map((reason) => [`${reason.part}\0${reason.why}`, reason])).values()];
+  if (distinct.length === 0) return null;
+  const needsNoName = ["", card.command.trim(), card.host];
+  return (
+    <>
+      <ul class="reasons" aria-label="Why it asks">
+        {distinct.slice(0, limit).map(({ part, why }) => (
+          <li class="with-icon caution">
+            <Icon name="shield" />
+            <span>
+              {!needsNoName.includes(part.trim()) && (
+                <>
+                  <code>
+                    <Untrusted text={truncate(part, 80)} />
+                  </code>
+                  {": "}
+                </>
+              )}
+              <Untrusted text={truncate(why, 400)} />
+            </span>
+          </li>
+        ))}
+      </ul>
+      {distinct.length > limit && (
+        <Button look="link" onClick={() => setLimit(limit + 100)}>
+          {count(distinct.length - limit, "more reason")}
+        </Button>
+      )}
     </>
   );
 }

@@ -1,8 +1,8 @@
 // How a finished command ended and who decided it, in the panel's words.
-import type { Changes } from "../protocol/changes";
+import type { Changes } from "../protocol/undo";
 import type { Decided } from "../protocol/events";
 import type { FinishedRow } from "../protocol/panel";
-import { count } from "./format";
+import { count } from "./text";
 
 export interface RowStatus {
   icon: string;

@@ -3,12 +3,9 @@ import type { JSX } from "preact";
 import type { FinishedRow } from "../protocol/panel";
 import { Changes } from "./changes";
 import { Command } from "./command";
-import { Button, Cautions, Icon, Origin } from "./controls";
-import { Description } from "./description";
-import { useExtensionHost } from "./extension-host";
+import { Button, Cautions, Description, Icon, Origin, useExtensionHost } from "./controls";
 import { changedSummary, decidedBy, isReversal, statusOf, undoStatusOf } from "./row-status";
-import { Untrusted } from "./untrusted";
-import { truncate, duration, timeOfDay } from "./format";
+import { duration, timeOfDay, truncate, Untrusted } from "./text";
 
 /** An open row's heading wraps, and holds a command up to this long. A longer one gets a box of its own. */
 const HEADING_LENGTH = 160;

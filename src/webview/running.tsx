@@ -2,10 +2,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { JobCard, RunningCard } from "../protocol/panel";
-import { Button, Icon, Origin } from "./controls";
-import { useExtensionHost } from "./extension-host";
-import { showInvisible, Untrusted } from "./untrusted";
-import { truncate, elapsed } from "./format";
+import { Button, Icon, Origin, useExtensionHost } from "./controls";
+import { elapsed, showInvisible, truncate, Untrusted } from "./text";
 
 const QUIET_MS = 5000;
 const LAST_LINES = 8;

@@ -2,10 +2,8 @@
 import type { JSX } from "preact";
 import type { WaitingCard } from "../protocol/panel";
 import type { ClickGuard } from "./click-guard";
-import { Button, Icon } from "./controls";
-import { useExtensionHost } from "./extension-host";
-import { truncate } from "./format";
-import { Untrusted } from "./untrusted";
+import { Button, Icon, useExtensionHost } from "./controls";
+import { truncate, Untrusted } from "./text";
 
 const MOST_FOLDERS = 3;
 

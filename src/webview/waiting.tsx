@@ -4,8 +4,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
 import { Button, Section } from "./controls";
 import { Question } from "./question";
-import { showInvisible } from "./untrusted";
-import { truncate } from "./format";
+import { showInvisible, truncate } from "./text";
 
 export function Waiting({ cards }: { cards: WaitingCard[] }): JSX.Element {
   const list = useRef<HTMLDivElement>(null);

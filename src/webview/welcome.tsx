@@ -1,10 +1,9 @@
 // The panel before any command has run, and in a window where none can.
 import type { ComponentChildren, JSX } from "preact";
-import type { OffEnvironment, Environment } from "../protocol/panel";
-import { Button, Icon } from "./controls";
-import { useExtensionHost } from "./extension-host";
+import type { Environment, OffEnvironment } from "../protocol/panel";
+import { Button, Icon, useExtensionHost } from "./controls";
 import { SandboxProblem } from "./sandbox";
-import { Untrusted } from "./untrusted";
+import { Untrusted } from "./text";
 
 export function Off({ environment }: { environment: OffEnvironment }): JSX.Element {
   const { post } = useExtensionHost();

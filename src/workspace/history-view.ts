@@ -1,10 +1,9 @@
 // The part of the history that the panel shows: a page of rows, narrowed by a search.
-import { isUndoable } from "../protocol/changes";
 import type { ChatChanges, FinishedRow, PanelState } from "../protocol/panel";
+import { isUndoable } from "../protocol/undo";
 import type { Undo } from "../undo";
 import { Emitter } from "./emitter";
-import type { History } from "./history";
-import { hasChanges, isReversal, type HistoryEntry } from "./history-entries";
+import { hasChanges, isReversal, type History, type HistoryEntry } from "./history";
 import type { UndoRows } from "./undo-rows";
 
 const ROWS_PER_PAGE = 50;

@@ -2,7 +2,7 @@
 import type { Event } from "../protocol/events";
 import type { JobCard, RunningCard } from "../protocol/panel";
 import { Emitter } from "./emitter";
-import type { DecidedLine } from "./history-lines";
+import type { DecidedLine } from "./history-files";
 import type { Peer } from "./peer";
 
 export interface LiveCommand {

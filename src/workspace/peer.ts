@@ -15,7 +15,7 @@ import type { Order, OutputRequest, RulesTrial } from "../protocol/bridge";
 import { messageOf } from "../files/errors";
 import { Event, Question, type Answer } from "../protocol/events";
 import type { Settings } from "../protocol/settings";
-import { CoverageRequest, UndoOrder, UndoRequest, type UndoService } from "../protocol/undo-requests";
+import { CoverageRequest, UndoOrder, UndoRequest, type UndoService } from "../protocol/undo";
 
 const HEADER = "Content-Length: ";
 const TrialResponse = z.string().nullish();

@@ -5,10 +5,10 @@ import { realPath } from "../files/disk";
 import { messageOf } from "../files/errors";
 import { storageOf } from "../files/own-folders";
 import type { Event } from "../protocol/events";
-import type { UndoResult, UndoService } from "../protocol/undo-requests";
-import { windowsHolding } from "./find-window";
-import { isReversal, type HistoryEntry } from "./history-entries";
-import { describeReversal } from "./undo-result";
+import type { UndoResult, UndoService } from "../protocol/undo";
+import { windowsHolding } from "./announcements";
+import { isReversal, type HistoryEntry } from "./history";
+import { describeReversal } from "./undo-tool";
 import { oneLine, summarize } from "./undo-text";
 import { Workspace } from "./workspace";
 

@@ -1,9 +1,8 @@
 // Undo and Redo, as the panel, the undo tool and the command line share them.
 import { randomUUID } from "node:crypto";
-import { isUndoable, type Changes } from "../protocol/changes";
+import { isUndoable, type Changes } from "../protocol/undo";
 import type { RecordResult, Reversal, Selection, Undo } from "../undo";
-import type { History } from "./history";
-import { hasChanges, isReversal, isUndone, type HistoryEntry } from "./history-entries";
+import { hasChanges, isReversal, isUndone, type History, type HistoryEntry } from "./history";
 import type { LiveCommands } from "./live-commands";
 import type { UndoRecorder } from "./undo-recorder";
 import { oneLine } from "./undo-text";

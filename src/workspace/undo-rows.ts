@@ -3,8 +3,7 @@ import { messageOf } from "../files/errors";
 import type { UndoState } from "../protocol/panel";
 import type { FileVersions, RecordResult, ReviewedFile, Undo } from "../undo";
 import { Emitter } from "./emitter";
-import type { History } from "./history";
-import { hasChanges, type HistoryEntry } from "./history-entries";
+import { hasChanges, type History, type HistoryEntry } from "./history";
 import { changedAnything, type UndoActions } from "./undo-actions";
 
 const NOTHING_LEFT = "Nothing was changed: what is ticked is already as it was before.";

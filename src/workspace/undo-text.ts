@@ -1,5 +1,5 @@
 // Changes and undos in words, for the model and for the command line.
-import type { Changes, Obstacle } from "../protocol/changes";
+import type { Changes, Obstacle } from "../protocol/undo";
 import type { LeftAlone } from "../undo";
 
 const SUMMARY_FILES = 8;

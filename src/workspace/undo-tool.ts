@@ -1,19 +1,18 @@
 // Answers what a server asks about Undo: for the undo tool, and for a question's warning of what Undo cannot cover.
 import { isAbsolute, resolve } from "node:path";
-import type { Coverage } from "../protocol/changes";
 import type {
+  Coverage,
   CoverageRequest,
   UndoOrder,
   UndoPreview,
   UndoRequest,
   UndoResult,
   UndoService,
-} from "../protocol/undo-requests";
-import type { Selection, Undo } from "../undo";
-import type { UndoActions, UndoTarget } from "./undo-actions";
+} from "../protocol/undo";
+import type { Reversal, Selection, Undo } from "../undo";
+import { changedAnything, type UndoActions, type UndoTarget } from "./undo-actions";
 import type { UndoSettings } from "./undo-recorder";
-import { describeReversal, type UndoHints } from "./undo-result";
-import { plannedLines, UNDO_IS_OFF } from "./undo-text";
+import { namesWithReasons, oneLine, plannedLines, summarize, UNDO_IS_OFF } from "./undo-text";
 
 const HINTS: UndoHints = {
   refused: "To undo only the other files, name them in `files`.",
@@ -72,4 +71,33 @@ export class UndoTool implements UndoService {
     }
     return resolve(cwd, file);
   }
+}
+
+/** Sentences that tell the reader what to do next. */
+export interface UndoHints {
+  /** After the files that refused the undo. */
+  refused: string;
+  /** After the files that start unticked. */
+  leftAlone: string;
+}
+
+/** What an undo did or what refused it, in the words that the undo tool and --revert share. */
+export function describeReversal(target: UndoTarget, reversal: Reversal, hints: UndoHints): UndoResult {
+  const indented = (line: string): string => `  ${line}`;
+  if ("obstacles" in reversal) {
+    const obstacles = namesWithReasons(reversal.obstacles).map(indented);
+    return { done: false, text: ["Nothing was changed, because of these:", ...obstacles, hints.refused].join("\n") };
+  }
+  const { entry, kind, later } = target;
+  const what = `\`${oneLine(entry.decided.command, 100)}\`${later ? ` ${later}` : ""}`;
+  const done = changedAnything(reversal);
+  const leftAlone = namesWithReasons(reversal.leftAlone).map(indented);
+  const lines = [
+    done
+      ? `${kind === "redo" ? "Redid" : "Undid"} ${what}: ${summarize(reversal.done)}`
+      : `Nothing was changed: nothing is left to ${kind} of ${what}.`,
+    ...(leftAlone.length > 0 ? ["Left alone:", ...leftAlone, hints.leftAlone] : []),
+    ...reversal.done.caveats.map((caveat) => oneLine(caveat)),
+  ];
+  return { done, text: lines.join("\n") };
 }

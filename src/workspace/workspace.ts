@@ -12,10 +12,9 @@ import { LiveCommands } from "./live-commands";
 import { Questions } from "./questions";
 import { Reports } from "./reports";
 import { UndoActions } from "./undo-actions";
-import { UndoRecorder, type UndoSettings } from "./undo-recorder";
+import { UndoRecorder, UserChanges, type UndoSettings } from "./undo-recorder";
 import { UndoRows } from "./undo-rows";
 import { UndoTool } from "./undo-tool";
-import { UserChanges } from "./user-changes";
 
 /** Old records are pruned a while after the start, when the first commands have had their snapshots, and then daily. */
 const FIRST_PRUNE_MS = 60_000;

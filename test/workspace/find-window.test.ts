@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { stateFolders, windowsFolder } from "../../src/files/own-folders";
-import { findWindow } from "../../src/workspace/find-window";
+import { findWindow } from "../../src/workspace/announcements";
 import { until, useScratch } from "./scratch";
 
 describe("finding the window for a folder", () => {

@@ -4,8 +4,7 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { History } from "../../src/workspace/history";
-import { isUndone } from "../../src/workspace/history-entries";
+import { History, isUndone } from "../../src/workspace/history";
 
 const FOR_EVER = 1_000_000;
 const fixture = (name) => join(__dirname, "fixtures", name);

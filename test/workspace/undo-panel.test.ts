@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { Undo } from "../../src/undo";
 import { History } from "../../src/workspace/history";
-import { UndoRecorder } from "../../src/workspace/undo-recorder";
-import { UserChanges } from "../../src/workspace/user-changes";
+import { UndoRecorder, UserChanges } from "../../src/workspace/undo-recorder";
 import { undoWorker, until, useScratch } from "./scratch";
 
 describe("undo in the panel", () => {

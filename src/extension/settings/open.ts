@@ -7,9 +7,8 @@ import type { Rule } from "../../protocol/verdict";
 import { offsetOfRules, withSetting } from "../../workspace/settings/edit";
 import { editFile, readSettingsAt, settingsFileOf } from "../../workspace/settings/files";
 import { windowFileOf } from "../../workspace/settings/host";
-import { USER_SETTINGS, windowLayout } from "./host";
-import { nextEvent } from "./next-event";
-import { showUserSettings } from "./user-file";
+import { nextEvent, showUserSettings } from "./user-file";
+import { USER_SETTINGS, windowLayout } from "./window";
 
 async function showAt(document: vscode.TextDocument, position: vscode.Position): Promise<void> {
   await vscode.window.showTextDocument(document, { selection: new vscode.Range(position, position) });

@@ -2,7 +2,6 @@
 import { statSync } from "node:fs";
 import * as vscode from "vscode";
 import { decodeForEditing } from "../../workspace/settings/files";
-import { nextEvent } from "./next-event";
 
 const openTabs = (): vscode.Tab[] => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
 const uriOf = (tab?: vscode.Tab): vscode.Uri | undefined =>
@@ -91,4 +90,19 @@ export class UserSettingsFile {
     if (tab && !openBefore.includes(uri.toString())) await vscode.window.tabGroups.close(tab, true);
     return uri;
   }
+}
+
+const MAX_WAIT_MS = 10_000;
+
+/** Resolves at the first event that passes `test`, or when the time is up. */
+export function nextEvent<T>(event: vscode.Event<T>, test: (value: T) => boolean): Promise<void> {
+  return new Promise((resolve) => {
+    const finish = (): void => {
+      clearTimeout(timer);
+      listener.dispose();
+      resolve();
+    };
+    const timer = setTimeout(finish, MAX_WAIT_MS);
+    const listener = event((value) => test(value) && finish());
+  });
 }

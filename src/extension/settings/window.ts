@@ -1,9 +1,15 @@
-// This window's settings, read again whenever VS Code reports a change that may concern them.
-import { join } from "node:path";
+// This window's settings, from VS Code. They are read again whenever it reports a change that may concern them.
+import { dirname, join } from "node:path";
 import * as vscode from "vscode";
+import { stateFolders } from "../../files/own-folders";
+import { patternProblem } from "../../policy";
+import { describeMistakenKey, mayBeOurs, mistakenKeys } from "../../protocol/setting-keys";
+import { Environment, Values } from "../../protocol/settings";
+import { readSetting, type Problem, type Reading } from "../../protocol/settings-file";
+import { readSettingsAt } from "../../workspace/settings/files";
+import type { SettingsHost, WindowLayout } from "../../workspace/settings/host";
 import { SettingsStore } from "../../workspace/settings/store";
-import type { WindowPaths } from "../paths";
-import { settingsHostOf } from "./host";
+import { folderPaths, type WindowPaths } from "../paths";
 import { SelectedPython } from "./python";
 import { UserSettingsFile } from "./user-file";
 
@@ -42,4 +48,75 @@ export class WindowSettings extends SettingsStore implements vscode.Disposable {
   dispose(): void {
     for (const listener of this.#listeners) listener.dispose();
   }
+}
+
+export const USER_SETTINGS = "User settings";
+
+const SETTING_NAMES = Values.keyof().options;
+
+type Level = "globalValue" | "workspaceValue";
+
+export function windowLayout(): WindowLayout {
+  const { workspaceFile } = vscode.workspace;
+  return {
+    folders: folderPaths(),
+    multiRoot: workspaceFile !== undefined,
+    workspaceFile: workspaceFile?.scheme === "untitled" ? undefined : workspaceFile?.fsPath,
+  };
+}
+
+/** VS Code keeps the keys that no extension has declared too, in a tree that is split at their dots. */
+function mistakenKeyProblems(level: Level): Problem[] {
+  const all = vscode.workspace.getConfiguration();
+  return Object.keys(all)
+    .filter(mayBeOurs)
+    .flatMap((key) => {
+      const value = all.inspect(key)?.[level];
+      if (value === undefined) return [];
+      return mistakenKeys(key, value && typeof value === "object" ? Object.keys(value) : undefined);
+    })
+    .map((key) => ({ text: describeMistakenKey(key), hidesRules: true }));
+}
+
+function readThroughEditor(level: Level): Reading {
+  const reading: Reading = { values: {}, problems: mistakenKeyProblems(level) };
+  const configuration = vscode.workspace.getConfiguration("bashMcp");
+  for (const name of SETTING_NAMES) {
+    const value = configuration.inspect(name)?.[level];
+    if (value !== undefined) readSetting(reading, [name, value], patternProblem);
+  }
+  return reading;
+}
+
+function terminalEnv(level: Level): Environment | undefined {
+  const platform = process.platform === "darwin" ? "osx" : "linux";
+  const written = vscode.workspace.getConfiguration("terminal.integrated.env").inspect(platform)?.[level];
+  return Environment.safeParse(written).data;
+}
+
+export function settingsHostOf(
+  paths: WindowPaths,
+  userFile: UserSettingsFile,
+  python: SelectedPython,
+  log: vscode.LogOutputChannel,
+): SettingsHost {
+  return {
+    ownFolders: [dirname(paths.socket), paths.storageRoot, ...stateFolders()],
+    processEnv: process.env,
+    layout: windowLayout,
+    readUser() {
+      const { values, problems } = readThroughEditor("globalValue");
+      // VS Code does not report a syntax error.
+      problems.push(...readSettingsAt(userFile.localPath).problems.filter(({ syntax }) => syntax));
+      return { file: USER_SETTINGS, values, problems, terminalEnv: terminalEnv("globalValue") };
+    },
+    readUnsavedWorkspace: () => readThroughEditor("workspaceValue"),
+    workspaceTerminalEnv: () => terminalEnv("workspaceValue"),
+    selectedPython: () => python.path,
+    hasUnsavedChanges: (file) =>
+      vscode.workspace.textDocuments.some(({ uri, isDirty }) => isDirty && uri.fsPath === file),
+    editUserSettings: (change) => userFile.edit(change),
+    displayPath: (file) => vscode.workspace.asRelativePath(file),
+    warn: (text) => log.warn(text),
+  };
 }

@@ -1,9 +1,20 @@
 // Secrets in the form `NAME=value`: env files, shell commands, flags and connection strings.
 import { NUL } from "../clean";
-import { closingQuote, endOfMatch, startOfName, startsOwnLine, textAfter, textBefore } from "./line";
-import { isMemberName, isPasswordName, isSecretName, isUpperCase, SECRET_WORD } from "./names";
-import type { Span, TextKind } from "./span";
-import { couldBeSecret, isDistinctive, isExpansion, isExpression, isIdentifier, looksLikePassword } from "./values";
+import {
+  couldBeSecret,
+  isDistinctive,
+  isExpansion,
+  isExpression,
+  isIdentifier,
+  isMemberName,
+  isPasswordName,
+  isSecretName,
+  isUpperCase,
+  looksLikePassword,
+  SECRET_WORD,
+} from "./names-and-values";
+import { closingQuote, endOfMatch, startOfName, startsOwnLine, textAfter, textBefore } from "./text";
+import type { Span, TextKind } from "./text";
 
 const NAME_END = new RegExp(`(?:${SECRET_WORD.source})\\w{0,48}=`, "gi");
 const MAX_QUOTED = 8192;

@@ -1,8 +1,5 @@
 // Secrets beside their names in JSON, YAML, TOML, INI and XML. Source code has most of these forms too, so in output a
 // value counts only if it looks like a password. In a file that is known to be configuration, more values count.
-import { closingQuote, endOfMatch, startOfName, startsOwnLine, textAfter, textBefore } from "./line";
-import { isMemberName, isPasswordName, isSecretName, isUpperCase, SECRET_WORD } from "./names";
-import type { Span, TextKind } from "./span";
 import {
   couldBeSecret,
   isDistinctive,
@@ -10,8 +7,15 @@ import {
   isExpansion,
   isExpression,
   isIdentifier,
+  isMemberName,
+  isPasswordName,
+  isSecretName,
+  isUpperCase,
   looksLikePassword,
-} from "./values";
+  SECRET_WORD,
+} from "./names-and-values";
+import { closingQuote, endOfMatch, startOfName, startsOwnLine, textAfter, textBefore } from "./text";
+import type { Span, TextKind } from "./text";
 
 /** One way in which a value follows its name. */
 interface Form {

@@ -1,7 +1,7 @@
 import { findAssignments } from "./assignments";
 import { findConfigValues } from "./config-values";
 import { findConnectionPasswords, findShapes } from "./shapes";
-import type { Span, TextKind } from "./span";
+import type { Span, TextKind } from "./text";
 
 /** The secrets that `text` itself shows to be secrets, by a name beside them or by their format. Private keys aside. */
 export function findSecrets(text: string, kind: TextKind, mayGoOn = false): Span[] {

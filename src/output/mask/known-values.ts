@@ -1,7 +1,6 @@
 import { clean } from "../clean";
-import { textBefore } from "./line";
-import type { Span } from "./span";
-import { isDistinctive, isExample, looksLikePassword } from "./values";
+import { isDistinctive, isExample, looksLikePassword } from "./names-and-values";
+import { textBefore, type Span } from "./text";
 
 /** A longer value is searched for in pieces, each of which fits in the context that is read around a cut. */
 const MAX_PIECE_LENGTH = 2048;

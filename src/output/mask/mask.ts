@@ -1,14 +1,12 @@
+// Puts a placeholder in the place of each secret, and finds placeholders in what a model wrote.
 import { statOf } from "../../files/disk";
 import { findSecrets } from "./find";
 import { KnownValues } from "./known-values";
 import { namedIn } from "./named-files";
-import { isSecretName } from "./names";
-import { findPlaceholders, placeholder, replaceSpans } from "./placeholders";
-import { findPrivateKeys } from "./private-keys";
-import { type CommandPlace, readSmallFile } from "./read-file";
-import { SecretFiles } from "./secret-files";
-import { unfinishedShape } from "./shapes";
-import type { Span } from "./span";
+import { isSecretName } from "./names-and-values";
+import { readSmallFile, SecretFiles, type CommandPlace } from "./secret-files";
+import { findPrivateKeys, unfinishedShape } from "./shapes";
+import { textBefore, type Span } from "./text";
 
 const MAX_LEARNED_AT_ONCE = 128;
 const MAX_LABELS = 4096;
@@ -130,4 +128,35 @@ export class Mask {
       texts.flatMap((text) => this.#withKnown(text, findSecrets(text, "output"))).map(({ label }) => label),
     );
   }
+}
+
+const PLACEHOLDER = /\[masked: ([^\][\n]{1,128})\]/g;
+/** The start of a line, or what comes between a name and its value. */
+const BEFORE_A_VALUE = /(?:^[-+]?|[=:>]|\\n)\s*\\?["']?$/;
+
+export function placeholder(label: string): string {
+  return `[masked: ${label}]`;
+}
+
+/** `text` from `from` to `to`, with a placeholder on each line of each span that reaches into it. */
+export function replaceSpans(text: string, spans: Span[], from: number, to: number): string {
+  let result = "";
+  let at = from;
+  for (const { start, end, label } of spans.sort((a, b) => a.start - b.start || b.end - a.end)) {
+    if (end <= at || start >= to || at >= to) continue;
+    const secret = text.slice(Math.max(at, start), Math.min(end, to));
+    const overlapping = start < at && at > from && text[at - 1] !== "\n";
+    result += text.slice(at, Math.max(at, start));
+    result += secret.replace(/[^\n]+/g, (_, index: number) => (overlapping && index === 0 ? "" : placeholder(label)));
+    at = Math.min(end, to);
+  }
+  return result + text.slice(at, to);
+}
+
+/** The placeholders in `text`. `isValue` says that one stands where a value would, and not in a sentence. */
+export function findPlaceholders(text: string): { label: string; isValue: boolean }[] {
+  return [...text.matchAll(PLACEHOLDER)].map(({ 1: label = "", index }) => ({
+    label,
+    isValue: BEFORE_A_VALUE.test(textBefore(text, index)),
+  }));
 }

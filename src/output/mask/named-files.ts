@@ -2,7 +2,7 @@
 // script inside quotes or a here-document. A wrong guess costs one `stat`.
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { isSecretName } from "./names";
+import { isSecretName } from "./names-and-values";
 
 /** Of a longer line, the start and the end are searched. */
 const MAX_LINE = 16_384;

@@ -1,14 +1,18 @@
-// The secrets that a command may load from files, found before it can print them.
-import { basename, dirname, resolve } from "node:path";
-import { statOf } from "../../files/disk";
-import { EnvFileFinder, isEnvFile } from "./env-files";
+// The secrets that a command may load from files, found before it can print them. Only small regular files are read, and
+// none that the sandbox keeps from commands.
+import * as fs from "node:fs";
+import { opendirSync, type Dirent } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { CLOCK_TICK_MS, realPath, statOf } from "../../files/disk";
+import { attempt } from "../../files/errors";
+import { isWithin } from "../../files/path-names";
 import { findSecrets } from "./find";
-import { expandWord, loadedFiles, type NamedFile, namedIn } from "./named-files";
-import { isSecretName } from "./names";
-import { type CommandPlace, MAX_FILE_BYTES, readSmallFile, versionOf } from "./read-file";
-import type { TextKind } from "./span";
-import { looksLikePassword } from "./values";
+import { expandWord, loadedFiles, namedIn, type NamedFile } from "./named-files";
+import { isSecretName, looksLikePassword } from "./names-and-values";
+import type { TextKind } from "./text";
 
+const MAX_FILE_BYTES = 256 * 1024;
 /** For one command. */
 const MAX_PATHS = 512;
 const MAX_BYTES_READ = 4 * MAX_FILE_BYTES;
@@ -106,4 +110,137 @@ function parse(text: string, file: NamedFile): FileSecrets {
 function kindsOf({ path, sourced }: NamedFile, isScript: boolean): TextKind[] {
   if (sourced || isEnvFile(path)) return [isScript ? "output" : "env file", "command"];
   return [CONFIG_FILE.test(path) && !TRANSLATIONS.test(path) ? "config file" : "output"];
+}
+
+const ENV_FILE = /(?:^|\/)(?:\.env(?:rc|[._-][^/]*)?|[^/]+\.env|\.dev\.vars|\.flaskenv|\.secrets)$/i;
+const EXAMPLE_FILE = /[._-](?:example|sample|template|dist|defaults|d\.ts|js|ts)$/i;
+const NOT_A_PROJECT = /^(?:\.|node_modules$|vendor$|venv$|dist$|build$|target$)/;
+
+const MAX_ENTRIES = 1000;
+const MAX_LISTINGS = 256;
+/** The search for projects inside a workspace folder, such as `apps/api`. */
+const NESTED = { depth: 2, folders: 64, repeatAfterMs: 10_000 };
+
+interface FolderListing {
+  version?: string;
+  envFiles: string[];
+  subfolders: string[];
+}
+
+export function isEnvFile(path: string): boolean {
+  return ENV_FILE.test(path) && !EXAMPLE_FILE.test(path);
+}
+
+/** Finds the env files that a program may load without being told to. A folder is listed again only if it changed. */
+export class EnvFileFinder {
+  readonly #home = realPath(homedir());
+  readonly #listings = new Map<string, FolderListing>();
+  readonly #nested = new Map<string, { at: number; envFiles: string[] }>();
+
+  /** Those in `directories`, in their parents within the workspace, and near the top of the workspace. */
+  find(directories: readonly string[], workspace: readonly string[]): string[] {
+    // A folder often has two names on macOS, where /tmp and /var are links.
+    const tops = workspace.map(realPath);
+    const folders = new Set([...directories.map(realPath), ...tops]);
+    for (const folder of folders) {
+      if (tops.some((top) => isWithin(dirname(folder), top))) folders.add(dirname(folder));
+    }
+    return [
+      ...[...folders].flatMap((folder) => this.#list(folder).envFiles),
+      ...tops.flatMap((top) => this.#findNested(top)),
+    ];
+  }
+
+  #findNested(top: string): string[] {
+    // These hold no one project, and macOS asks the user before a program may list some of their folders.
+    if (isWithin(this.#home, top)) return [];
+    const last = this.#nested.get(top);
+    if (last && performance.now() - last.at < NESTED.repeatAfterMs) return last.envFiles;
+    const envFiles: string[] = [];
+    let level = this.#list(top).subfolders;
+    for (let depth = 0, left = NESTED.folders; depth < NESTED.depth; depth++) {
+      const listings = level.slice(0, left).map((folder) => this.#list(folder));
+      left -= listings.length;
+      envFiles.push(...listings.flatMap((listing) => listing.envFiles));
+      level = listings.flatMap((listing) => listing.subfolders);
+    }
+    this.#nested.set(top, { at: performance.now(), envFiles });
+    return envFiles;
+  }
+
+  #list(folder: string): FolderListing {
+    const stats = statOf(folder);
+    if (!stats?.isDirectory()) return { envFiles: [], subfolders: [] };
+    const version = versionOf(stats);
+    const last = this.#listings.get(folder);
+    if (version && last?.version === version) return last;
+
+    const entries = attempt(() => firstEntries(folder)) ?? [];
+    const names = entries.filter(({ name }) => isEnvFile(name)).map(({ name }) => name);
+    if (entries.length === MAX_ENTRIES) names.push(".env", ".env.local");
+    const projects = entries.filter((entry) => entry.isDirectory() && !NOT_A_PROJECT.test(entry.name));
+    const listing = {
+      version,
+      envFiles: names.map((name) => join(folder, name)),
+      subfolders: projects.slice(0, NESTED.folders).map(({ name }) => join(folder, name)),
+    };
+    if (this.#listings.size >= MAX_LISTINGS) this.#listings.clear();
+    this.#listings.set(folder, listing);
+    return listing;
+  }
+}
+
+function firstEntries(folder: string): Dirent[] {
+  const directory = opendirSync(folder);
+  try {
+    const entries: Dirent[] = [];
+    for (let entry; entries.length < MAX_ENTRIES && (entry = directory.readSync());) entries.push(entry);
+    return entries;
+  } finally {
+    directory.closeSync();
+  }
+}
+
+/** Where a command runs. */
+export interface CommandPlace {
+  cwd: string;
+  /** The workspace's folders. */
+  folders: readonly string[];
+  /** The shell's variables, for a path such as `$CONFIG/secrets.env`. */
+  variables?: ReadonlyMap<string, string>;
+  /**
+   * Present whenever the sandbox is on: the paths that it hides. Then only the workspace's other files are read, since a
+   * command could test guesses at any value that is masked.
+   */
+  hidden?: readonly string[];
+}
+
+/** Text that changes when the file does. Undefined if it changed so lately that the next change might not show. */
+export function versionOf({ dev, ino, size, ctimeMs }: fs.Stats): string | undefined {
+  return Math.abs(Date.now() - ctimeMs) < CLOCK_TICK_MS ? undefined : `${dev} ${ino} ${size} ${ctimeMs}`;
+}
+
+export function readSmallFile(path: string, place: CommandPlace): string | undefined {
+  return attempt(() => {
+    // The caller saw a regular file, but a job may have put a FIFO or a link in its place since.
+    const descriptor = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOCTTY);
+    try {
+      const stats = fs.fstatSync(descriptor);
+      if (!stats.isFile() || stats.size > MAX_FILE_BYTES || isHidden(path, descriptor, place)) return undefined;
+      const bytes = Buffer.allocUnsafe(stats.size);
+      return new TextDecoder().decode(bytes.subarray(0, fs.readSync(descriptor, bytes)));
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  });
+}
+
+function isHidden(path: string, descriptor: number, { folders, hidden }: CommandPlace): boolean {
+  if (!hidden) return false;
+  // Linux says which file is open, whatever has become of its links. Elsewhere the path must still lead to that file.
+  const real = fs.realpathSync.native(process.platform === "linux" ? `/proc/self/fd/${descriptor}` : path);
+  const [opened, found] = [fs.fstatSync(descriptor), fs.lstatSync(real)];
+  if (opened.dev !== found.dev || opened.ino !== found.ino) return true;
+  const holds = (folder: string): boolean => isWithin(real, realPath(folder));
+  return !folders.some(holds) || hidden.some(holds);
 }

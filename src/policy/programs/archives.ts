@@ -1,5 +1,5 @@
 // The programs for archives, which only read when they list or print. The notation is in flags.ts.
-import { refineCompressor } from "./destroyers";
+import { refineCompressor } from "./writers";
 import { given, type ParsedArgs } from "./flags";
 import { NOT_A_READ, program, type ProgramUsage, addPath } from "./program";
 

@@ -1,13 +1,11 @@
 // What does one command do with its arguments? The tables answer; of a program that they lack, the worst is assumed.
-import { type Arg, shorten, isFlag } from "../arg";
-import { WRITERS } from "./writers";
+import { isFlag, names, shorten, type Arg } from "../arg";
 import { findUsage } from "./find";
 import type { GivenFlag } from "./flags";
 import { GIT } from "./git";
-import { changesFiles, emptyUsage, NOT_A_READ, type ProgramRow, type ProgramUsage, addPath } from "./program";
+import { addPath, changesFiles, emptyUsage, NOT_A_READ, table, type ProgramRow, type ProgramUsage } from "./program";
 import { READERS } from "./readers";
-import { testUsage } from "./test";
-import { asksVersion } from "./versions";
+import { WRITERS } from "./writers";
 
 export function usageOf(name: string, args: readonly Arg[]): ProgramUsage {
   if (name === "find") return findUsage(args);
@@ -115,4 +113,58 @@ function apply(row: ProgramRow, args: readonly Arg[], usage: ProgramUsage): void
   else
     for (const operand of parsedArgs.operands)
       addPath(usage, operand, row.operands === "pattern" ? "read" : row.operands);
+}
+
+const FILE_TEST = /^-[abcdefghkprsuwxGLNOS]$/;
+const COMPARISON = /^(==?|!=|<|>|-(eq|ne|lt|le|gt|ge))$/;
+
+/** Which words of `test` and `[` are files, and whether any of them can be taken as code. */
+export function testUsage(args: readonly Arg[]): ProgramUsage {
+  const usage = emptyUsage();
+  const known = (i: number): string => (args[i]?.unknown ? "" : (args[i]?.text ?? ""));
+  const last = args.length - (args.at(-1)?.text === "]" ? 2 : 1);
+  for (const [i, arg] of args.entries()) {
+    const [before, after] = [known(i - 1), known(i + 1)];
+    const joins = before === "-a" && i > 1 && known(i - 2) !== "!";
+    if (before === "-v" || before === "-R") {
+      if (arg.unknown || !/^\w+$/.test(arg.text))
+        usage.whyRunsUnknown = "tests a name with a subscript, which can run commands";
+    } else if (
+      (FILE_TEST.test(before) && !joins && i <= last) ||
+      /-(nt|ot|ef)$/.test(before) ||
+      /^-(nt|ot|ef)$/.test(after)
+    ) {
+      addPath(usage, arg, "read");
+    } else if (i === last || COMPARISON.test(after) || /^-[ao]$/.test(after)) {
+      // Anywhere else an unknown word could be the operator `-v`.
+      usage.texts.add(arg);
+    }
+  }
+  return usage;
+}
+
+/**
+ * The programs that, asked for their version, print it and do nothing else. Left out are those that a project's files can
+ * make load or fetch code first:
+ * - yarn and pnpm (`packageManager`, `yarnPath`), mvn and gradle (extensions), pytest (`conftest.py`);
+ * - poetry (`.poetry/plugins`), go (`toolchain` in go.mod), dotnet (`sdk.paths` in global.json), swift (`.swift-version`);
+ * - cargo, rustc, rustfmt and rustup (`rust-toolchain.toml`, which can name a download or a folder of programs).
+ */
+const QUERIES = table({
+  "--version":
+    names(`node npm npx deno bun python python2 python3 pip pip3 pipx uv ruby gem perl php java javac gcc g++ cc
+    c++ clang clang++ make cmake ninja meson docker podman gh git bash zsh tsc ruff black mypy conda psql sqlite3
+    shellcheck pkg-config protoc ld gdb aws find env timeout xargs nice cp mv rm mkdir touch zip rsync pandoc`),
+  "-v": names("node npm npx bun ruby gem perl php lua tsc docker gcc g++ cc clang make"),
+  "-V": names("python python2 python3 pip pip3 uv deno psql ssh tmux"),
+  "-version": names("java javac kotlinc ffmpeg"),
+  version: names("openssl zig helm"),
+  "version\0--client": names("kubectl"),
+  "compose\0version": names("docker"),
+});
+
+export function asksVersion(name: string, args: readonly Arg[]): boolean {
+  if (args.length > 2 || args.some(({ unknown }) => unknown)) return false;
+  const words = args.map(({ text }) => text).join("\0");
+  return QUERIES.get(words)?.has(name.replace(/^(python3|pip3)\.\d+$/, "$1")) ?? false;
 }

@@ -1,9 +1,8 @@
 // Programs that run another command, and where that command stands among their words. The notation is in flags.ts.
-import { type Arg, shorten, literal, names } from "../arg";
+import { literal, names, shorten, type Arg } from "../arg";
 import { Flags, given, type ParsedArgs } from "./flags";
 import { emptyUsage, table, type ProgramUsage } from "./program";
-import { applyFlags } from "./usage";
-import { asksVersion } from "./versions";
+import { applyFlags, asksVersion } from "./usage";
 
 interface Wrapper {
   flags: Flags;

@@ -4,7 +4,7 @@ import { type Arg, shorten } from "../arg";
 import { folderAtFault, mayBeNoPath, pathUses } from "../named-paths";
 import { MAX_PATH, type PathResolver, under } from "../path-resolver";
 import { changesFiles, isStream, pathText, type PathUse } from "../programs/program";
-import { aimsAtSecret, grantsTrust, isHarmlessVariable, isSecretFile } from "../sensitive";
+import { aimsAtSecret, grantsTrust, isHarmlessVariable, isSecretFile } from "../known-paths";
 
 export interface PathConcern {
   /** `trust` is a write to what grants trust. `loss` is a removal that Undo cannot cover. */

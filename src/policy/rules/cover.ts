@@ -3,7 +3,7 @@ import { isWithin } from "../../files/path-names";
 import type { CommandAction } from "../action";
 import type { Arg } from "../arg";
 import { type PathResolver, under } from "../path-resolver";
-import { aimsAtSecret, grantsTrust, isSecretFile } from "../sensitive";
+import { aimsAtSecret, grantsTrust, isSecretFile } from "../known-paths";
 import type { Concern, PathConcern } from "./concerns";
 import { type CommandPattern, fits, fitsAnyCase, fitsStrictly, spellingsOf, type Wildcard } from "./pattern";
 

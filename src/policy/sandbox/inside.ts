@@ -8,7 +8,7 @@ import type { PathResolver } from "../path-resolver";
 import type { PathUse } from "../programs/program";
 import { type Concern, outsidePathOf, pathConcerns } from "../rules/concerns";
 import { type ActionVerdict, Decider } from "../rules/decide";
-import { isSecretFile } from "../sensitive";
+import { isSecretFile } from "../known-paths";
 import type { Areas } from "./areas";
 
 export class InsideDecider {

@@ -6,9 +6,9 @@ import { type PathResolver, under } from "../path-resolver";
 import { findRepository } from "../programs/git";
 import type { Concern } from "../rules/concerns";
 import { type ActionVerdict, Decider } from "../rules/decide";
-import { isHarmlessVariable, steersShell } from "../sensitive";
+import { isHarmlessVariable, steersShell } from "../known-paths";
 import type { Areas } from "./areas";
-import { type OutsideNeed, outsideNeeds } from "./place";
+import { type OutsideNeed, outsideNeeds } from "./outside-needs";
 
 const MAX_VALUE_SHOWN = 500;
 

@@ -1,10 +1,9 @@
 // Turns unbash's syntax tree into the policy's. unbash parses lazily, so the whole tree is read here, under limits.
 import type * as bash from "unbash";
 import { parse } from "unbash";
-import { readArithmetic } from "./arithmetic";
 import { TooComplex } from "./tree";
 import type { Assignment, EnclosingScript, LinePart, Redirection, SyntaxNode, Word } from "./tree";
-import { quotedText, readHereDocument, readWord, runsOf } from "./words";
+import { quotedText, readArithmetic, readHereDocument, readWord, runsOf } from "./words";
 
 /** Each level of nesting reads its text again, so these limits are what keeps time in step with length. */
 const MAX_SUBSTITUTIONS = 16;

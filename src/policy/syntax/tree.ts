@@ -1,5 +1,6 @@
 // A line as the policy sees it: only what decides which commands run, where, and with which words.
 import type { ParsedScript } from "unbash";
+import { runInNewContext } from "node:vm";
 
 /** A stretch of the line, to show and to mark. */
 export interface LinePart {
@@ -80,3 +81,21 @@ export interface EnclosingScript {
 
 /** Thrown when a line is past a limit of depth, length or work. The message is a clause: `is nested too deeply`. */
 export class TooComplex extends Error {}
+
+/** A shorter line cannot take long, and the guard costs a millisecond. */
+const GUARDED_LENGTH = 500;
+const MAX_MILLISECONDS = 3000;
+
+/**
+ * Does the work on a line, unless that takes too long. The limits on depth and size bound our own work, but not the
+ * parser's on a broken line, and only `vm` can interrupt code that never yields.
+ */
+export function withTimeLimit<T>(line: string, work: () => T): T {
+  if (line.length < GUARDED_LENGTH) return work();
+  try {
+    return runInNewContext("work()", { work }, { timeout: MAX_MILLISECONDS }) as T;
+  } catch (error) {
+    const late = (error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
+    throw late ? new TooComplex("takes too long to read") : error;
+  }
+}

@@ -8,7 +8,7 @@ import { changesFiles, emptyUsage, NOT_A_READ, type ProgramUsage } from "../prog
 import { isShell, readsAsBash, readShellCall, scriptFrom, type ShellCall } from "../programs/shells";
 import { usageOf } from "../programs/usage";
 import { unwrap, type Wrapped } from "../programs/wrappers";
-import { isHarmlessVariable } from "../sensitive";
+import { isHarmlessVariable } from "../known-paths";
 import { parseLine } from "../syntax/parse";
 import { TooComplex, type SyntaxNode } from "../syntax/tree";
 import { BUILTINS, evaluates, STATEFUL_BUILTINS, STATELESS_BUILTINS } from "./builtins";

@@ -4,16 +4,29 @@ import { globFolder, literal, shorten, type Arg } from "../arg";
 import type { ShellView } from "../context";
 import type { PathResolver } from "../path-resolver";
 import type { PathUse } from "../programs/program";
-import { EVALUATES_A_NAME } from "../syntax/arithmetic";
 import { TooComplex } from "../syntax/tree";
 import type { LinePart, Redirection, SimpleCommand, SyntaxNode, Word } from "../syntax/tree";
+import { EVALUATES_A_NAME } from "../syntax/words";
 import { setVariable, UNKNOWN_VALUE } from "./builtins";
 import { Expander } from "./expand";
 import { isForkBomb } from "./fork-bomb";
 import { runInvocation } from "./invocation";
-import { anyEnd, assign, forgetVariables, join, joinEnds, mapEnds, okOrFailed, withChange } from "./state";
-import type { EndStates, WalkState } from "./state";
-import { ANY_VALUE, isNumber, SOME_NUMBER, valueOf } from "./variables";
+import {
+  ANY_VALUE,
+  anyEnd,
+  assign,
+  forgetVariables,
+  isNumber,
+  join,
+  joinEnds,
+  mapEnds,
+  okOrFailed,
+  SOME_NUMBER,
+  valueOf,
+  withChange,
+  type EndStates,
+  type WalkState,
+} from "./state";
 import { likelyText, withSharedInput } from "./walker";
 import type { Invocation, StandardInput, Walker, WalkScope } from "./walker";
 

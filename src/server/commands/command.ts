@@ -1,15 +1,14 @@
 // A command from its start to its end: its time limit, its becoming a job, and the events that report it.
-import type { Resume } from "../../protocol/bridge";
 import { messageOf } from "../../files/errors";
-import type { Decided, Ended, Event } from "../../protocol/events";
-import type { Judgement } from "../../protocol/verdict";
-import type { ResultMeta } from "../call";
 import type { Output } from "../../output";
-import type { Place } from "../../shell/place";
-import type { Execution, Terminal } from "../../shell/execution";
+import type { Resume } from "../../protocol/bridge";
+import type { Decided, Ended, Event } from "../../protocol/events";
+import { MAX_DELAY_MS } from "../../protocol/settings";
+import type { Judgement } from "../../protocol/verdict";
+import type { Execution, Place, Terminal } from "../../shell/execution";
 import { LaunchError } from "../../shell/launcher";
+import type { ResultMeta } from "../call";
 import type { Supervisor } from "../supervisors/supervisor";
-import { PausableTimer } from "./pausable-timer";
 
 /** How often the last lines are sent to the panel and as progress, and how many. */
 const SHOW_LINES_MS = 100;
@@ -260,5 +259,34 @@ export class Command {
     const event = makeEvent();
     this.#events.push(event);
     this.notes.push(...(await this.supervisor.report(event)));
+  }
+}
+
+/** A command's time limit, which stands still while the command waits for the user. */
+class PausableTimer {
+  #remainingMs: number;
+  #resumedAt = 0;
+  /** Absent while it is paused. */
+  #timer?: NodeJS.Timeout;
+
+  /** It starts paused. */
+  constructor(
+    ms: number,
+    private readonly onEnd: () => void,
+  ) {
+    this.#remainingMs = Math.min(ms, MAX_DELAY_MS);
+  }
+
+  resume(): void {
+    if (this.#timer) return;
+    this.#resumedAt = performance.now();
+    this.#timer = setTimeout(this.onEnd, Math.max(0, this.#remainingMs));
+  }
+
+  pause(): void {
+    if (!this.#timer) return;
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#remainingMs -= performance.now() - this.#resumedAt;
   }
 }

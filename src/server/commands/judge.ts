@@ -1,10 +1,13 @@
 // Judges a command with all that the policy needs from the rest of the server.
-import type { Coverage } from "../../protocol/changes";
-import type { Settings } from "../../protocol/settings";
-import type { Call } from "../call";
 import type { CommandPlace } from "../../output";
+import { judge, type ShellView } from "../../policy";
+import type { Settings } from "../../protocol/settings";
+import type { Coverage } from "../../protocol/undo";
+import type { Judgement } from "../../protocol/verdict";
+import type { Side } from "../../shell/session-state";
+import type { Call } from "../call";
 import type { Runtime } from "../runtime";
-import type { Approved, Plan } from "./plan";
+import type { Approved, JudgingContext, Plan } from "./plan";
 
 /** A command whose turn has come, and that is not yet allowed or refused. */
 export interface Undecided {
@@ -51,4 +54,24 @@ export async function judgeCommand(undecided: Undecided, line: string, settings:
   const undo = { uncovered: coverage?.uncovered.map(({ path }) => path) ?? paths, noSnapshot: !!coverage?.noSnapshot };
   const changesVerdict = judgement.sandbox && (undo.uncovered.length > 0 || undo.noSnapshot);
   return { ...judged, coverage, judgement: changesVerdict ? plan.judge(line, { ...context, undo }) : judgement };
+}
+
+/** Judges a line in the state of the shell that would run it. With the sandbox on, that depends on the line's place. */
+export function judgeInShell(
+  line: string,
+  { safePath, ...context }: JudgingContext,
+  shellOn: (side: Side) => ShellView,
+  stdin?: string,
+): Judgement {
+  const judgeIn = (shell: ShellView): Judgement => judge(line, { ...context, shell }, stdin);
+  if (safePath === undefined) return judgeIn(shellOn("outside"));
+  const inside = judgeIn(shellOn("inside"));
+  if (!inside.leavesSandbox) return inside;
+
+  // A line that runs outside unasked gets the safe PATH. One that the user approves gets the session's.
+  const outside = shellOn("outside");
+  const unasked = judgeIn({ ...outside, variables: new Map(outside.variables).set("PATH", safePath) });
+  if (unasked.verdict === "allow") return unasked;
+  const asked = judgeIn(outside);
+  return asked.verdict === "allow" ? unasked : asked;
 }

@@ -1,13 +1,12 @@
 // What a tool hands to `runCommand`: how its command is judged, started and replied to.
+import type { Output } from "../../output";
 import type { Context, SandboxVariable, ShellView } from "../../policy";
 import type { Decided } from "../../protocol/events";
 import type { Settings } from "../../protocol/settings";
 import type { Judgement } from "../../protocol/verdict";
+import type { Execution, Place } from "../../shell/execution";
+import type { Queue } from "../../shell/session";
 import type { Call, Reply } from "../call";
-import type { Output } from "../../output";
-import type { Place } from "../../shell/place";
-import type { Execution } from "../../shell/execution";
-import type { Queue } from "../../shell/queue";
 import type { Command, RunOptions } from "./command";
 
 /** A command that may run. `line` is as the user edited it, and `settings` are those that it was last judged by. */

@@ -6,7 +6,7 @@ import type { Disk, SandboxView } from "../../policy";
 import type { Question } from "../../protocol/events";
 import { SANDBOX_PROBLEM } from "../../protocol/notice-ids";
 import type { Settings } from "../../protocol/settings";
-import type { Place, SandboxService } from "../../shell/place";
+import type { Place, SandboxService } from "../../shell/execution";
 import type { TempFolder } from "../../shell/temp-folder";
 import type { Call } from "../call";
 import type { Supervisor } from "../supervisors/supervisor";

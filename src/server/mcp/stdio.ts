@@ -13,7 +13,7 @@ import {
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { messageOf } from "../../files/errors";
-import { readLines, TOO_LONG, type LineEnds } from "../lines";
+import { readLines, TOO_LONG, type LineEnds } from "../input";
 
 /** How often to check that a client which has ended its input still reads the replies. */
 const READER_CHECK_MS = 2000;

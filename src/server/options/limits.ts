@@ -1,6 +1,6 @@
 // The limits on calls and replies. They follow from the kind of client and from the environment, never from settings.
-import { numberVariable, textVariable } from "./environment";
 import { splitAtCommas } from "./flags";
+import { MAX_DELAY_MS } from "../../protocol/settings";
 
 /** Safely below the 60 s after which many clients give up on a call. */
 export const USUAL_WAIT_MS = 48_000;
@@ -36,4 +36,15 @@ export function limitsOf(mode: ServerMode): CallLimits {
     answerWithinMs: mode === "window" ? windowDeadlineMs() : undefined,
     onlyPrograms: splitAtCommas(textVariable("BASH_MCP_ALLOW")),
   };
+}
+
+export function textVariable(name: string): string | undefined {
+  return process.env[name]?.trim() ? process.env[name] : undefined;
+}
+
+export function numberVariable(name: string, least = 1): number | undefined {
+  const text = textVariable(name)?.trim();
+  if (text === undefined) return undefined;
+  if (/^\d+$/.test(text) && Number(text) >= least) return Math.min(Number(text), MAX_DELAY_MS);
+  throw new Error(`${name} must be a whole number of ${least} or more, not ${JSON.stringify(text)}`);
 }

@@ -6,7 +6,7 @@ import { hiddenProblem, hostProblem, STANDALONE_DEFAULTS, Values, type Settings 
 import { describeProblem, readSettingsFile } from "../../protocol/settings-file";
 import { RuleVerdict, Unlisted, type Rule } from "../../protocol/verdict";
 import { SettingVariables } from "../../workspace/settings/variables";
-import { numberVariable, textVariable } from "./environment";
+import { numberVariable, textVariable } from "./limits";
 import { checkedFile, oneOf, type Flags } from "./flags";
 
 /** Throws with the flag and the value, if `problemOf` finds fault with one. */

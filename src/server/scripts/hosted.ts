@@ -1,20 +1,19 @@
 // Serves a script's tools in place of ours. Each call goes through `runCommand`, like any command.
-import { statSync } from "node:fs";
-import { basename, parse } from "node:path";
-import { judgeScriptCall } from "../../policy";
+import { readdirSync, statSync, watch } from "node:fs";
+import { basename, dirname, join, parse } from "node:path";
 import { messageOf } from "../../files/errors";
+import type { Excerpt, Output } from "../../output";
+import { judgeScriptCall } from "../../policy";
 import type { Settings } from "../../protocol/settings";
+import type { Execution, Exit } from "../../shell/execution";
+import { Queue } from "../../shell/session";
 import type { Call, Reply, ToolListing, ToolSet } from "../call";
 import type { Command } from "../commands/command";
 import { cutToFit, outputBlocks, replyAbout } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
-import type { Excerpt, Output } from "../../output";
 import type { Runtime } from "../runtime";
-import type { Execution, Exit } from "../../shell/execution";
-import { Queue } from "../../shell/queue";
 import { ScriptClient } from "./script-client";
 import { SilentScriptError } from "./script-process";
-import { watchScriptFiles } from "./watch";
 
 /** How long a script may take to start or to list its tools. */
 const ANSWER_MS = 10_000;
@@ -180,4 +179,27 @@ export class HostedScript implements ToolSet {
     if (text !== this.#problem?.text) this.runtime.supervisor.problem(text, this.file);
     this.#problem = { text, wasSilent: error instanceof SilentScriptError };
   };
+}
+
+const MAX_SUBFOLDERS = 32;
+
+/**
+ * Tells when a script changes, or a shell or JSON file beside it or one folder down. Only the script itself knows which
+ * of those it reads. The watchers keep no program alive.
+ */
+export function watchScriptFiles(script: string, listener: (kind: "code" | "json") => void): void {
+  const top = dirname(script);
+  const subfolders = readdirSync(top, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  subfolders.sort((a, b) => Number(b.name === "assets") - Number(a.name === "assets"));
+  const onFile = (_event: string, name: string | null): void => {
+    if (name === basename(script) || name?.endsWith(".sh")) listener("code");
+    else if (name?.endsWith(".json")) listener("json");
+  };
+  for (const folder of [top, ...subfolders.slice(0, MAX_SUBFOLDERS).map(({ name }) => join(top, name))]) {
+    try {
+      watch(folder, { persistent: false }, onFile).on("error", () => {});
+    } catch {
+      // A folder that cannot be read holds no file of the script's.
+    }
+  }
 }

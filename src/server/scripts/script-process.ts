@@ -6,7 +6,7 @@ import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { messageOf } from "../../files/errors";
 import { describeEnding } from "../commands/reply";
-import { readLines, TOO_LONG } from "../lines";
+import { readLines, TOO_LONG } from "../input";
 import type { Launcher } from "../../shell/launcher";
 import { startProgram, type ProgramExecution } from "../../shell/one-shot";
 

@@ -2,14 +2,15 @@
 import { messageOf } from "../../files/errors";
 import type { Answer, Event, Question } from "../../protocol/events";
 import type { Settings } from "../../protocol/settings";
-import type { UndoService } from "../../protocol/undo-requests";
-import { findWindow, type WindowSearch } from "../../workspace/find-window";
+import type { UndoService } from "../../protocol/undo";
+import { findWindow, type WindowSearch } from "../../workspace/announcements";
 import type { Call } from "../call";
 import { restrict, restrictionsInFiles, withoutWhatFlagsAllow, type Restrictions } from "./restrictions";
 import type { StandaloneSupervisor } from "./standalone";
 import type { SupervisedServer, Supervisor } from "./supervisor";
 import { WindowSupervisor } from "./window";
-import { variablesToAdd } from "./window-variables";
+import { looksSecret } from "../../output";
+import { withoutEditorChanges } from "../../shell/state";
 
 const WITHOUT_WINDOW =
   "Until a window can be used, there is no panel, and a command that needs approval is asked about here or refused";
@@ -109,4 +110,25 @@ export class AnyWindowSupervisor implements Supervisor {
     this.#lastNote = note;
     if (note) notes.push(note);
   }
+}
+
+/** These say where a shell is, and mean nothing in another process. */
+const POSITION = /^(_|PWD|OLDPWD|SHLVL)$/;
+/** A proxy's address may hold a password, and nothing can be downloaded without it. */
+const PROXY = /_proxy$/i;
+
+/**
+ * What a server's `own` environment lacks of the window's. Codex and other clients pass only a few variables, but
+ * `git push` needs SSH_AUTH_SOCK, and builds need proxies and JAVA_HOME. Secrets are left out, since the client may have
+ * held them back on purpose.
+ */
+export function variablesToAdd(own: NodeJS.ProcessEnv, windowEnv: Record<string, string>): Record<string, string> {
+  const offered = withoutEditorChanges(windowEnv);
+  const missing = Object.entries(offered).filter(
+    ([name, value]) =>
+      own[name] === undefined && !POSITION.test(name) && (PROXY.test(name) || !looksSecret(name, value)),
+  );
+  // An app that was started from the Dock has only the system's folders on its PATH.
+  const folders = new Set([own.PATH, offered.PATH].flatMap((searchPath) => searchPath?.split(":") ?? []));
+  return { ...Object.fromEntries(missing), ...(folders.size > 0 && { PATH: [...folders].join(":") }) };
 }

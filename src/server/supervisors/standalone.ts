@@ -3,7 +3,7 @@ import { appendFileSync } from "node:fs";
 import { messageOf } from "../../files/errors";
 import { LOG_VERSION, type Answer, type Event, type Question } from "../../protocol/events";
 import type { Settings } from "../../protocol/settings";
-import type { UndoService } from "../../protocol/undo-requests";
+import type { UndoService } from "../../protocol/undo";
 import { withAllowRules } from "../../protocol/verdict";
 import { stateFolders } from "../../files/own-folders";
 import type { StandaloneWorkspace } from "../../workspace/standalone";

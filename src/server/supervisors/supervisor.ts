@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { Order, OutputPart, OutputRequest, Resume, RulesTrial } from "../../protocol/bridge";
 import { ONLY_CHAT, type Answer, type Event, type Question } from "../../protocol/events";
 import type { Settings } from "../../protocol/settings";
-import type { UndoService } from "../../protocol/undo-requests";
+import type { UndoService } from "../../protocol/undo";
 import type { Call } from "../call";
 
 export interface Supervisor {

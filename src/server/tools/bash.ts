@@ -1,23 +1,21 @@
 // The `bash` tool: a command in the chat's persistent shell, or a job that starts from that shell's state.
 import * as z from "zod";
 import { messageOf } from "../../files/errors";
+import type { Output, Pattern, TerminalOutput } from "../../output";
 import type { Settings } from "../../protocol/settings";
 import type { Judgement } from "../../protocol/verdict";
-import type { Call, Reply } from "../call";
-import type { Command, TimeLimit } from "../commands/command";
-import { inputHint } from "../commands/input-hints";
-import { judgeInShell } from "../commands/judge-in-shell";
-import { reportLeftRunning } from "../commands/left-running";
-import type { Plan } from "../commands/plan";
-import { describeEnding, hasFailed, inBrackets, outputBlocks, replyAbout } from "../commands/reply";
-import { runCommand } from "../commands/run-command";
-import type { Output, Pattern, TerminalOutput } from "../../output";
-import type { Runtime } from "../runtime";
 import { JOB_COLUMNS, JOB_ROWS, startJob } from "../../shell/job";
 import type { CommandResult, Session } from "../../shell/session";
 import { SessionState } from "../../shell/session-state";
-import { Count, directoryOf, Line, Outside } from "./arguments";
-import { defineTool } from "./tool";
+import type { Call, Reply } from "../call";
+import type { Command, TimeLimit } from "../commands/command";
+import { reportLeftRunning } from "../commands/command-list";
+import { judgeInShell } from "../commands/judge";
+import type { Plan } from "../commands/plan";
+import { describeEnding, hasFailed, inBrackets, inputHint, outputBlocks, replyAbout } from "../commands/reply";
+import { runCommand } from "../commands/run-command";
+import type { Runtime } from "../runtime";
+import { Count, defineTool, directoryOf, Line, Outside } from "./tool";
 import { newOutputBlocks, patternOf, waitAfterAction, waitFor } from "./wait";
 
 const Arguments = z.object({

@@ -1,15 +1,14 @@
 // The `job` tool: types into a job's terminal, or stops the job.
 import * as z from "zod";
+import type { Pattern } from "../../output";
 import { judgeInput } from "../../policy";
+import type { Terminal } from "../../shell/execution";
 import type { Call, Reply } from "../call";
 import type { Command } from "../commands/command";
 import { describeState, hasFailed } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
-import type { Pattern } from "../../output";
 import type { Runtime } from "../runtime";
-import type { Terminal } from "../../shell/execution";
-import { Line } from "./arguments";
-import { defineTool } from "./tool";
+import { defineTool, Line } from "./tool";
 import { newOutputBlocks, patternOf, waitAfterAction, waitFor, type Wait } from "./wait";
 
 function terminalOf(job: Command): Terminal {

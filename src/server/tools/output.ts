@@ -1,13 +1,12 @@
 // The `output` tool: pages, searches or waits for a command's output, or lists the chat's commands.
 import * as z from "zod";
+import { shorten } from "../../output";
 import type { Call, Reply } from "../call";
 import type { Command } from "../commands/command";
 import { describeEnding, inBrackets, roomBeside, tellState } from "../commands/reply";
 import { USUAL_WAIT_MS } from "../options/limits";
-import { shorten } from "../../output";
 import type { Runtime } from "../runtime";
-import { Count } from "./arguments";
-import { defineTool } from "./tool";
+import { Count, defineTool } from "./tool";
 import { newOutputBlocks, patternOf, waitFor } from "./wait";
 
 const MAX_LISTED = 20;

@@ -1,15 +1,14 @@
 // The `run` tool: a command in a new shell. Its replies read as those of @sealgate/bash-mcp do.
 import * as z from "zod";
-import type { Command } from "../commands/command";
-import { judgeInShell } from "../commands/judge-in-shell";
 import { shorten, type Excerpt, type Stream } from "../../output";
+import { startOneShot } from "../../shell/one-shot";
+import { freshView } from "../../shell/state";
+import type { Command } from "../commands/command";
+import { judgeInShell } from "../commands/judge";
 import { describeEnding, inBrackets, replyAbout, roomBeside } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
 import type { Runtime } from "../runtime";
-import { startOneShot } from "../../shell/one-shot";
-import { freshView } from "../../shell/state";
-import { Count, directoryOf, Line, Outside } from "./arguments";
-import { defineTool } from "./tool";
+import { Count, defineTool, directoryOf, Line, Outside } from "./tool";
 
 const STREAM_BYTES = 5 << 20;
 

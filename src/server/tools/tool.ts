@@ -1,8 +1,10 @@
-// How a built-in tool is defined.
+// How a built-in tool is defined, the arguments that several tools share, and how to read what models really send.
+import { resolve } from "node:path";
 import * as z from "zod";
+import { cwdProblem } from "../../files/disk";
+import type { Settings } from "../../protocol/settings";
 import type { Call, Reply, ToolListing } from "../call";
 import type { Runtime } from "../runtime";
-import { normalizeArguments } from "./arguments";
 
 /** What a tool's description may say of the server. */
 export interface ServerFacts {
@@ -61,4 +63,64 @@ export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<S
       );
     },
   };
+}
+
+const MAX_COMMAND_BYTES = 1 << 20;
+
+export const Line = z
+  .string()
+  .refine((text) => !text.includes("\0"), "must not hold a NUL character")
+  .refine((text) => Buffer.byteLength(text) <= MAX_COMMAND_BYTES, "is over the limit of 1 MiB. Split it up");
+
+/** Not `positive()`, which becomes `exclusiveMinimum`. Gemini's API rejects a whole server for that keyword. */
+export const Count = z.int().min(1);
+
+export const Outside = z.boolean().optional().describe("Run outside the sandbox, if that is on. The user is asked");
+
+type Property = z.core.JSONSchema.JSONSchema;
+
+/** `"5000"` is a number where the schema wants one, and `"false"` a boolean. Other text is left for the schema to refuse. */
+function fromText(text: string, { type, enum: choices }: Property): unknown {
+  const word = text.trim().toLowerCase();
+  if (choices?.includes(word)) return word;
+  if (type === "integer" && /^-?\d+(\.\d+)?$/.test(word)) return Number(word);
+  if (type === "boolean" && (word === "true" || word === "false")) return word === "true";
+  if (type !== "array") return text;
+  try {
+    return z.array(z.string()).parse(JSON.parse(text));
+  } catch {
+    return [text];
+  }
+}
+
+/** Some models fill in every argument, with an empty value for those that they mean to leave out. */
+function isLeftOut(value: unknown, { minimum = 0 }: Property): boolean {
+  return value === 0 ? minimum > 0 : Array.isArray(value) && value.length === 0;
+}
+
+/** The arguments as they were meant. A value is changed or dropped only where it can mean one thing. */
+export function normalizeArguments(sent: Record<string, unknown>, { properties }: Property): Record<string, unknown> {
+  const meant = Object.entries(sent).flatMap(([name, value]): [string, unknown][] => {
+    if (value === null) return [];
+    const property = properties?.[name];
+    if (typeof property !== "object") return [[name, value]];
+    const typed = typeof value === "string" ? fromText(value, property) : value;
+    return value === "" || isLeftOut(typed, property) ? [] : [[name, typed]];
+  });
+  return Object.fromEntries(meant);
+}
+
+/** The directory that a call's `cwd` names, or `otherwise` where it is blank. `hostPath` is the sandbox's. */
+export function directoryOf(
+  cwd: string | undefined,
+  settings: Settings,
+  otherwise: string,
+  hostPath: (path: string) => string,
+): string {
+  const exact = cwd?.trim() ? resolve(settings.cwd, cwd) : otherwise;
+  const problem = cwdProblem(hostPath(exact));
+  if (!problem) return exact;
+  const unpadded = cwd?.trim() && resolve(settings.cwd, cwd.trim());
+  if (unpadded && !cwdProblem(hostPath(unpadded))) return unpadded;
+  throw new Error(problem);
 }

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { judgeUndo } from "../../policy";
 import { messageOf } from "../../files/errors";
 import type { Settings } from "../../protocol/settings";
-import type { UndoRequest, UndoService } from "../../protocol/undo-requests";
+import type { UndoRequest, UndoService } from "../../protocol/undo";
 import type { Call, Reply } from "../call";
 import { Command } from "../commands/command";
 import { outputBlocks, replyAbout } from "../commands/reply";

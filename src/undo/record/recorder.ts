@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { realBytePath } from "../../files/disk";
 import { isWithin } from "../../files/path-names";
-import type { Coverage } from "../../protocol/changes";
+import type { Coverage } from "../../protocol/undo";
 import { changeTime, explain, lstatIfReadable } from "../disk";
 import { GitStates, repositoryTops, type GitState } from "../git/state";
 import { linkAndTarget } from "../paths";

@@ -1,6 +1,6 @@
 // Takes back a run of records: plan, note the plan in a journal, write, and keep the journal as the undo's own record.
 import * as fs from "node:fs";
-import type { Obstacle } from "../../protocol/changes";
+import type { Obstacle } from "../../protocol/undo";
 import { explain, isDiskFull } from "../disk";
 import { applyIndex, applyRefs } from "../git/apply";
 import { repositoryName } from "../git/compare";

@@ -1,8 +1,9 @@
 // The paths that a command names for removal or overwriting. What the snapshot of the workspace skips of them, such as
 // ignored folders and large files, is scanned into trees of its own.
 import { dirname } from "node:path";
+import { realBytePath } from "../../files/disk";
 import { isRebuilt, isWithin } from "../../files/path-names";
-import type { UncoveredPath } from "../../protocol/changes";
+import type { UncoveredPath } from "../../protocol/undo";
 import { list, lstatIfReadable, MAX_NAMED_BYTES, MAX_NAMED_FILES } from "../disk";
 import { fromText, isWithinAny, nameOf, realParent, relativeToRoot } from "../paths";
 import type { FolderBounds } from "./bounds";

@@ -1,5 +1,5 @@
 // A record as the panel and the undo tool show it.
-import type { ChangedFile, ChangedRepository, Changes, UndoStatus } from "../../protocol/changes";
+import type { ChangedFile, ChangedRepository, Changes, UndoStatus } from "../../protocol/undo";
 import { repositoryName } from "../git/compare";
 import { describeGitChanges } from "../git/describe";
 import { keyOf, nameOf } from "../paths";

@@ -5,7 +5,7 @@ import { EDITOR_DEFAULTS, type Environment, type Settings, type Values } from ".
 import { describeProblem, type Problem, type Reading } from "../../protocol/settings-file";
 import { isLooser, type Rule, type RuleVerdict, type Unlisted } from "../../protocol/verdict";
 import { grantOf, type Grant, type GrantingSetting } from "./grants";
-import { withPython, type PythonEnvironment } from "./python";
+import { withPython, type PythonEnvironment } from "./environment";
 import { SettingVariables } from "./variables";
 
 /** The settings of one file. */

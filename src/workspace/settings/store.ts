@@ -1,19 +1,18 @@
 // A window's settings as they are now, the grants that wait to be accepted, and what the panel saves.
 import { join } from "node:path";
 import type { JSONPath } from "jsonc-parser";
-import { patternProblem } from "../../policy";
 import { messageOf } from "../../files/errors";
+import { patternProblem } from "../../policy";
 import type { GrantsCard, SetupOffer } from "../../protocol/panel";
 import { hostProblem, type ScriptSetting } from "../../protocol/settings";
 import type { RuleVerdict } from "../../protocol/verdict";
 import { Emitter } from "../emitter";
 import { withSetting } from "./edit";
+import { findPythonEnvironment, isIsolated, offerFor } from "./environment";
 import { editFile, settingsFileOf } from "./files";
 import { fingerprint, grantOf, type Grant } from "./grants";
 import { folderHolding, readWorkspaceSources, windowFileOf, type SettingsHost } from "./host";
 import { merge, type Merged } from "./merge";
-import { offerFor } from "./offers";
-import { findPythonEnvironment, isIsolated } from "./python";
 import { StoredSet } from "./stored-set";
 
 export interface CurrentSettings extends Merged {

@@ -1,6 +1,6 @@
 import { deepEqual, equal, match, notEqual, throws } from "node:assert/strict";
 import { judge, judgeInput } from "../../../src/policy";
-import { withTimeLimit } from "../../../src/policy/time-limit";
+import { withTimeLimit } from "../../../src/policy/syntax/tree";
 import { scratch } from "./scratch";
 
 const rows = String.raw;

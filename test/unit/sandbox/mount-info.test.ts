@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { otherNamesOf, parseMountInfo } from "../../../src/files/mount-info";
-import { wslFoldersToHide } from "../../../src/sandbox/wsl";
+import { wslFoldersToHide } from "../../../src/sandbox/hidden-paths";
 
 /** In the form that WSL 2 gives. /run was mounted before the root that it now lies in. */
 const MOUNTS = parseMountInfo(String.raw`

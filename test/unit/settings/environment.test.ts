@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { RECIPES } from "../../../src/workspace/settings/offers";
+import { RECIPES } from "../../../src/workspace/settings/environment";
 import { SETTINGS, useWindow } from "./window";
 
 const { mise, nvm, fnm, direnv, venv, plainVenv } = RECIPES;

@@ -1,9 +1,10 @@
 // Asks the user about a command, and keeps the question true to the rules for as long as it waits.
+// The questions that wait for the user's answer, by the id of their command.
 import type { Answer, Question } from "../../protocol/events";
 import { type Judgement, withAllowRules } from "../../protocol/verdict";
 import { shorten } from "../../output";
 import { judgeCommand, type Judged, type Undecided } from "./judge";
-import { explainVerdict } from "./refusals";
+import { explainVerdict } from "./decide";
 
 /** Of a command's text, in the log and the history. */
 const RECORDED_BYTES = 16_000;
@@ -84,5 +85,34 @@ export async function ask(undecided: Undecided, judged: Judged): Promise<Answer 
     return answer.decision === "unanswered" && replacement ? replacement : answer;
   } finally {
     runtime.questions.remove(id);
+  }
+}
+
+export interface WaitingQuestion {
+  /** Judges the command under the rules as they are now, and withdraws the question if that outdates it. */
+  judgeAgain(): Promise<void>;
+  /** Why `allow` rules with these patterns would not let the command run unasked, or null if they would. */
+  tryRules(patterns: string[]): Promise<string | null>;
+}
+
+export class WaitingQuestions {
+  readonly #byId = new Map<string, WaitingQuestion>();
+
+  add(id: string, question: WaitingQuestion): void {
+    this.#byId.set(id, question);
+  }
+
+  remove(id: string): void {
+    this.#byId.delete(id);
+  }
+
+  judgeAllAgain(): void {
+    // If the settings cannot be had, a question stays as it is. It is judged again after its answer in any case.
+    for (const question of this.#byId.values()) question.judgeAgain().catch(() => {});
+  }
+
+  async tryRules(id: string, patterns: string[]): Promise<string | null> {
+    const question = this.#byId.get(id);
+    return question ? question.tryRules(patterns) : "The command no longer waits.";
   }
 }

@@ -12,11 +12,9 @@ import { freshState } from "../shell/state";
 import { tempFolderParent } from "../shell/temp-folder";
 import { Caches } from "./caches";
 import type { FileAccess } from "./confinement";
-import { movedCredentials } from "./credentials";
-import { FolderStamps } from "./folder-stamps";
+import { movedCredentials, wslFoldersToHide } from "./hidden-paths";
 import { topFolderInTmp } from "./mounts";
-import { ProtectedPaths, type SearchUrgency } from "./protected-paths";
-import { wslFoldersToHide } from "./wsl";
+import { FolderStamps, ProtectedPaths, type SearchUrgency } from "./protected-paths";
 
 /** The start of the names of Bash MCP's folders in the temporary folder, this server's and others'. */
 export const OWN_TEMP_PREFIX = "bash-mcp";

@@ -1,8 +1,10 @@
-// Where variables have moved the user's credentials. The sandbox hides these paths as well as the usual ones.
+// What the sandbox hides on this machine beside the usual stores of credentials: those that variables have moved, and in
+// WSL the files of Windows and of the other distributions.
 import { join, resolve } from "node:path";
 import { entryAt, realPath } from "../files/disk";
-import { CREDENTIAL_STORES } from "../policy";
+import type { SystemMount } from "../files/mount-info";
 import { isWithin } from "../files/path-names";
+import { CREDENTIAL_STORES } from "../policy";
 
 /** Variables that move a folder out of the home folder, and with it the credentials that it holds. */
 const MOVED_FOLDERS = {
@@ -51,4 +53,15 @@ function namedFiles(env: NodeJS.ProcessEnv): string[] {
 /** The paths are absolute, and need not exist. */
 export function movedCredentials(env: NodeJS.ProcessEnv): string[] {
   return [...movedStores(env), ...namedFiles(env)].map((path) => resolve(path));
+}
+
+/** These hold other distributions' files, Docker Desktop's socket, the display's sockets, and this system once more. */
+const SHARED_FOLDERS = ["/mnt/wsl", "/mnt/wslg"];
+/** The type is `drvfs` or `9p`, or `virtiofs` with a source that starts with `drvfs`. */
+const WINDOWS_DRIVE = /drvfs|^9p [A-Z]:/;
+
+/** The paths need not exist. On a Windows drive, `Users` holds each user's keys and browsers. */
+export function wslFoldersToHide(mounts: SystemMount[]): string[] {
+  const drives = mounts.filter(({ description }) => WINDOWS_DRIVE.test(description));
+  return [...SHARED_FOLDERS, ...drives.map(({ point }) => join(point, "Users"))];
 }
