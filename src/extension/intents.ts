@@ -2,7 +2,11 @@
 import * as vscode from "vscode";
 import { messageOf } from "../files/errors";
 import type { Question } from "../protocol/events";
-import type { Intent, Scope } from "../protocol/panel";
+import type { Intent } from "../protocol/panel";
+import { PERMISSION_KINDS } from "../protocol/permissions";
+import { entryOf } from "../settings/merge";
+import type { SaveInSettings } from "../workspace/questions";
+import type { NewEntry } from "../workspace/settings/store";
 import { offerAskOnce } from "./chat";
 import { reviewChatOf } from "./review";
 import { openRule } from "./settings/open";
@@ -11,13 +15,13 @@ import type { Window } from "./window";
 async function askNextTime({ workspace, settings, notices }: Window, id: string): Promise<void> {
   const { lift, cwd } = workspace.history.find(id)?.decided ?? {};
   if (!lift || !cwd) return;
-  await settings.saveRules([lift], "ask", "workspace", cwd);
+  await settings.save([["rules", { pattern: lift, verdict: "ask" }]], "workspace", [cwd]);
   notices.confirm(`From now on you are asked about ${lift}.`, { "Edit rules": openRule });
 }
 
 function useSetup({ settings, notices }: Window, setup: string): void {
-  if (!settings.useSetup(setup)) return;
-  notices.confirm("Saved as bashMcp.setup. It holds for new chats, and after a shell is restarted.");
+  const isSaved = settings.useSetup(setup);
+  if (isSaved) notices.confirm("Saved as bashMcp.setup. It holds for new chats, and after a shell is restarted.");
 }
 
 export async function handleIntent(window: Window, intent: Intent): Promise<unknown> {
@@ -29,12 +33,8 @@ export async function handleIntent(window: Window, intent: Intent): Promise<unkn
     case "allow":
       questions.answer(intent.id, { decision: "run", command: intent.command });
       return offerAskOnce(window);
-    case "alwaysAllow":
-      return alwaysAllow(window, intent.id, intent.patterns, intent.scope);
-    case "allowHost":
-      return allowHost(window, intent.id, intent.scope);
-    case "addFolder":
-      return addFolder(window, intent.id, intent.folder);
+    case "permit":
+      return permit(window, intent);
     case "runInSandbox":
       return runInSandbox(window, intent.id);
     case "turnOnSandbox":
@@ -96,35 +96,15 @@ function foldersAskedAbout({ reasons, cwd }: Question): string[] {
   return folders.length > 0 ? folders : [cwd];
 }
 
-export async function alwaysAllow(window: Window, id: string, patterns: string[], scope: Scope): Promise<void> {
+async function permit(window: Window, { id, permissions, scope }: Intent & { type: "permit" }): Promise<void> {
   const { workspace, settings, notices } = window;
-  const save =
-    scope === "chat"
-      ? undefined
-      : (rules: string[], question: Question) =>
-          settings.saveRules(rules, "allow", scope, ...foldersAskedAbout(question));
-  const { answered, notSaved } = await workspace.questions.alwaysAllow(id, patterns, save);
+  const entries = permissions.map((one): NewEntry => [PERMISSION_KINDS[one.kind].setting, entryOf(one)]);
+  const save: SaveInSettings = (where, question) => settings.save(entries, where, foldersAskedAbout(question));
+  const { answered, notSaved } = await workspace.questions.permit(id, permissions, scope, save);
   if (answered) offerAskOnce(window);
-  if (!notSaved) return notices.remove("rule");
-  const text = `The command ran once, but its rule was not saved. ${notSaved}. Mend that, and choose Always allow next time.`;
-  notices.show("rule", "warning", text, { "Edit rules": openRule });
-}
-
-export async function allowHost({ workspace, settings, notices }: Window, id: string, scope: Scope): Promise<void> {
-  const save = scope === "chat" ? undefined : (host: string) => settings.saveHost(host, scope);
-  const { notSaved } = await workspace.questions.allowHost(id, save);
-  if (!notSaved) return notices.remove("host");
-  notices.show("host", "warning", `The connection was allowed once, but its host was not saved. ${notSaved}.`);
-}
-
-/** It gives no answer. The server judges the command again under the new setting, and runs it if nothing else asks. */
-export function addFolder({ workspace: { questions }, settings }: Window, id: string, folder: string): void {
-  if (!questions.find(id)?.reasons.some(({ folderToAdd }) => folderToAdd === folder)) return;
-  try {
-    settings.saveFolder(folder);
-  } catch (error) {
-    questions.showProblem(id, `The folder was not added. ${messageOf(error)}.`);
-  }
+  if (!notSaved) return notices.remove("permission");
+  const text = `That was allowed once, but its ${permissions[0]?.kind} was not saved. ${notSaved}. Mend that, and choose it again next time.`;
+  notices.show("permission", "warning", text, { "Edit rules": openRule });
 }
 
 /** It gives no answer, which would let the command run outside. The server judges it again, and runs it inside. */

@@ -44,7 +44,7 @@ export async function newScript({ context, settings, hasChat }: Window): Promise
       write(file, shipped(`template/${template}`).replaceAll("__NAME__", name), file.endsWith(".sh") ? 0o777 : 0o666);
     }
     if (!existsSync(join(folder, CORE))) write(CORE, shipped(CORE), 0o666);
-    settings.addScript({ path: `${FOLDER}/${name}.sh` });
+    await settings.save([["scripts", { path: `${FOLDER}/${name}.sh` }]], "workspace");
   } catch (error) {
     for (const file of written) rmSync(file);
     throw error;

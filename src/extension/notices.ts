@@ -34,7 +34,8 @@ export class Notices {
   }
 
   remove(id: string): void {
-    if (this.#byId.delete(id)) this.#changed.fire();
+    const wasShown = this.#byId.delete(id);
+    if (wasShown) this.#changed.fire();
   }
 
   async act(id: string, action: string): Promise<void> {

@@ -17,7 +17,7 @@ export const AS_NODE = { ELECTRON_RUN_AS_NODE: "1" };
 
 /** The accepted scripts. Each is labelled with its name, or with its path where the name would be ambiguous. */
 function scriptServers(settings: WindowSettings): { file: string; label: string }[] {
-  const files = [...new Set(settings.current.scripts.map(({ file }) => file))];
+  const files = [...new Set(settings.current.settings.scripts.map(({ path }) => path))];
   return files.map((file) => {
     const { name } = parse(file);
     const isShared = name === LABEL || files.some((other) => other !== file && parse(other).name === name);

@@ -52,11 +52,11 @@ export class SandboxSetup implements vscode.Disposable {
   }
 
   #runDoctor(): Thenable<DoctorReport> {
-    const { cwd, shell, policy } = this.settings.refresh().settings;
+    const { cwd, shell, unlisted, workspace, hidden } = this.settings.refresh().settings;
     const args = [
-      ...["--doctor", `--cwd=${cwd}`, `--unlisted=${policy.unlisted}`],
-      ...policy.workspace.map((folder) => `--folder=${folder}`),
-      ...(policy.hidden ?? []).map((path) => `--hide=${path}`),
+      ...["--doctor", `--cwd=${cwd}`, `--unlisted=${unlisted}`],
+      ...workspace.map((folder) => `--folder=${folder}`),
+      ...hidden.map((path) => `--hide=${path}`),
     ];
     const env = { ...process.env, ...AS_NODE, BASH_MCP_SHELL: shell };
     const doctor = fork(this.server, args, { env, execArgv: [], stdio: STDIO, timeout: DOCTOR_TIMEOUT_MS });

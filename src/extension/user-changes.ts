@@ -45,8 +45,9 @@ function watchTabSaves(report: (uris: vscode.Uri[]) => void): vscode.Disposable 
   const dirtyTabs = new WeakSet<vscode.Tab>();
   return vscode.window.tabGroups.onDidChangeTabs(({ opened, changed, closed }) => {
     for (const tab of [...opened, ...changed, ...closed]) {
+      if (!tab.isDirty && dirtyTabs.has(tab)) report(fileOf(tab));
       if (tab.isDirty) dirtyTabs.add(tab);
-      else if (dirtyTabs.delete(tab)) report(fileOf(tab));
+      else dirtyTabs.delete(tab);
     }
   });
 }

@@ -2,12 +2,11 @@
 import { join } from "node:path";
 import * as vscode from "vscode";
 import { messageOf } from "../files/errors";
-import { EDITOR_DEFAULTS, type Settings } from "../protocol/settings";
 import { Servers } from "../workspace/servers";
 import { Workspace } from "../workspace/workspace";
 import { offerToConnect } from "./connect";
-import { Indicators } from "./indicators";
 import { Diffs } from "./diffs";
+import { Indicators } from "./indicators";
 import { CONFIRMATION, Notices } from "./notices";
 import { OutputTabs } from "./output-tabs";
 import { Panel } from "./panel";
@@ -46,16 +45,13 @@ export class Window {
       storage: paths.historyStorage,
       formerStorage: paths.extensionStorage,
       undoWorker: context.asAbsolutePath("dist/undo-worker.js"),
-      settings: () => {
-        const { policy, undo = true, historyDays = EDITOR_DEFAULTS.historyDays } = settings.current.settings;
-        return { folders: policy.workspace, undo, historyDays };
-      },
+      settings: () => settings.current.settings,
       unsavedFiles,
       onProblem: (key, text) =>
         text ? notices.show(key, key === "socket" ? "error" : "warning", text) : notices.remove(key),
     }));
     const servers = (this.servers = new Servers(workspace, paths.socket, {
-      read: (script) => this.#readSettings(script),
+      read: () => settings.ready().then(() => settings.refresh().settings),
       current: () => settings.current.settings,
       onChange: settings.onChange,
     }));
@@ -68,12 +64,12 @@ export class Window {
     const sandbox = (this.sandbox = new SandboxSetup(context.asAbsolutePath("dist/server.js"), settings));
     const panel = (this.panel = new Panel(context.extensionUri, {
       environment: () => {
-        const { cwd, shell, policy } = settings.current.settings;
+        const { cwd, shell, unlisted } = settings.current.settings;
         return {
           folder: cwd,
           shell,
           offers: settings.offers,
-          sandbox: policy.unlisted === "sandbox",
+          sandbox: unlisted === "sandbox",
           sandboxProblem: sandbox.problem,
           withoutChat: !this.hasChat,
         };
@@ -145,21 +141,12 @@ export class Window {
     await closed;
   }
 
-  async #readSettings(script: string | undefined): Promise<Settings> {
-    await this.settings.ready();
-    const { settings, scripts } = this.settings.refresh();
-    if (script === undefined) return settings;
-    const listed = scripts.find(({ file }) => file === script);
-    if (!listed) throw new Error(`${script} is not among the accepted bashMcp.scripts`);
-    return { ...settings, env: { ...settings.env, ...listed.env } };
-  }
-
   #showSettingsProblem(): void {
     const { problems, settings } = this.settings.current;
     const [first] = problems;
     if (!first) return this.notices.remove("settings");
     const more = problems.length > 1 ? ` (and ${problems.length - 1} more)` : "";
-    const effect = settings.policy.doubt
+    const effect = settings.rulesProblem
       ? "Until it is mended, every command is asked about."
       : "It is ignored until it is mended.";
     this.notices.show("settings", "error", `${first.text}${more}. ${effect}`, {

@@ -45,7 +45,7 @@ function* tcpSockets(pid: number | "self", version: string): Generator<TcpSocket
   try {
     file = openSync(`/proc/${pid}/net/tcp${version}`, "r");
     let unfinishedRow = "";
-    for (let length; (length = readSync(file, buffer)) > 0;) {
+    for (let length = readSync(file, buffer); length > 0; length = readSync(file, buffer)) {
       const rows = (unfinishedRow + buffer.toString("latin1", 0, length)).split("\n");
       unfinishedRow = rows.pop() ?? "";
       for (const row of rows) {
@@ -78,8 +78,14 @@ export function socketCount(pid: number | "self"): string {
   return IP_VERSIONS.map((version) => socketsInUse(pid, version)).join();
 }
 
-/** The process session of the process in `pid`'s network that has connected from one port to another. */
-export function sessionConnecting(pid: number, from: number, to: number): number | undefined {
+/** The connections in `pid`'s network that a process still has open, each as "PORT REMOTE_PORT". */
+export function openConnections(pid: number): Set<string> {
+  const sockets = IP_VERSIONS.flatMap((version) => [...tcpSockets(pid, version)]);
+  return new Set(sockets.flatMap(({ port, remotePort, inode }) => (inode === "0" ? [] : `${port} ${remotePort}`)));
+}
+
+/** The id that setsid gave the process in `pid`'s network which has connected from one port to another. */
+export function leaderConnecting(pid: number, from: number, to: number): number | undefined {
   const sockets = IP_VERSIONS.flatMap((version) => [...tcpSockets(pid, version)]);
   const socket = sockets.find(({ port, remotePort }) => port === from && remotePort === to);
   if (!socket) return undefined;

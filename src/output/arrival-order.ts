@@ -1,7 +1,7 @@
 // Both streams of a command together, in the order that they came.
+import type { Stream } from "../shell/execution";
 import { KiB, lastBytes, NEWLINE, shorten } from "./bytes";
 import { goneNotes } from "./page";
-import type { Stream } from "./stored-output";
 import type { StreamText } from "./stream-text";
 
 const LINE_BYTES = 500;

@@ -64,14 +64,16 @@ export function findBinary({ raw }: StreamText, first: ByteRange, last: ByteRang
   if (!looksBinary(head) && (tail === head || !looksBinary(tail))) return undefined;
 
   let start = 0;
-  for (let next; (next = head.indexOf(NEWLINE, start) + 1) > 0 && isPlainText(head.subarray(start, next));) {
-    start = next;
-  }
+  const nextLine = (): number => head.indexOf(NEWLINE, start) + 1;
+  while (nextLine() > 0 && isPlainText(head.subarray(start, nextLine()))) start = nextLine();
   let end = tail.length;
-  for (let line; end > 1 && (line = tail.lastIndexOf(NEWLINE, end - 2) + 1) > 0; end = line) {
+  while (end > 1) {
+    let line = tail.lastIndexOf(NEWLINE, end - 2) + 1;
+    if (line === 0) break;
     // The NULs of a little-endian newline belong to the line before.
     while (line < end - 1 && tail[line] === 0) line++;
     if (!isPlainText(tail.subarray(line, end))) break;
+    end = line;
   }
   return { start: first.start + start, end: tailStart + end };
 }

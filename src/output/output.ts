@@ -1,3 +1,4 @@
+import type { Stream } from "../shell/execution";
 import { ArrivalOrder, type OrderedPart } from "./arrival-order";
 import { firstBytes, MiB } from "./bytes";
 import { readPreview, type Selection } from "./cut";
@@ -5,7 +6,7 @@ import { excerpt, type Excerpt } from "./excerpt";
 import type { Mask } from "./mask/mask";
 import { listStreams, page, type PageRequest } from "./page";
 import { search, type Pattern, type SearchRequest } from "./search";
-import type { StoredOutput, Stream } from "./stored-output";
+import type { StoredOutput } from "./stored-output";
 import { StoredCopyLost } from "./stored-stream";
 import { StreamText } from "./stream-text";
 import { UnreadOutput } from "./unread";

@@ -51,7 +51,8 @@ function take(
     for (const line of lines) {
       left -= byteLength(line) + 1;
       if (left < 0 && shown.length === 0) return { shown: [shorten(line, maxBytes)], shortened: true };
-      if (left < 0 || shown.push(line) >= count) return { shown, shortened: false };
+      if (left >= 0) shown.push(line);
+      if (left < 0 || shown.length >= count) return { shown, shortened: false };
     }
   }
   return { shown, shortened: false };

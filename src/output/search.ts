@@ -49,8 +49,8 @@ export async function search(source: StreamText, request: SearchRequest, maxByte
     for (const { lines, hits } of searchLines(source, part, pattern)) {
       for (let index = 0; index < lines.length; index++, number++) {
         const hit = hits.get(index);
-        if ((hit === undefined || found.count < most) && found.add(number, lines[index] ?? "", hit)) continue;
-        return stop(`${found.count} matching lines of ${stream} shown, and there is more`, number);
+        const hadRoom = (hit === undefined || found.count < most) && found.add(number, lines[index] ?? "", hit);
+        if (!hadRoom) return stop(`${found.count} matching lines of ${stream} shown, and there is more`, number);
       }
       if (performance.now() > deadline) return stop(`the search of ${stream} ran out of time`, number);
       await nextTurn();
@@ -125,8 +125,10 @@ class MatchList {
   /** False if there is no room for a line that should be shown. */
   add(number: number, text: string, hit: string | undefined): boolean {
     if (hit === undefined) {
-      if (this.#after-- > 0) return this.#show(number, [format(number, "-", text)]);
-      if (this.#context > 0 && this.#before.push(text) > this.#context) this.#before.shift();
+      this.#after--;
+      if (this.#after >= 0) return this.#show(number, [format(number, "-", text)]);
+      if (this.#context > 0) this.#before.push(text);
+      if (this.#before.length > this.#context) this.#before.shift();
       return true;
     }
     const group = this.#before.map((line, index, all) => format(number - all.length + index, "-", line));
@@ -134,7 +136,8 @@ class MatchList {
     if (this.#context > 0 && this.#last !== undefined && number - group.length > this.#last) group.unshift("--");
     // The first match is shown whatever becomes of its context, or going on would never get past it.
     while (this.count === 0 && group.length > 1 && byteLength(group.join("\n")) > this.#left / 2) group.shift();
-    if (!this.#show(number, group)) return false;
+    const hadRoom = this.#show(number, group);
+    if (!hadRoom) return false;
     this.count++;
     this.#before = [];
     this.#after = this.#context;

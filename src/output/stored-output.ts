@@ -1,7 +1,6 @@
+import type { Stream } from "../shell/execution";
 import { describeSize } from "./bytes";
 import { BLOCK, SegmentFiles, StoredStream, type StreamOwner } from "./stored-stream";
-
-export type Stream = "stdout" | "stderr";
 
 /** What a command's stored output needs from the store. */
 export interface OutputStorage {

@@ -1,8 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Stream } from "../shell/execution";
+import { continuesCharacter, KiB, NEWLINE } from "./bytes";
 import { clean } from "./clean";
 import type { Mask } from "./mask/mask";
-import { continuesCharacter, KiB, NEWLINE } from "./bytes";
-import type { StoredOutput, Stream } from "./stored-output";
+import type { StoredOutput } from "./stored-output";
 import { BLOCK, StoredCopyLost, type StoredStream } from "./stored-stream";
 
 /** Offsets in a stream's raw bytes. */
@@ -108,7 +109,7 @@ export class StreamText {
 
   *pieces({ start, end }: ByteRange, length = PIECE): Generator<TextPiece> {
     // A job may go on between two pieces: its screen may shrink, and its gap may grow.
-    while (start < (end = Math.min(end, this.size))) {
+    for (end = Math.min(end, this.size); start < end; end = Math.min(end, this.size)) {
       const { gap } = this.raw;
       if (gap && start < gap.end + CONTEXT / 2 && Math.min(end, start + length) > gap.start - CONTEXT / 2) {
         throw new StoredCopyLost(
@@ -138,7 +139,8 @@ export class StreamText {
     for (let at = start; at < end; at += CONTEXT) {
       const bytes = this.raw.scan(at, Math.min(end, at + CONTEXT));
       for (let index = bytes.indexOf(NEWLINE); index >= 0; index = bytes.indexOf(NEWLINE, index + 1)) {
-        if (--count === 0) return at + index + 1;
+        count--;
+        if (count === 0) return at + index + 1;
       }
     }
     return end;
@@ -149,8 +151,13 @@ export class StreamText {
     for (let at = end; at > start; at -= CONTEXT) {
       const low = Math.max(start, at - CONTEXT);
       const bytes = this.raw.scan(low, at);
-      for (let index = bytes.length; index > 0 && (index = bytes.lastIndexOf(NEWLINE, index - 1)) >= 0;) {
-        if (--count <= 0) return low + index + 1;
+      for (
+        let index = bytes.lastIndexOf(NEWLINE);
+        index >= 0;
+        index = index > 0 ? bytes.lastIndexOf(NEWLINE, index - 1) : -1
+      ) {
+        count--;
+        if (count <= 0) return low + index + 1;
       }
     }
     return start;

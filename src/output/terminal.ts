@@ -1,11 +1,12 @@
 // The output of a job, drawn on a headless terminal and read as text.
 import type { IBuffer, IMarker, Terminal } from "@xterm/headless";
+import type { Stream } from "../shell/execution";
 import { HOW_TO_READ_BINARY, looksBinary } from "./binary";
 import { byteLength } from "./bytes";
 import type { Excerpt } from "./excerpt";
 import type { Mask } from "./mask/mask";
 import { Output } from "./output";
-import type { StoredOutput, Stream } from "./stored-output";
+import type { StoredOutput } from "./stored-output";
 import { StoredCopyLost } from "./stored-stream";
 
 const CLEARED = "the screen was cleared; output with from or grep reads what it showed before";

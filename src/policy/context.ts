@@ -1,5 +1,6 @@
 // What the policy is given beside the line. It does no I/O of its own.
-import type { Policy } from "../protocol/verdict";
+import type { Settings } from "../settings/table";
+import type { PathTable } from "./sandbox/path-table";
 
 /** All that the policy needs of the disk. No method throws. */
 export interface Disk {
@@ -43,10 +44,8 @@ export interface SandboxView {
    * outside unasked only in those repositories. If undefined, as for `--check`, every `.git` that exists counts.
    */
   trustedRepositories?: () => readonly string[];
-  /** What is read-only inside: each `.git`, `core.hooksPath`, the files that `setup` names… */
-  protectedPaths?: readonly string[];
-  /** The credentials that a variable such as `KUBECONFIG` has moved. They are hidden inside, like the usual ones. */
-  movedCredentials?: readonly string[];
+  /** If undefined, as for `--check`, the table has only the rows that follow from the settings. */
+  paths?: PathTable;
 }
 
 /** What Undo can do for the line. It matters only to a line that would run unasked in the sandbox. */
@@ -58,10 +57,10 @@ export interface UndoView {
 }
 
 export interface Context {
-  policy: Policy;
+  settings: Settings;
   shell: ShellView;
   disk: Disk;
-  /** Given only if the sandbox works here. It is used if `policy.unlisted` is "sandbox", which otherwise asks. */
+  /** Given only if the sandbox works here. It is used if `settings.unlisted` is "sandbox", which otherwise asks. */
   sandbox?: SandboxView | undefined;
   undo?: UndoView | undefined;
 }

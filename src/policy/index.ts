@@ -1,7 +1,8 @@
 // The policy: a line and the rules in, a verdict out. It does no I/O, and never throws.
 import { posix } from "node:path";
 import { foldCase } from "../files/path-names";
-import type { Judgement, Policy, Reason } from "../protocol/verdict";
+import type { Judgement, Reason } from "../protocol/verdict";
+import type { Settings } from "../settings/table";
 import type { Action, CommandAction, UnclearAction } from "./action";
 import { literal, type Arg } from "./arg";
 import type { Context } from "./context";
@@ -18,7 +19,8 @@ import { LineWalker } from "./walk/walk";
 import { likelyText, type StandardInput, type WalkScope } from "./walk/walker";
 
 export type { Context, Disk, SandboxVariable, SandboxView, ShellView, UndoView } from "./context";
-export { CREDENTIAL_STORES, DOWNLOAD_CACHES, isTrustedName } from "./known-paths";
+export { CREDENTIAL_STORES, DOWNLOAD_CACHES, isProtectedName } from "./known-paths";
+export { isHidden, PATH_REASONS, PathTable, rowsFromSettings, rowsOf, type PathRow } from "./sandbox/path-table";
 export { judgeUndo } from "./undo-verdict";
 
 const MAX_LENGTH = 1 << 20;
@@ -47,7 +49,7 @@ export function judgeInput(input: string, jobCommand: string, context: Context):
     const { actions, forkBombs } = find(input.replace(/\r\n?/g, "\n"), context, resolver, {});
     const held = (action: Action): Action => ({
       ...action,
-      refusalsOnly: !context.policy.onlyPrograms && !/^(limit|unknown|evaluation)$/.test(action.kind),
+      refusalsOnly: !context.settings.onlyPrograms && !/^(limit|unknown|evaluation)$/.test(action.kind),
     });
     findings.actions = [typed, ...actions.map(held)];
     findings.forkBombs = forkBombs;
@@ -56,10 +58,10 @@ export function judgeInput(input: string, jobCommand: string, context: Context):
 }
 
 /** Judges a call to a hosted script's tool as the command `FILE TOOL`: by the user's rules, else as unlisted. */
-export function judgeScriptCall(fileBaseName: string, tool: string, policy: Policy): Judgement {
-  const cwd = policy.workspace[0] ?? "/";
+export function judgeScriptCall(fileBaseName: string, tool: string, settings: Settings): Judgement {
+  const cwd = settings.workspace[0] ?? "/";
   const context: Context = {
-    policy: { ...policy, workspace: [cwd], defaultBans: false, bans: [], onlyPrograms: undefined },
+    settings: { ...settings, workspace: [cwd], defaultBans: false, bans: [], onlyPrograms: undefined },
     shell: { cwd, variables: new Map(), functions: new Set(), options: new Set() },
     disk: { kind: () => undefined, readLink: () => undefined, list: () => [] },
   };
@@ -138,10 +140,10 @@ function safely(findings: Findings, context: Context, resolver: PathResolver): J
     return withTimeLimit(findings.line.text, () => conclude(findings, context, resolver));
   } catch (error) {
     const { line } = findings;
-    const verdict = context.policy.unlisted === "deny" || context.policy.onlyPrograms ? "deny" : "ask";
+    const verdict = context.settings.unlisted === "deny" || context.settings.onlyPrograms ? "deny" : "ask";
     const reason: Reason = { part: line.text, range: line.range, verdict, why: giveUp(error, line).why, by: "guard" };
     const judgement: Judgement = { verdict, reasons: [reason], suggest: [], readOnly: false, changesShell: true };
-    if (context.policy.unlisted !== "sandbox" || !context.sandbox) return judgement;
+    if (context.settings.unlisted !== "sandbox" || !context.sandbox) return judgement;
     return {
       ...judgement,
       ...(context.sandbox.outside ? { leavesSandbox: "the agent asked to run it outside" } : { sandbox: true }),

@@ -1,7 +1,9 @@
 // From the actions of a line to its judgement: where it runs, the verdict on each action there, the reasons to show, the
 // rules to suggest, and what Undo must know.
 import { isWithin } from "../files/path-names";
-import { withAllowRules, type Judgement, type Reason } from "../protocol/verdict";
+import type { Judgement, Reason } from "../protocol/verdict";
+import { withPermissions } from "../settings/merge";
+import type { Settings } from "../settings/table";
 import { folderOf, onlyReads, type Action } from "./action";
 import type { Context, SandboxView } from "./context";
 import { describeUse, lostAt, namedPaths } from "./named-paths";
@@ -19,20 +21,20 @@ const MAX_SUGGESTIONS = 12;
 
 export function conclude(findings: Findings, context: Context, resolver: PathResolver): Judgement {
   const { line, actions, forkBombs, changesShell, sessionChanges } = findings;
-  const { policy } = context;
+  const { settings } = context;
   const { verdicts, ...place } = decideLine(findings, context, resolver);
   const reasons = verdicts.map((verdict) => reasonFor(verdict, line, context, resolver));
-  for (const part of policy.defaultBans ? forkBombs : []) {
+  for (const part of settings.defaultBans ? forkBombs : []) {
     reasons.push({ ...located(part), verdict: "deny", why: "is a fork bomb", by: "ban", ban: "forkBomb" });
   }
   if (!reasons.length) reasons.push({ ...located(line), verdict: "allow", why: "runs no program", by: "read" });
-  if (policy.doubt !== undefined && reasons.every(({ verdict }) => verdict !== "deny")) {
-    reasons.push({ ...located(line), verdict: "ask", why: policy.doubt, by: "guard" });
+  if (reasons.every(({ verdict }) => verdict !== "deny")) {
+    reasons.push(...rulesProblemVerdicts(settings).map((one) => ({ ...located(line), ...one })));
   }
 
   const shown = distinct(reasons);
   const verdict = shown[0]?.verdict ?? "ask";
-  const canBeSpared = verdict === "ask" && policy.doubt === undefined;
+  const canBeSpared = verdict === "ask" && settings.rulesProblem === undefined;
   const asked = verdicts.flatMap((one) => (one.verdict === "ask" && one.action) || []);
   return {
     verdict,
@@ -52,6 +54,12 @@ export function conclude(findings: Findings, context: Context, resolver: PathRes
   };
 }
 
+/** While a rule may be missing, nothing is allowed unasked. */
+export function rulesProblemVerdicts({ rulesProblem }: Settings): ActionVerdict[] {
+  if (rulesProblem === undefined) return [];
+  return [{ verdict: "ask", why: `a rule may be missing until this is mended: ${rulesProblem}`, by: "guard" }];
+}
+
 function allAllow(verdicts: Pick<Reason, "verdict">[]): boolean {
   return verdicts.every(({ verdict }) => verdict === "allow");
 }
@@ -68,13 +76,13 @@ function reasonFor(
 ): Reason {
   delete verdict.untrustedRepository;
   const reason: Reason = { ...located(action?.part ?? line), ...verdict };
-  const cwd = action && context.policy.windowFolders.length > 1 ? folderOf(action) : undefined;
+  const cwd = action && context.settings.windowFolders.length > 1 ? folderOf(action) : undefined;
   const folder = cwd && resolver.windowFolder(cwd);
   if (folder) reason.folder = folder;
   if (reason.verdict !== "ask") return reason;
 
   const folderToAdd = outsidePath && new Areas(context, resolver).folderToAdd(outsidePath);
-  if (folderToAdd) reason.folderToAdd = folderToAdd;
+  if (folderToAdd) reason.settledBy = { kind: "folder", value: folderToAdd };
   if (action?.kind !== "command") return reason;
   const files = namedPaths(action, resolver).filter(({ use, real }) => use.arg.found ?? resolver.isFile(real));
   const effect = destructiveEffect(
@@ -94,7 +102,8 @@ export function distinct(reasons: Reason[]): Reason[] {
   for (const reason of reasons.sort((a, b) => rank(b) - rank(a))) {
     const same = ({ part, why, range }: Reason): boolean =>
       range?.[0] === reason.range?.[0] && why === reason.why && part === reason.part;
-    if (!kept.some(same) && kept.push(reason) === MAX_REASONS) break;
+    if (!kept.some(same)) kept.push(reason);
+    if (kept.length === MAX_REASONS) break;
   }
   return kept;
 }
@@ -111,8 +120,8 @@ function namedFiles(actions: Action[], resolver: PathResolver): Pick<Judgement, 
 }
 
 function sandboxWouldAllow(findings: Findings, context: Context, resolver: PathResolver): boolean {
-  if (context.policy.unlisted !== "ask" || findings.isJobInput || findings.runsOutsideSandbox) return false;
-  const turnedOn: Context = { ...context, policy: { ...context.policy, unlisted: "sandbox" }, sandbox: {} };
+  if (context.settings.unlisted !== "ask" || findings.isJobInput || findings.runsOutsideSandbox) return false;
+  const turnedOn: Context = { ...context, settings: { ...context.settings, unlisted: "sandbox" }, sandbox: {} };
   return allAllow(decideLine(findings, turnedOn, resolver).verdicts);
 }
 
@@ -122,10 +131,15 @@ function suggestions(asked: Action[], findings: Findings, context: Context, reso
     const patterns = new Set<string>();
     for (const action of asked) {
       const pattern = patternFor(action, width, resolver);
-      if (pattern === undefined || patterns.add(pattern).size > MAX_SUGGESTIONS) return [];
+      if (pattern === undefined) return [];
+      patterns.add(pattern);
+      if (patterns.size > MAX_SUGGESTIONS) return [];
     }
-    const policy = withAllowRules(context.policy, [...patterns]);
-    if (allAllow(decideLine(findings, { ...context, policy }, resolver).verdicts)) return [...patterns];
+    const settings = withPermissions(
+      context.settings,
+      [...patterns].map((value) => ({ kind: "rule", value })),
+    );
+    if (allAllow(decideLine(findings, { ...context, settings }, resolver).verdicts)) return [...patterns];
   }
   return [];
 }
@@ -157,9 +171,9 @@ export interface LineVerdict {
 }
 
 export function decideLine(findings: Findings, context: Context, resolver: PathResolver): LineVerdict {
-  const sandbox = context.policy.unlisted === "sandbox" ? context.sandbox : undefined;
+  const sandbox = context.settings.unlisted === "sandbox" ? context.sandbox : undefined;
   if (sandbox) return decideWithSandbox(findings, context, sandbox, resolver);
-  return { verdicts: decideEach(findings.actions, new Decider(context.policy, resolver)) };
+  return { verdicts: decideEach(findings.actions, new Decider(context.settings, resolver)) };
 }
 
 function decideEach(actions: Action[], decider: Pick<Decider, "decide">): LineVerdict["verdicts"] {

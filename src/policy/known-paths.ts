@@ -2,13 +2,23 @@
 // sandbox both go by these lists.
 import { foldCase } from "../files/path-names";
 
-/** Names in a workspace that decide what the editor and agents trust. A `*` stands for any text. */
-const TRUSTED_NAMES: readonly string[] = [".vscode", ".mcp.json", "*.code-workspace"];
+/** Names in a workspace that decide what git, the editor or an agent runs. A `*` stands for any text. */
+const PROTECTED_NAMES: readonly string[] = [".git", ".vscode", ".mcp.json", "*.code-workspace"];
+/** What decides that within a `.git`, after the folder's name. */
+const GIT_SETTINGS = /^$|(^|\/)(hooks(\/|$)|config(\.worktree)?$|commondir$)/;
 
-/** Whether one file name is among `TRUSTED_NAMES`. Case is ignored, as macOS's disks ignore it. */
-export function isTrustedName(name: string): boolean {
+/** Whether one file name is among `PROTECTED_NAMES`. Case is ignored, as macOS's disks ignore it. */
+export function isProtectedName(name: string): boolean {
   const lower = foldCase(name);
-  return TRUSTED_NAMES.some((known) => (known.startsWith("*") ? lower.endsWith(known.slice(1)) : lower === known));
+  return PROTECTED_NAMES.some((known) => (known.startsWith("*") ? lower.endsWith(known.slice(1)) : lower === known));
+}
+
+/** Whether a path has a protected name in it. Of a `.git`, only the folder itself, its hooks and its settings count. */
+export function grantsTrust(path: string): boolean {
+  const names = foldCase(path).split("/");
+  return names.some((name, i) =>
+    name === ".git" ? GIT_SETTINGS.test(names.slice(i + 1).join("/")) : isProtectedName(name),
+  );
 }
 
 const EDITORS = ["Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf"];
@@ -76,8 +86,6 @@ const SECRET_FILE = new RegExp(
   ].join("|")})/?$`,
 );
 const NO_SECRET = /\.(example|sample|template|dist|defaults|pub|d\.ts)$|(^|\/)(process|import\.meta)\.env$/i;
-const GRANTS_TRUST =
-  /(^|\/)(\.vscode(\/|$)|\.git(\/?$|\/(.*\/)?(hooks(\/|$)|config(\.worktree)?$|commondir$))|\.mcp\.json$)|\.code-workspace$/;
 
 export function isSecretFile(path: string): boolean {
   return SECRET_FILE.test(foldCase(path)) && !NO_SECRET.test(path);
@@ -87,10 +95,6 @@ export function isSecretFile(path: string): boolean {
 export function aimsAtSecret(pattern: string): boolean {
   const plain = pattern.slice(-256).replace(/\[(.)\]/g, "$1");
   return isSecretFile(plain.replaceAll("*", "")) || /(^|\/|\*)\.(en?\*|en\?|e\?v|\?nv|\*n?v)\**$/i.test(plain);
-}
-
-export function grantsTrust(path: string): boolean {
-  return GRANTS_TRUST.test(foldCase(path));
 }
 
 export function isHarmlessVariable(name: string): boolean {

@@ -106,7 +106,8 @@ function findNames(start: string, patterns: string[], resolver: PathResolver): s
   let searched = 0;
   for (const folder of folders) {
     const names = resolver.list(folder);
-    if ((searched += names.length) > MAX_SEARCHED) return undefined;
+    searched += names.length;
+    if (searched > MAX_SEARCHED) return undefined;
     for (const pattern of patterns) {
       const matches = expandGlob(`${quoteGlob(folder)}/${pattern}`, "/", options, resolver, () => true);
       if (!matches) return undefined;

@@ -31,7 +31,7 @@ export class PathResolver {
 
   /** Where relative `> PATH` patterns start. */
   get root(): string {
-    return this.resolve(this.context.policy.workspace[0] ?? this.context.shell.cwd);
+    return this.resolve(this.context.settings.workspace[0] ?? this.context.shell.cwd);
   }
 
   kind(path: string): ReturnType<Disk["kind"]> {
@@ -77,7 +77,7 @@ export class PathResolver {
 
   /** Whether the path is a workspace folder as the settings write it. This common case needs no look at the disk. */
   isWorkspaceFolder(path: string): boolean {
-    return this.context.policy.workspace.includes(path);
+    return this.context.settings.workspace.includes(path);
   }
 
   inWorkspace(real: string): boolean {
@@ -103,18 +103,18 @@ export class PathResolver {
 
   /** With `holding`, a folder that holds one of ours counts too. */
   isOwnFolder(real: string, holding: boolean): boolean {
-    const folders = this.context.policy.ownFolders.map((folder) => this.resolve(folder));
+    const folders = this.context.settings.ownFolders.map((folder) => this.resolve(folder));
     return folders.some((folder) => isWithinAnyCase(real, folder) || (holding && isWithinAnyCase(folder, real)));
   }
 
   /** Whether the path is, or lies in, one that the `hidden` setting names. */
   isHiddenBySettings(real: string): boolean {
-    return (this.context.policy.hidden ?? []).some((path) => isWithinAnyCase(real, this.resolve(path)));
+    return this.context.settings.hidden.some((path) => isWithinAnyCase(real, this.resolve(path)));
   }
 
   /** The window's folder whose rules bind a command that runs in `cwd`. */
   windowFolder(cwd: string): string | undefined {
-    const { windowFolders } = this.context.policy;
+    const { windowFolders } = this.context.settings;
     const holding = windowFolders.filter((folder) => isWithin(this.resolve(cwd), this.resolve(folder)));
     return holding.sort((a, b) => this.resolve(b).length - this.resolve(a).length)[0] ?? windowFolders[0];
   }
@@ -125,14 +125,15 @@ export class PathResolver {
     for (const folder of seen) {
       for (const name of this.kind(folder) === "folder" ? this.list(folder) : []) {
         const real = this.resolve(`${folder}/${name}`);
-        if (!this.inWorkspace(real) || seen.add(real).size > MAX_SEARCH) return false;
+        seen.add(real);
+        if (!this.inWorkspace(real) || seen.size > MAX_SEARCH) return false;
       }
     }
     return true;
   }
 
   private workspaceOf(real: string): string | undefined {
-    for (const folder of this.context.policy.workspace) {
+    for (const folder of this.context.settings.workspace) {
       if (isWithin(real, this.resolve(folder))) return this.resolve(folder);
     }
     return undefined;
@@ -160,7 +161,8 @@ export class PathResolver {
       if (kind === "folder" && foldCase(here) === MACOS_DATA_VOLUME) behind.length = 0;
       if (kind !== "link") continue;
       const target = this.context.disk.readLink(here);
-      if (target === undefined || ++links > MAX_LINKS) return `/proc/unresolved${here}`;
+      links++;
+      if (target === undefined || links > MAX_LINKS) return `/proc/unresolved${here}`;
       behind.length = target.startsWith("/") ? 0 : behind.length - 1;
       ahead.push(...target.split("/").reverse());
     }

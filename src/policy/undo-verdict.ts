@@ -3,11 +3,11 @@ import type { Judgement, Reason } from "../protocol/verdict";
 import type { FileAction } from "./action";
 import { literal } from "./arg";
 import type { Context } from "./context";
-import { distinct } from "./judgement";
-import { PathResolver } from "./path-resolver";
-import { type ActionVerdict, Decider } from "./rules/decide";
-import { Areas } from "./sandbox/areas";
+import { distinct, rulesProblemVerdicts } from "./judgement";
 import { grantsTrust } from "./known-paths";
+import { PathResolver } from "./path-resolver";
+import { Decider, type ActionVerdict } from "./rules/decide";
+import { Areas } from "./sandbox/areas";
 
 /** An undo may change far more paths than one `PathResolver` will look up. */
 const PATHS_PER_RESOLVER = 1000;
@@ -18,7 +18,7 @@ const PATHS_PER_RESOLVER = 1000;
  */
 export function judgeUndo(paths: readonly string[], given: Omit<Context, "shell">, home?: string): Judgement {
   const context = undoContext(paths, given, home);
-  const { policy } = context;
+  const { settings } = context;
   const reasons: Reason[] = [];
   const add = (verdict: ActionVerdict): number => reasons.push({ part: "undo", ...verdict });
   try {
@@ -28,19 +28,19 @@ export function judgeUndo(paths: readonly string[], given: Omit<Context, "shell"
     add({ verdict: "ask", why: `cannot be judged (${String(error)})`, by: "guard" });
   }
   if (!paths.length) add(unlistedUndo(context));
-  if (policy.doubt !== undefined) add({ verdict: "ask", why: policy.doubt, by: "guard" });
+  rulesProblemVerdicts(settings).forEach(add);
   const shown = distinct(reasons);
   return { verdict: shown[0]?.verdict ?? "ask", reasons: shown, suggest: [], readOnly: false, changesShell: false };
 }
 
 function undoContext(paths: readonly string[], given: Omit<Context, "shell">, home: string | undefined): Context {
-  const { policy, disk } = given;
+  const { settings, disk } = given;
   const changed = new Set(paths);
   return {
     ...given,
-    sandbox: policy.unlisted === "sandbox" ? given.sandbox : undefined,
+    sandbox: settings.unlisted === "sandbox" ? given.sandbox : undefined,
     shell: {
-      cwd: policy.workspace[0] ?? "/",
+      cwd: settings.workspace[0] ?? "/",
       variables: new Map(home === undefined ? [] : [["HOME", home]]),
       functions: new Set(),
       options: new Set(),
@@ -50,14 +50,14 @@ function undoContext(paths: readonly string[], given: Omit<Context, "shell">, ho
   };
 }
 
-function unlistedUndo({ policy: { unlisted }, sandbox }: Context): ActionVerdict {
+function unlistedUndo({ settings: { unlisted }, sandbox }: Context): ActionVerdict {
   const verdict = unlisted !== "sandbox" ? unlisted : sandbox ? "allow" : "ask";
   return { verdict, why: "takes back a command's changes", by: "unlisted" };
 }
 
 function decidePaths(paths: readonly string[], context: Context): ActionVerdict[] {
   const resolver = new PathResolver(context);
-  const decider = new Decider(context.policy, resolver, { inSandbox: Boolean(context.sandbox) });
+  const decider = new Decider(context.settings, resolver, { inSandbox: Boolean(context.sandbox) });
   const areas = context.sandbox && new Areas(context, resolver);
   return paths.map((path) => {
     const real = resolver.resolve(path);

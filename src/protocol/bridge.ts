@@ -4,20 +4,23 @@
 //   requests       `settings`, `ask`, `report`, and those of undo-requests.ts
 //   notifications  `report` (where the server does not wait for notes), `resume`, `problem`, `terminal`
 // From the window:
-//   requests       `order`, `readOutput`, `tryRules`
+//   requests       `order`, `readOutput`, `tryPermissions`
 //   notifications  `settingsChanged`, on which the server judges its waiting questions again
 //
 // No method answers a question or changes a setting: an answer is only ever the response to an `ask`.
 import * as z from "zod";
 import { Decided, Event } from "./events";
+import { Permission } from "./verdict";
 
 /** Changes whenever a server of one release could misunderstand a window of another. */
-export const BRIDGE_VERSION = 2;
+export const BRIDGE_VERSION = 3;
 
 export const SettingsRequest = z.object({
+  /** The server's `BRIDGE_VERSION`. A server can outlive an update of the extension. */
+  v: z.number().optional(),
   /** A server that hosts a script names it, and gets that script's `env` in its settings. */
   script: z.string().optional(),
-  /** The settings then hold the rules and hosts that the user allowed for this chat alone. */
+  /** The settings then hold what the user has permitted for this chat alone. */
   chat: z.string().optional(),
   /** The settings then hold `windowEnv`. */
   withEnvironment: z.boolean().optional(),
@@ -57,12 +60,9 @@ export type OutputRequest = z.infer<typeof OutputRequest>;
 export const OutputPart = z.object({ text: z.string(), pending: z.string(), next: z.number(), ended: z.boolean() });
 export type OutputPart = z.infer<typeof OutputPart>;
 
-/**
- * Asks whether `allow` rules with these patterns would let the waiting question `id` run unasked. The response is null
- * if they would, and else a sentence that says why not.
- */
-export const RulesTrial = z.object({ id, patterns: z.array(z.string()) });
-export type RulesTrial = z.infer<typeof RulesTrial>;
+/** Asks whether these would settle the waiting question `id`. The response is null if they would, and else says why not. */
+export const PermissionTrial = z.object({ id, permissions: z.array(Permission) });
+export type PermissionTrial = z.infer<typeof PermissionTrial>;
 
 /** What `--doctor` sends to a window that has forked it: the text that it prints, and why the sandbox cannot work. */
 export const DoctorReport = z.object({ text: z.string(), problem: z.string().optional() });

@@ -1,14 +1,14 @@
 // What a server tells its supervisor about a command, and asks of it.
 import * as z from "zod";
-import { Reason, Rule } from "./verdict";
+import { Permission, Reason, Rule, Scope } from "./verdict";
 
 export const Question = z.object({
   id: z.string(),
   /**
    * `input` is text for a job's terminal, `script` a call of a hosted script's tool, and `undo` a call of the undo tool.
-   * `host` asks whether the sandbox may connect to `host`, and `command` is then the command that connects.
+   * `permission` asks for `offers` alone, and `command` is then the running command that needs them, masked.
    */
-  kind: z.enum(["command", "input", "script", "undo", "host"]),
+  kind: z.enum(["command", "input", "script", "undo", "permission"]),
   /** Whole and unmasked: the user must see what will run. For `undo`, the command that would be reversed. */
   command: z.string(),
   /** The command's stdin, the script tool's arguments, the job that gets the input, or what an undo changes, a line each. */
@@ -22,10 +22,10 @@ export const Question = z.object({
   reasons: z.array(Reason),
   /** The texts as `decided` would hold them, for a history row if the question is never answered. */
   masked: z.object({ command: z.string(), description: z.string().optional() }).optional(),
-  /** The patterns that "Always allow" would save. */
-  suggest: z.array(z.string()),
-  /** For the kind `host`: as `bashMcp.hosts` would list it, such as `example.com` or `localhost:5432`. */
-  host: z.string().optional(),
+  /** What the user can permit, so that this is not asked again. The rules among them go together. */
+  offers: z.array(Permission),
+  /** The scopes in which a rule would not count, and that are therefore not offered for one. */
+  noRulesIn: z.array(Scope).optional(),
   /** Present if the command would run inside the sandbox. */
   sandbox: z.literal(true).optional(),
   /** Present if the sandbox is on and the command would leave it. A clause that says why. */
@@ -40,13 +40,10 @@ export const Question = z.object({
 export type Question = z.infer<typeof Question>;
 
 export const Answer = z.discriminatedUnion("decision", [
-  z.object({
-    decision: z.literal("run"),
-    /** The command as the user edited it. */
-    command: z.string().optional(),
-    /** From a client's own form: patterns to allow until the server ends. */
-    serverRules: z.array(z.string()).optional(),
-  }),
+  /** `command` is the user's edit of it. */
+  z.object({ decision: z.literal("run"), command: z.string().optional() }),
+  /** It is judged again with these. With no `scope` they could not be saved, and hold for this question alone. */
+  z.object({ decision: z.literal("permit"), permissions: z.array(Permission), scope: Scope.optional() }),
   z.object({ decision: z.literal("deny"), note: z.string().optional() }),
   z.object({ decision: z.literal("unanswered"), why: z.string() }),
 ]);
@@ -90,6 +87,11 @@ export const Decided = z.object({
 });
 export type Decided = z.infer<typeof Decided>;
 
+/** What became of a running command's need for a permission. `why` is the user's note, or else the reason. */
+export interface PermissionOutcome extends Pick<Decided, "verdict" | "why"> {
+  by: Extract<Decided["by"], "user" | "rule" | "nobody" | "cancel">;
+}
+
 /** The other line of `--log` and of the history. */
 export const Ended = z.object({
   type: z.literal("ended"),
@@ -107,8 +109,21 @@ export const Ended = z.object({
 });
 export type Ended = z.infer<typeof Ended>;
 
+/** The user has allowed or denied permissions for the command `id`: before it ran, while it ran, or for what it left running. */
+export const Answered = z.object({
+  type: z.literal("answered"),
+  ...stamp,
+  verdict: Decided.shape.verdict,
+  permissions: z.array(Permission),
+  /** Absent if they were not kept. */
+  scope: Scope.optional(),
+  note: z.string().optional(),
+});
+export type Answered = z.infer<typeof Answered>;
+
 export const Event = z.discriminatedUnion("type", [
   Decided,
+  Answered,
   z.object({
     type: z.literal("started"),
     ...stamp,

@@ -1,7 +1,8 @@
 // What the extension sends the panel to draw, and the intents that come back.
 import * as z from "zod";
+import type { Answered, Decided, Ended, Question } from "./events";
 import type { Changes, Obstacle } from "./undo";
-import type { Decided, Ended, Question } from "./events";
+import { Permission, Scope } from "./verdict";
 
 /** Times are milliseconds since the epoch, by the extension host's clock. */
 interface Card {
@@ -63,6 +64,8 @@ export interface FinishedRow {
   decided: Decided;
   /** Absent if it was denied or withdrawn, or if its end is not known. */
   ended?: Ended;
+  /** What the user said to the permissions that it needed, oldest first. */
+  answers?: Answered[];
   undo: UndoState;
   /** How many later commands of its chat have changes that are not undone. If any do, the row offers Undo from here. */
   laterChanges?: number;
@@ -108,7 +111,7 @@ export interface OffEnvironment {
   needsFolder?: boolean;
 }
 
-export interface Environment {
+export interface OnEnvironment {
   folder: string;
   shell: string;
   offers: SetupOffer[];
@@ -123,7 +126,7 @@ export interface Environment {
 export interface PanelState {
   /** The extension host's time when it sent this, since the window may be on another machine. */
   now: number;
-  environment: OffEnvironment | Environment;
+  environment: OffEnvironment | OnEnvironment;
   notices: Notice[];
   grants: GrantsCard | null;
   /** Oldest first. */
@@ -149,10 +152,6 @@ export type PanelMessage = { type: "state"; state: Partial<PanelState> } | { typ
 
 const id = z.string();
 
-/** Where a rule or a host that the user allows is kept. */
-export const Scope = z.enum(["chat", "workspace", "user"]);
-export type Scope = z.infer<typeof Scope>;
-
 export const Intent = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["ready", "moreHistory", "openFolder", "declineSetup", "turnOnSandbox"]) }),
   /** Each runs the extension's command of that name. */
@@ -165,10 +164,8 @@ export const Intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("returnFocus") }),
   /** `command` is the user's edit of it. */
   z.object({ type: z.literal("allow"), id, command: z.string().optional() }),
-  z.object({ type: z.literal("alwaysAllow"), id, patterns: z.array(z.string()), scope: Scope }),
-  z.object({ type: z.literal("allowHost"), id, scope: Scope }),
-  /** Adds to `bashMcp.folders` a folder that one of the question's reasons names. */
-  z.object({ type: z.literal("addFolder"), id, folder: z.string() }),
+  /** `permissions` are among the question's offers, or are rules that the user has edited. */
+  z.object({ type: z.literal("permit"), id, permissions: z.array(Permission), scope: Scope }),
   z.object({ type: z.literal("deny"), id, note: z.string().optional() }),
   z.object({
     type: z.enum(["stop", "background", "openOutput", "openTerminal", "openUrl", "copy", "showRule", "askNextTime"]),

@@ -1,5 +1,6 @@
-// The policy's vocabulary: what it is given and what it answers.
+// The policy's vocabulary: rules, permissions, and what it answers.
 import * as z from "zod";
+import { PERMISSION_KINDS, type PermissionKind } from "./permissions";
 
 export const Verdict = z.enum(["allow", "ask", "deny"]);
 export type Verdict = z.infer<typeof Verdict>;
@@ -28,36 +29,16 @@ export const Rule = z.object({
 });
 export type Rule = z.infer<typeof Rule>;
 
-export const Policy = z.object({
-  rules: z.array(Rule),
-  unlisted: Unlisted,
-  defaultBans: z.boolean(),
-  /** More banned programs, from the command line or the library. */
-  bans: z.array(z.string()),
-  /** BASH_MCP_ALLOW: the only programs that may run. */
-  onlyPrograms: z.array(z.string()).optional(),
-  /** Absolute paths of all that counts as the workspace. Relative `> PATH` patterns start at the first. */
-  workspace: z.array(z.string()),
-  /** The window's folders in order, which `Rule.folder` names. Empty away from the editor. */
-  windowFolders: z.array(z.string()),
-  /** Our own folders, which no command may write to. */
-  ownFolders: z.array(z.string()),
-  /** What a sandboxed command may connect to unasked: `example.com`, `*.example.com`, `localhost:5432`. */
-  hosts: z.array(z.string()).optional(),
-  /** Absolute paths that a sandboxed command cannot read, besides the well-known stores of credentials. */
-  hidden: z.array(z.string()).optional(),
-  /** Absolute paths of the settings files in use and of the hosted scripts. They are read-only in the sandbox. */
-  protectedFiles: z.array(z.string()).optional(),
-  /** Why the rules cannot be trusted to be whole. While it is set, nothing is allowed unasked. */
-  doubt: z.string().optional(),
-});
-export type Policy = z.infer<typeof Policy>;
+/** Where a permission is kept. A server with no window keeps it in memory: for one chat, or else until it ends. */
+export const Scope = z.enum(["chat", "workspace", "user"]);
+export type Scope = z.infer<typeof Scope>;
 
-/** The policy with an `allow` rule for each pattern. The rules are in no settings file, so their origin is `chat`. */
-export function withAllowRules(policy: Policy, patterns: readonly string[]): Policy {
-  const added = patterns.map((pattern): Rule => ({ pattern, verdict: "allow", origin: "chat" }));
-  return { ...policy, rules: [...policy.rules, ...added] };
-}
+/** See permissions.ts. The `value` of a rule is its pattern. */
+export const Permission = z.object({
+  kind: z.enum(Object.keys(PERMISSION_KINDS) as PermissionKind[]),
+  value: z.string(),
+});
+export type Permission = z.infer<typeof Permission>;
 
 /** Why a program is banned, which decides the advice that the model gets. `custom` is a ban that the user added. */
 export const BanKind = z.enum(["network", "editor", "otherUser", "pager", "alias", "removal", "forkBomb", "custom"]);
@@ -77,8 +58,8 @@ export const Reason = z.object({
   /** On a ban that a rule can lift, the pattern that lifts it. */
   lift: z.string().optional(),
   ban: BanKind.optional(),
-  /** On a question about a path outside the workspace, the folder that could be added to `folders` to settle it. */
-  folderToAdd: z.string().optional(),
+  /** On a question, a permission that would settle it, such as the folder of a path outside the workspace. */
+  settledBy: Permission.optional(),
   /** In a window of several folders, the one whose rules judged this, if that can be known. A new rule belongs there. */
   folder: z.string().optional(),
 });

@@ -5,10 +5,11 @@ import { mkdirSync, renameSync, utimesSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
 import { entriesOf, entryAt, existingRealPath, realPath } from "../files/disk";
-import { findProgram } from "../files/programs";
-import { DOWNLOAD_CACHES } from "../policy";
-import { isWithin } from "../files/path-names";
+import { attempt } from "../files/errors";
 import { shortHash } from "../files/own-folders";
+import { isWithin } from "../files/path-names";
+import { findProgram } from "../files/programs";
+import { DOWNLOAD_CACHES, type PathRow } from "../policy";
 
 const CACHE_LIMITS = { workspaceBytes: 8 * 2 ** 30, totalBytes: 20 * 2 ** 30, unusedDays: 30 };
 
@@ -32,15 +33,9 @@ const OWNERS: Record<string, { program: string; movedBy?: Record<string, string>
 /** Variables that name a cache which is otherwise under `~/.cache`, or under another cache. */
 const CACHE_VARIABLES = ["PIP_CACHE_DIR", "UV_CACHE_DIR", "YARN_CACHE_FOLDER", "GOCACHE", "GOMODCACHE", "DENO_DIR"];
 
-/** A folder of the user's, and the private one that takes its place inside. */
-export interface CacheFolder {
-  path: string;
-  replacement: string;
-}
-
 export class Caches {
   /** `~/.cache`, in which new folders are private and most that exist stay readable. */
-  readonly general: CacheFolder;
+  readonly general: Required<PathRow>;
   /** The folder of all workspaces' caches. */
   readonly store: string;
   /** This workspace's folder in the store. */
@@ -57,7 +52,7 @@ export class Caches {
     const general = realPath(absolute("XDG_CACHE_HOME") ?? join(home, ".cache"));
     this.store = join(general, "bash-mcp", "sandbox");
     this.own = join(this.store, shortHash(`${workspace[0]}`));
-    this.general = { path: general, replacement: join(this.own, "cache") };
+    this.general = { path: general, reason: "cache", replacement: join(this.own, "cache") };
 
     const pathOf = (name: string): string => {
       const moved = Object.entries(OWNERS[name]?.movedBy ?? {}).find(([variable]) => absolute(variable));
@@ -80,17 +75,23 @@ export class Caches {
     if (entryAt(this.own)) utimesSync(this.own, new Date(), new Date());
   }
 
-  /** The paths whose coming or going changes `folders`. */
+  /** The paths whose coming or going changes the rows. */
   candidates(): string[] {
     return [this.general.replacement, ...this.#downloads.map(({ path }) => path)];
   }
 
-  /** The caches that are replaced inside. */
-  folders(): CacheFolder[] {
+  /** Makes the replacements that are missing, and returns the rows of the caches that have one. `general` is first. */
+  makeReplacements(): PathRow[] {
     const downloads = this.#downloads
       .filter(({ path }) => join(path, "..") !== this.general.path && existingRealPath(path) === path)
-      .map(({ path }) => ({ path, replacement: join(this.own, path.slice(1).replaceAll("/", "-")) }));
-    return [this.general, ...downloads].filter(({ replacement }) => entryAt(replacement) ?? makeFolder(replacement));
+      .map(({ path }) => ({
+        path,
+        reason: "cache" as const,
+        replacement: join(this.own, path.slice(1).replaceAll("/", "-")),
+      }));
+    const rows = [this.general, ...downloads];
+    for (const { replacement } of rows) makeFolder(replacement);
+    return rows.filter(({ replacement }) => entryAt(replacement));
   }
 
   /** What stays readable in `~/.cache`: all but the download caches, such as browsers and models. */
@@ -132,11 +133,6 @@ export class Caches {
   }
 }
 
-function makeFolder(path: string): boolean {
-  try {
-    mkdirSync(path, { recursive: true, mode: 0o700 });
-    return true;
-  } catch {
-    return false;
-  }
+function makeFolder(path: string): void {
+  attempt(() => mkdirSync(path, { recursive: true, mode: 0o700 }));
 }

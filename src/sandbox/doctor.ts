@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { realPath } from "../files/disk";
 import { findProgram, withoutWritable } from "../files/programs";
-import type { Settings } from "../protocol/settings";
+import type { Settings } from "../settings/table";
 import { Launcher } from "../shell/launcher";
 import { Sandbox } from "./sandbox";
 
@@ -14,7 +14,7 @@ function versionOf(program: string, searchPath: string): string | undefined {
 }
 
 export async function doctor(settings: Settings): Promise<{ works: boolean; text: string; problem?: string }> {
-  const { workspace, unlisted } = settings.policy;
+  const { workspace, unlisted } = settings;
   const searchPath = withoutWritable(`${process.env.PATH ?? ""}:/usr/bin:/bin`, workspace.map(realPath));
   const row = (label: string, program: string, advice: string): string => {
     const version = versionOf(program, searchPath);
@@ -31,7 +31,7 @@ export async function doctor(settings: Settings): Promise<{ works: boolean; text
 
   const launcher = new Launcher();
   const sandbox = new Sandbox(launcher.tempFolder);
-  const problem = await sandbox.check(settings);
+  const problem = await sandbox.ensureWorking(settings);
   await sandbox.close();
   await launcher.close();
   if (problem) {

@@ -1,3 +1,3 @@
+export type { HostRules } from "./connections";
 export { doctor } from "./doctor";
 export { Sandbox } from "./sandbox";
-export type { Place, PlaceRequest, SandboxService } from "../shell/execution";

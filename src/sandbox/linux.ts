@@ -7,12 +7,14 @@ import { basename, join } from "node:path";
 import { entryAt, existingRealPath } from "../files/disk";
 import { otherNamesOf, parseMountInfo, readMountInfo, type SystemMount } from "../files/mount-info";
 import { findProgram } from "../files/programs";
-import { sessionConnecting } from "../files/tcp-table";
+import { leaderConnecting, openConnections } from "../files/tcp-table";
+import type { PathTable } from "../policy";
+import type { Confinement, ProgramCall } from "../shell/execution";
 import { withoutComments } from "../shell/shell-code";
-import type { Backend, BackendOptions, Confinement, FileAccess, ProgramCall } from "./confinement";
+import type { Backend, BackendOptions } from "./backend";
 import ENTER from "./enter-sandbox.sh";
 import { Holder, START_TIMEOUT_MS } from "./holder";
-import { isReachable, mountArguments, planMounts, type MountTable } from "./mounts";
+import { isReachable, planMounts, prepareMounts, type MountTable } from "./mounts";
 import { Ports } from "./ports";
 import { missingProgram, SandboxError } from "./problems";
 import { proxyVariables, serveProxy } from "./proxy";
@@ -23,7 +25,7 @@ const SHELL_FILES = "/dev/bash-mcp";
 
 /** The mounts for a shell, and what they were worked out from. */
 interface MountPlan {
-  access: FileAccess;
+  paths: PathTable;
   searchPath: string;
   mountInfo: string;
   systemMounts: SystemMount[];
@@ -118,16 +120,16 @@ class LinuxBackend implements Backend {
     return this.holder.alive && this.relay.alive && !!entryAt(this.#unreadable);
   }
 
-  confine(access: FileAccess, searchPath: string): Confinement {
+  confine(paths: PathTable, searchPath: string): Confinement {
     const mountInfo = readMountInfo();
-    if (this.#plan?.access !== access || this.#plan.searchPath !== searchPath || this.#plan.mountInfo !== mountInfo) {
+    if (this.#plan?.paths !== paths || this.#plan.searchPath !== searchPath || this.#plan.mountInfo !== mountInfo) {
       const systemMounts = parseMountInfo(mountInfo);
-      const table = planMounts(access, this.options.folders.tmp, searchPath, systemMounts);
+      const table = planMounts(paths, this.options.folders.tmp, searchPath, systemMounts);
       const mounts = table
         .list()
         .map((one) => `${one.kind} ${identify(one.kind === "private" ? one.source : one.path)}`);
       this.#plan = {
-        access,
+        paths,
         searchPath,
         mountInfo,
         systemMounts,
@@ -145,7 +147,8 @@ class LinuxBackend implements Backend {
       variables: this.#variables,
       // The script that enters, nsenter and bubblewrap each stay as a parent.
       forks: 3,
-      wrap: (call, onTerminal) => this.#wrap(call, onTerminal, mountArguments(table, this.#unreadable), sockets),
+      wrap: (call, onTerminal) => this.#wrap(call, onTerminal, prepareMounts(table, this.#unreadable), sockets),
+      shellFiles: this.options.folders.shellFiles,
       pathInside: (path) => join(SHELL_FILES, basename(path)),
     };
   }
@@ -162,8 +165,20 @@ class LinuxBackend implements Backend {
     return this.#ports.refresh();
   }
 
-  sessionBehind({ remotePort = 0, localPort = 0 }: Socket): number | undefined {
-    return sessionConnecting(this.holder.pid, remotePort, localPort);
+  leaderBehind({ remotePort = 0, localPort = 0 }: Socket): number | undefined {
+    return leaderConnecting(this.holder.pid, remotePort, localPort);
+  }
+
+  /** A program that has only ended its own side, and waits for the reply, still has the connection open. */
+  closedAmong(clients: Socket[]): Socket[] {
+    const notFound = (some: Socket[]): Socket[] => {
+      const open = some.length > 0 ? openConnections(this.holder.pid) : undefined;
+      return some.filter(
+        ({ destroyed, remotePort, localPort }) => destroyed || !open?.has(`${remotePort} ${localPort}`),
+      );
+    };
+    // Reading the table can miss a row while other sockets come and go.
+    return notFound(notFound(clients));
   }
 
   close(): void {

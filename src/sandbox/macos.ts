@@ -6,9 +6,11 @@ import { createServer, type AddressInfo } from "node:net";
 import { basename, dirname, join } from "node:path";
 import type { MacOSSandboxParams } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 import { realPath } from "../files/disk";
-import { isWithinAny } from "../files/path-names";
+import { isWithin, isWithinAny } from "../files/path-names";
+import type { PathTable } from "../policy";
+import type { Confinement } from "../shell/execution";
 import { quote } from "../shell/shell-code";
-import type { Backend, BackendOptions, Confinement, FileAccess, SandboxFolders } from "./confinement";
+import type { Backend, BackendOptions, SandboxFolders } from "./backend";
 import { proxyVariables, serveProxy } from "./proxy";
 
 const CACHE_VARIABLES = {
@@ -38,18 +40,23 @@ const JAVA_IPV4 = "-Djava.net.preferIPv4Stack=true";
 /** Resolves the links above a folder. A link in the place of the folder itself could be a command's work. */
 const withRealParent = (folder: string): string => join(realPath(dirname(folder)), basename(folder));
 
-function cacheVariables({ caches: [general] }: FileAccess): Record<string, string> {
-  if (!general) return {};
-  const entries = Object.entries(CACHE_VARIABLES).map(([name, folder]) => [name, join(general.replacement, folder)]);
+/** The replacement of `~/.cache`, which is the first of the caches. It holds them all here. */
+const cacheFolderOf = ({ rows }: PathTable): string | undefined =>
+  rows.find(({ replacement }) => replacement)?.replacement;
+
+function cacheVariables(paths: PathTable): Record<string, string> {
+  const caches = cacheFolderOf(paths);
+  if (!caches) return {};
+  const entries = Object.entries(CACHE_VARIABLES).map(([name, folder]) => [name, join(caches, folder)]);
   return Object.fromEntries(entries) as Record<string, string>;
 }
 
 /** What the library needs to write the profile. Paths are given as literals, since a name may hold `*` or `[`. */
-function profileSettings(access: FileAccess, folders: SandboxFolders): Omit<MacOSSandboxParams, "command"> {
+function profileSettings(paths: PathTable, folders: SandboxFolders): Omit<MacOSSandboxParams, "command"> {
   const own = [folders.shellFiles, folders.tmp].map(withRealParent);
-  const caches = access.caches.slice(0, 1).map(({ replacement }) => replacement);
-  const writable = [...access.writable, ...caches, ...own];
-  const shown = [...writable, ...access.readable].filter((path) => !access.hidden.includes(path));
+  const { hidden } = paths;
+  const writable = [...paths.pathsOf("workspace"), cacheFolderOf(paths) ?? [], ...own].flat();
+  const shown = [...writable, ...paths.pathsOf("needed")].filter((path) => !hidden.includes(path));
   return {
     needsNetworkRestriction: true,
     allowLocalBinding: true,
@@ -59,18 +66,18 @@ function profileSettings(access: FileAccess, folders: SandboxFolders): Omit<MacO
     allowMachLookup: ["com.apple.FSEvents"],
     readConfig: {
       denyOnly: [],
-      literalDenyOnly: access.hidden,
-      literalAllowWithinDeny: shown.filter((path) => isWithinAny(path, access.hidden)),
+      literalDenyOnly: hidden,
+      literalAllowWithinDeny: shown.filter((path) => isWithinAny(path, hidden)),
     },
     writeConfig: {
       allowOnly: DEVICES,
       literalAllowOnly: [...writable, "/private/tmp"],
       denyWithinAllow: ["/private/tmp/bash-mcp-*"],
       literalDenyWithinAllow: [
-        ...access.protected,
+        ...paths.pathsOf("protected"),
         // The library forbids removing the folders above a denied path. So no writable folder can become a link.
         ...writable.map((folder) => join(folder, ".bash-mcp-reserved")),
-        ...access.hidden.filter((hidden) => !writable.some((path) => isWithinAny(path, [hidden]))),
+        ...hidden.filter((folder) => !writable.some((path) => isWithin(path, folder))),
       ],
     },
     binShell: "/bin/sh",
@@ -85,11 +92,11 @@ export async function startMacOS(options: BackendOptions): Promise<Backend> {
   serveProxy(listener, { ...options, token });
   const { port } = listener.address() as AddressInfo;
 
-  const confine = (access: FileAccess, searchPath: string): Confinement => {
-    const settings = profileSettings(access, options.folders);
+  const confine = (paths: PathTable, searchPath: string): Confinement => {
+    const settings = profileSettings(paths, options.folders);
     const variables = {
       ...proxyVariables(`http://srt:${token}@127.0.0.1:${port}`),
-      ...cacheVariables(access),
+      ...cacheVariables(paths),
       TMPDIR: options.folders.tmp,
       // The library sets these two in any case. They are named here so that they never leave the sandbox.
       SANDBOX_RUNTIME: "1",
@@ -110,6 +117,7 @@ export async function startMacOS(options: BackendOptions): Promise<Backend> {
         const wrapper = ["-pc", ENTER, "bash-mcp-sandbox", `${lastDescriptor}`, line];
         return { program: "/bin/sh", args: wrapper, cwd, env: { ...env, PATH: "/usr/bin:/bin" } };
       },
+      shellFiles: options.folders.shellFiles,
       pathInside: (path) => path,
     };
   };
@@ -121,7 +129,9 @@ export async function startMacOS(options: BackendOptions): Promise<Backend> {
     confine,
     hasOnlyShells: () => false,
     refreshPorts: () => Promise.resolve(),
-    sessionBehind: () => undefined,
+    leaderBehind: () => undefined,
+    // All connections here go to the proxy, whose clients never end their side before they have an answer.
+    closedAmong: (clients) => clients.filter(({ destroyed, readableEnded }) => destroyed || readableEnded),
     close: () => void listener.close(),
   };
 }

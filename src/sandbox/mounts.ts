@@ -1,11 +1,11 @@
-// Turns what a command may do with files into bubblewrap's mounts.
+// Turns the table of paths into bubblewrap's mounts.
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readlinkSync, renameSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { entriesOf, entryAt, existingRealPath } from "../files/disk";
 import { otherNamesOf, type SystemMount } from "../files/mount-info";
 import { isWithin, parentsOf } from "../files/path-names";
-import type { FileAccess } from "./confinement";
+import type { PathTable } from "../policy";
 
 export type Mount =
   | { kind: "writable" | "readOnly" | "hidden"; path: string }
@@ -79,7 +79,7 @@ function mountsForPrograms(searchPath: string): Mount[] {
 }
 
 export function planMounts(
-  access: FileAccess,
+  paths: PathTable,
   privateTmp: string,
   searchPath: string,
   systemMounts: SystemMount[],
@@ -88,23 +88,24 @@ export function planMounts(
   table.add({ kind: "private", path: "/tmp", source: privateTmp });
   if (entryAt("/run")?.isDirectory()) table.add({ kind: "hidden", path: "/run" });
   for (const mount of mountsForPrograms(searchPath)) table.add(mount);
-  for (const { path, replacement } of access.caches) table.add({ kind: "private", path, source: replacement });
-  for (const path of access.writable) table.add({ kind: "writable", path });
-  for (const path of access.readable) if (table.at(path)?.kind !== "writable") table.add({ kind: "readOnly", path });
-  const hide = (paths: string[]): void => {
-    for (const path of paths.toSorted()) {
+  const [writable, { hidden }] = [paths.pathsOf("workspace"), paths];
+  for (const { path, replacement } of paths.rows)
+    if (replacement) table.add({ kind: "private", path, source: replacement });
+  for (const path of writable) table.add({ kind: "writable", path });
+  for (const path of paths.pathsOf("needed"))
+    if (table.at(path)?.kind !== "writable") table.add({ kind: "readOnly", path });
+  const hide = (some: string[]): void => {
+    for (const path of some.toSorted()) {
       if (!table.isOutOfSight(path) && isReachable(path) && entryAt(path)) table.addFixed({ kind: "hidden", path });
     }
   };
-  hide(access.hidden);
+  hide(hidden);
   // What is out of sight under one name must be so under all.
   const outOfSight = table.list().flatMap(({ path }) => (table.isOutOfSight(path) ? path : []));
-  const otherNames = [...new Set([...outOfSight, ...access.hidden])].flatMap((path) =>
-    otherNamesOf(path, systemMounts),
-  );
+  const otherNames = [...new Set([...outOfSight, ...hidden])].flatMap((path) => otherNamesOf(path, systemMounts));
   // The workspace stays wherever it is mounted from, and the sandbox has a /dev of its own.
-  hide(otherNames.filter((path) => !access.writable.includes(path) && !isWithin(path, "/dev")));
-  for (const path of [...access.protected].sort()) {
+  hide(otherNames.filter((path) => !writable.includes(path) && !isWithin(path, "/dev")));
+  for (const path of paths.pathsOf("protected").sort()) {
     if (table.at(path)?.kind === "writable") table.addFixed({ kind: "readOnly", path });
   }
   return table;
@@ -133,14 +134,15 @@ function prepareMountPoint(table: MountTable, path: string): boolean {
   return !real?.isSymbolicLink();
 }
 
-/** `unreadable` is a file that no one may read. It lies over hidden files. */
-export function mountArguments(table: MountTable, unreadable: string): string[] {
+/** Makes the mount points, and returns bubblewrap's arguments. `unreadable`, which no one may read, lies over hidden files. */
+export function prepareMounts(table: MountTable, unreadable: string): string[] {
   const args: string[] = [];
   // A hidden folder becomes read-only last, once the mount points in it have been made.
   const last: string[] = [];
   for (const mount of table.list()) {
     const { path } = mount;
-    if (!prepareMountPoint(table, path)) continue;
+    const needsMount = prepareMountPoint(table, path);
+    if (!needsMount) continue;
     if (mount.kind === "link") args.push("--symlink", mount.target, path);
     else if (mount.kind === "private") args.push("--bind", mount.source, path);
     else if (mount.kind !== "hidden") args.push(mount.kind === "writable" ? "--bind" : "--ro-bind", path, path);

@@ -17,8 +17,9 @@ export interface NewPath {
 /** A new folder stands for what is in it. */
 function changedPaths(before: Limits, after: Limits): NewPath[] {
   if (before === after) return [];
+  const writable = after.paths.pathsOf("workspace");
   const changed = [...after.identities].flatMap(([path, identity]) =>
-    before.identities.get(path) !== identity && isWithinAny(path, after.access.writable) ? path : [],
+    before.identities.get(path) !== identity && isWithinAny(path, writable) ? path : [],
   );
   return changed
     .filter((path) => !changed.some((folder) => path.startsWith(`${folder}/`)))

@@ -1,6 +1,8 @@
 // What the model and the user are told when a command meets a limit of the sandbox. The kernel does not report that to
 // us, so it is recognized in what the command printed.
 import { basename } from "node:path";
+import { isHidden, PATH_REASONS, type PathTable } from "../policy";
+import type { PermissionOutcome } from "../protocol/events";
 import type { NewPath } from "./new-paths";
 
 const WAY_OUT = "If the command needs that, run it again with outside: true, which asks the user";
@@ -31,22 +33,36 @@ const MACOS_LIMIT = {
 };
 const UNREADABLE = /^.*(no such file|permission denied|not found|does not exist|ENOENT|EACCES).*$/gim;
 
-export function limitNotes(output: string, hidden: readonly string[], platform = process.platform): string[] {
+export function limitNotes(output: string, paths: PathTable, platform = process.platform): string[] {
   const limits = [...LIMITS, ...(platform === "darwin" ? [MACOS_LIMIT] : [])];
   const met = limits.filter(({ sign }) => sign.test(output)).map(({ limit }) => limit);
   const failures = output.match(UNREADABLE)?.join("\n") ?? "";
   const isNamed = (path: string): boolean =>
     failures.includes(path) || ["/", ":"].some((after) => failures.includes(` ${basename(path)}${after}`));
-  const named = failures ? hidden.filter(isNamed) : [];
-  if (named.length > 0) met.push(`${named.slice(0, 3).join(", ")} cannot be read`);
+  const named = failures ? paths.rows.filter((row) => isHidden(row) && isNamed(row.path)) : [];
+  const unreadable = new Map(
+    named.map(({ path, reason }) => [path, `${path} cannot be read, as it ${PATH_REASONS[reason].why}`]),
+  );
+  if (unreadable.size > 0) met.push([...unreadable.values()].slice(0, 3).join("; "));
   return met.map((limit) => `this ran in the sandbox, where ${limit}. ${WAY_OUT}`);
 }
 
-export function refusedHostNote(host: string): string {
-  return (
-    `the sandbox refused a connection to ${host}, which the user has not allowed. Do not retry it, ` +
-    "also not with outside: true, unless the user agrees; they can add it to the hosts setting"
-  );
+/** Undefined for a host that was allowed. */
+export function hostNote(host: string, { verdict, by, why }: PermissionOutcome): string | undefined {
+  if (verdict === "allow") return undefined;
+  const refused = `the sandbox refused a connection to ${host}`;
+  const noRetry = "Do not retry it, also not with outside: true, unless the user agrees";
+  const noDenial = "That is no denial, and the next connection asks again. There is no need for outside: true";
+  switch (by) {
+    case "user":
+      return `${refused}, which the user denied. ${noRetry}${why ? `. Their note: ${why}` : ""}`;
+    case "rule":
+      return `${refused}, since the command is now denied. ${why}. ${noRetry}`;
+    case "nobody":
+      return `${refused}, since nobody answered the question about it: ${why}. ${noDenial}. The user can also add it to the hosts setting`;
+    case "cancel":
+      return `the connection to ${host} was closed before the user had answered about it, so nothing was sent. ${noDenial}`;
+  }
 }
 
 export function newPathNote({ path, replaced }: NewPath, when: string): string {

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { isDeepStrictEqual } from "node:util";
-import type { ConnectionFilter } from "./confinement";
+import type { ConnectionFilter } from "./backend";
 import type { Relay } from "./relay";
 import { listeningPorts, socketCount } from "../files/tcp-table";
 
@@ -153,7 +153,8 @@ export class Ports {
     this.#usersPortsAtLastScan = new Map(outside);
     for (const port of inside.keys()) if (port === proxyPort || this.#mirrored.has(port)) inside.delete(port);
     // Where both sides listen on a port, each keeps its own.
-    for (const port of inside.keys()) if (outside.delete(port)) inside.delete(port);
+    for (const port of [...inside.keys()].filter((one) => outside.has(one)))
+      for (const side of [inside, outside]) side.delete(port);
     await Promise.all([this.#published.update(inside), this.#mirrored.update(outside)]);
   }
 }

@@ -2,7 +2,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { CLOCK_TICK_MS, disk, entriesOf, entryAt, existingRealPath, realPath, statOf } from "../files/disk";
 import { isRebuilt, isWithinAny, parentsOf } from "../files/path-names";
-import { isTrustedName } from "../policy";
+import { isProtectedName } from "../policy";
 import { repositoryAbove, RepositoryReader, type Repository } from "./repositories";
 
 /** A search goes through the folders nearest to the top, and stops after this many. */
@@ -17,8 +17,6 @@ const MAX_LINKS = 40;
 
 export type SearchUrgency = keyof typeof SKIPPED_PAUSE_MS;
 
-const isProtectedName = (name: string): boolean => name.toLowerCase() === ".git" || isTrustedName(name);
-
 /** What a path is and leads to. It changes when the path is made, or when a link on the way to it is replaced. */
 function identityOf(path: string): string | undefined {
   if (!entryAt(path)) return undefined;
@@ -27,7 +25,7 @@ function identityOf(path: string): string | undefined {
 }
 
 /** The path that a link names, which need not exist. Undefined if `path` is no link. */
-function linkTargetOf(path: string): string | undefined {
+export function linkTargetOf(path: string): string | undefined {
   const target = disk.readLink(path);
   return target === undefined ? undefined : resolve(realPath(dirname(path)), target);
 }
@@ -100,7 +98,7 @@ export class ProtectedPaths {
     if (basename(path).toLowerCase() === ".git") return this.#addRepository(path);
     if (this.#found.has(path)) return;
     this.#addWithTargets(path);
-    if (!isTrustedName(basename(path))) return;
+    if (!isProtectedName(basename(path))) return;
     // A link in `.vscode` leads to a file that the editor trusts just as much.
     for (const entry of entriesOf(path)) if (entry.isSymbolicLink()) this.#addWithTargets(join(path, entry.name));
   }
@@ -150,7 +148,10 @@ export class FolderStamps {
   constructor(folders: Iterable<string>, readAt: number) {
     for (let folder of new Set(folders)) {
       let time = changeTimeOf(folder);
-      while (time === undefined && folder !== "/") time = changeTimeOf((folder = dirname(folder)));
+      while (time === undefined && folder !== "/") {
+        folder = dirname(folder);
+        time = changeTimeOf(folder);
+      }
       this.#times.set(folder, time);
     }
     this.#isReliable = [...this.#times.values()].every((time = 0) => time < readAt - CLOCK_TICK_MS);

@@ -1,8 +1,8 @@
 // The HTTP proxy through which sandboxed commands reach other hosts.
 import type { Server as HttpServer } from "node:http";
 import type { Server, Socket } from "node:net";
-import type { ConnectionFilter } from "./confinement";
-import { destinationOf } from "./hosts";
+import { destinationOf } from "../settings/hosts";
+import type { ConnectionFilter } from "./backend";
 
 export interface ProxyOptions {
   filter: ConnectionFilter;

@@ -5,20 +5,22 @@ import { entryAt, realPath } from "../files/disk";
 import { messageOf } from "../files/errors";
 import { stateFolder } from "../files/own-folders";
 import { isWithin, isWithinAny } from "../files/path-names";
-import type { Settings } from "../protocol/settings";
-import type { Place, PlaceRequest, SandboxService } from "../shell/execution";
-import type { Backend, BackendOptions, SandboxFolders } from "./confinement";
-import { Connections, NetworkUser } from "./connections";
+import { isHidden, type PathTable } from "../policy";
+import type { Judgement } from "../protocol/verdict";
+import type { Settings } from "../settings/table";
+import type { Place } from "../shell/execution";
+import type { Backend, BackendOptions, SandboxFolders } from "./backend";
+import { ConnectingCommand, Connections, type HostRules } from "./connections";
 import { startLinux } from "./linux";
 import { startMacOS } from "./macos";
 import { topFolderInTmp } from "./mounts";
 import { holdsOnlyOurSettings, NewPaths } from "./new-paths";
-import { limitNotes, newPathNote, refusedHostNote } from "./notes";
+import { hostNote, limitNotes, newPathNote } from "./notes";
 import { SandboxError } from "./problems";
 import { RepositoryTrust, stampsOf, type Repository } from "./repositories";
 import { proveConfinement } from "./self-check";
 import { TmpFiles } from "./tmp-files";
-import { OWN_TEMP_PREFIX, WorkspaceAccess, type Limits } from "./workspace-paths";
+import { OWN_TEMP_PREFIX, WorkspacePaths, type Limits } from "./workspace-paths";
 
 /** A sandbox that could not start is tried again after this long, so that mending the machine needs no restart. */
 const RETRY_MS = 5000;
@@ -28,15 +30,26 @@ const BACKENDS: Partial<Record<NodeJS.Platform, (options: BackendOptions) => Pro
   darwin: startMacOS,
 };
 
-export class Sandbox implements SandboxService {
+/** One command that is about to start. */
+interface PlaceRequest extends Pick<Place, "approved"> {
+  settings: Settings;
+  /** The directory that it starts in. */
+  cwd: string;
+  /** The environment that sessions start with. It has the starting PATH and the user's own proxy settings. */
+  startingEnv: Record<string, string>;
+  judgement: Judgement;
+  hostRules: HostRules;
+}
+
+export class Sandbox {
   readonly #folders: SandboxFolders;
   readonly #tmpFiles: TmpFiles;
-  readonly #connections = new Connections((client) => this.#backend?.sessionBehind(client));
+  readonly #connections = new Connections(() => this.#backend);
   readonly #newPaths = new NewPaths();
   readonly #trust = new RepositoryTrust(join(stateFolder(), "untrusted-repositories-v1"));
   /** By the list of the workspace's folders, which the settings can change. */
-  readonly #workspaces = new Map<string, WorkspaceAccess>();
-  #workspace?: WorkspaceAccess;
+  readonly #workspaces = new Map<string, WorkspacePaths>();
+  #workspace?: WorkspacePaths;
   /** Set only once it has proved itself. */
   #backend?: Backend;
   #starting?: Promise<string | undefined>;
@@ -54,8 +67,12 @@ export class Sandbox implements SandboxService {
     this.#tmpFiles = new TmpFiles("/tmp", this.#folders.tmp);
   }
 
-  async check(settings: Settings): Promise<string | undefined> {
-    const { folders, home } = this.#workspaceOf(settings);
+  /**
+   * Starts the sandbox if need be, and has it prove itself. Quick once it has. Call it before each line is judged.
+   * If the sandbox cannot be used, it resolves to sentences that say what is wrong and how to mend it.
+   */
+  async ensureWorking(settings: Settings): Promise<string | undefined> {
+    const { folders, home } = this.#useWorkspace(settings);
     const holder = folders.find((folder) => isWithin(home, folder));
     if (holder !== undefined) {
       return `The workspace ${holder} holds the home folder, so a sandbox would protect nothing. Open a project's own folder.`;
@@ -65,51 +82,49 @@ export class Sandbox implements SandboxService {
     return (this.#starting ??= this.#start(settings).finally(() => (this.#starting = undefined)));
   }
 
-  protectedPaths(settings: Settings, cwd: string): string[] {
-    return [...this.#workspaceOf(settings).limits(settings, cwd).identities.keys()];
+  /** The table of paths as it is now, for the policy. Call it after `ensureWorking` has found no problem. */
+  paths(settings: Settings, cwd: string): PathTable {
+    return this.#useWorkspace(settings).limits(settings, cwd).paths;
   }
 
-  movedCredentials(settings: Settings): string[] {
-    return this.#workspaceOf(settings).movedCredentials;
-  }
-
+  /** The repositories in which git may run outside unasked. It searches the workspace, so it is slow. */
   trustedRepositories(settings: Settings, cwd: string): string[] {
-    const repositories = this.#findRepositories(settings, cwd);
-    this.#trust.record(repositories);
-    return this.#trust.trusted(repositories);
+    return this.#trust.trusted(this.#findRepositories(settings, cwd));
   }
 
+  /** Tells later servers of the repositories found so far that were not protected in time. */
+  recordUntrustedRepositories(): void {
+    this.#trust.record(this.#workspace?.protectedPaths.repositories ?? []);
+  }
+
+  /** See `Place.hostPath`. */
   hostPath(path: string): string {
     const inPrivate = this.#existingInPrivateTmp(path);
     return inPrivate === undefined || this.#tmpFiles.wasMadeForCopies(inPrivate) ? path : inPrivate;
   }
 
+  /** Rejects if the command is to run inside and cannot. It must then not run at all. */
   async place(request: PlaceRequest): Promise<Place> {
-    const { settings, inside, startingEnv, approved } = request;
-    const problem = inside ? await this.check(settings) : undefined;
+    const { settings, cwd, startingEnv, approved, judgement } = request;
+    const problem = judgement.sandbox ? await this.ensureWorking(settings) : undefined;
     if (problem) throw new Error(problem);
-    const workspace = this.#workspaceOf(settings);
-    const offLimits = [
-      ...workspace.alwaysHidden,
-      ...(settings.policy.hidden ?? []),
-      ...settings.policy.ownFolders,
-      ...workspace.namedFiles(settings),
-    ];
+    const workspace = this.#useWorkspace(settings);
+    const isOffLimits = (path: string): boolean =>
+      isHidden(this.paths(settings, cwd).rowAt(path)) || isWithinAny(path, workspace.namedFiles(settings));
     const safePath = workspace.safePath(startingEnv.PATH ?? "");
-    const shared = (request.judgement.tmpPaths ?? []).flatMap((path) =>
-      isWithinAny(path, offLimits) ? [] : (this.#belowPrivateTmp(path) ?? []),
+    const shared = (judgement.tmpPaths ?? []).flatMap((path) =>
+      isOffLimits(path) ? [] : (this.#belowPrivateTmp(path) ?? []),
     );
     this.#userEnv = startingEnv;
     await this.#tmpFiles.synchronize(shared);
     const { tmp } = this.#folders;
     const common = {
-      inside,
       approved,
       safePath,
       hostPath: (path: string) => this.hostPath(path),
       sandboxPath: (path: string) => (isWithin(path, tmp) ? `/tmp${path.slice(tmp.length)}` : path),
     };
-    if (inside) return { ...common, ...(await this.#placeInside(request, workspace, shared)) };
+    if (judgement.sandbox) return { ...common, ...(await this.#placeInside(request, workspace, shared)) };
     return { ...common, ...this.#placeOutside(request, workspace, shared) };
   }
 
@@ -119,14 +134,14 @@ export class Sandbox implements SandboxService {
     this.#backend?.close();
     if (!this.#workspace || this.#commandsInside === 0) return;
     this.#workspace.protectedPaths.search("always");
-    this.#trust.record(this.#workspace.protectedPaths.repositories);
+    this.recordUntrustedRepositories();
   }
 
   async #placeInside(
     request: PlaceRequest,
-    workspace: WorkspaceAccess,
+    workspace: WorkspacePaths,
     shared: string[],
-  ): Promise<Pick<Place, "confined" | "finish" | "takeNotes">> {
+  ): Promise<Pick<Place, "confinement" | "onStarted" | "finish" | "takeNotes">> {
     const { settings, cwd, startingEnv, judgement } = request;
     const backend = this.#backend;
     if (!backend) throw new Error("the sandbox has ended");
@@ -135,15 +150,15 @@ export class Sandbox implements SandboxService {
     this.#commandsInside++;
     this.#trust.expose(workspace.folders, () => this.#findRepositories(settings, cwd));
     const limits = workspace.limits(settings, cwd);
-    const { access } = limits;
+    const { existing } = limits;
     const isInRealTmp = this.#belowPrivateTmp(cwd) !== undefined && this.#existingInPrivateTmp(cwd) === undefined;
-    if (isInRealTmp || (isWithinAny(cwd, access.hidden) && !isWithinAny(cwd, access.writable))) {
+    if (isInRealTmp || (isHidden(existing.rowAt(cwd)) && !isWithinAny(cwd, workspace.folders))) {
       const advice = "Pass outside: true, or pass another cwd and leave this one with `cd`";
       throw new Error(`the directory ${cwd} cannot be seen in the sandbox. ${advice}`);
     }
-    const confinement = backend.confine(access, startingEnv.PATH ?? "");
-    const user = new NetworkUser(request);
-    this.#connections.add(user);
+    const confinement = backend.confine(existing, startingEnv.PATH ?? "");
+    const connecting = new ConnectingCommand(request.hostRules);
+    this.#connections.add(connecting);
 
     const pathNotes = new Set(this.#notesBetweenCommands(limits));
     this.#mayWrite ||= !judgement.readOnly;
@@ -151,38 +166,43 @@ export class Sandbox implements SandboxService {
       const now = workspace.limits(settings, cwd, judgement.readOnly ? "routine" : "afterWrites");
       for (const made of this.#newPaths.duringCommand(limits, now)) {
         // "Always allow" on a question about a host makes the settings file while the command runs.
-        const isUsersOwn = user.gotApproval && !this.#mayWrite && holdsOnlyOurSettings(made);
+        const gotApproval = [...connecting.outcomes.values()].some(({ verdict }) => verdict === "allow");
+        const isUsersOwn = gotApproval && !this.#mayWrite && holdsOnlyOurSettings(made);
         if (!isUsersOwn) pathNotes.add(newPathNote(made, "while this command ran"));
       }
-      if (pathNotes.size > 0) this.#trust.record(workspace.protectedPaths.repositories);
+      if (pathNotes.size > 0) this.recordUntrustedRepositories();
     };
     const told = new Set<string>();
     const hasDied = (): boolean => !backend.alive && !this.#closed;
     return {
-      confined: { confinement, folders: this.#folders, onStarted: (session) => (user.session = session) },
+      confinement,
+      onStarted: (leader) => (connecting.leader = leader),
       finish: async () => {
-        user.running = false;
+        this.#connections.dropClosed();
+        connecting.running = false;
         this.#mayWrite &&= !this.#isQuiet();
         lookForNewPaths();
         this.#pruneCaches(workspace);
         await this.#tmpFiles.synchronize(shared, { mayRemove: !judgement.readOnly });
       },
       takeNotes(output) {
-        if (user.running) lookForNewPaths();
+        if (connecting.running) lookForNewPaths();
         const notes = [
-          ...[...user.refusedHosts].map(refusedHostNote),
-          ...limitNotes(output, access.hidden),
+          ...[...connecting.outcomes].flatMap(([host, outcome]) => hostNote(host, outcome) ?? []),
+          ...limitNotes(output, existing),
           ...pathNotes,
           ...(hasDied() ? ["the sandbox ended, and with it all that ran in it"] : []),
         ];
-        return notes.filter((note) => !told.has(note) && told.add(note));
+        const untold = notes.filter((note) => !told.has(note));
+        for (const note of untold) told.add(note);
+        return untold;
       },
     };
   }
 
   #placeOutside(
     { settings, cwd, approved, judgement }: PlaceRequest,
-    workspace: WorkspaceAccess,
+    workspace: WorkspacePaths,
     shared: string[],
   ): Pick<Place, "finish" | "takeNotes"> {
     const limits = workspace.limits(settings, cwd);
@@ -218,16 +238,16 @@ export class Sandbox implements SandboxService {
   }
 
   #findRepositories(settings: Settings, cwd: string): Repository[] {
-    const workspace = this.#workspaceOf(settings);
+    const workspace = this.#useWorkspace(settings);
     workspace.limits(settings, cwd, "always");
     return workspace.protectedPaths.repositories;
   }
 
-  #workspaceOf({ policy }: Settings): WorkspaceAccess {
-    const key = policy.workspace.join("\0");
+  #useWorkspace(settings: Settings): WorkspacePaths {
+    const key = settings.workspace.join("\0");
     let workspace = this.#workspaces.get(key);
     if (!workspace) {
-      workspace = new WorkspaceAccess(policy.workspace, this.tempFolder.path);
+      workspace = new WorkspacePaths(settings.workspace, this.tempFolder.path);
       this.#workspaces.set(key, workspace);
     }
     return (this.#workspace = workspace);
@@ -256,7 +276,7 @@ export class Sandbox implements SandboxService {
       const startBackend = BACKENDS[process.platform];
       if (!startBackend) throw new SandboxError("The sandbox works only on Linux and macOS.");
       if (this.#closed) throw new Error("the server is closing");
-      const workspace = this.#workspaceOf(settings);
+      const workspace = this.#useWorkspace(settings);
       const { searchPath, home } = workspace;
       const { root, shellFiles, tmp } = this.#folders;
       this.tempFolder.ensure();
@@ -264,13 +284,12 @@ export class Sandbox implements SandboxService {
       backend = await startBackend({
         folders: this.#folders,
         searchPath,
-        filter: (destination, client) => this.#connections.allows(destination, client),
+        filter: (destination, client) => this.#connections.decide(destination, client),
         userEnv: () => this.#userEnv,
         hasRunningCommand: () => this.#connections.hasRunningCommand,
       });
       workspace.caches.prepare();
-      const { access } = workspace.limits(settings, settings.cwd);
-      await proveConfinement(backend, access, { root, home, searchPath });
+      await proveConfinement(backend, workspace.limits(settings, settings.cwd).existing, { root, home, searchPath });
       this.#backend = backend;
       return (this.#failure = undefined);
     } catch (error) {
@@ -282,7 +301,7 @@ export class Sandbox implements SandboxService {
     }
   }
 
-  #pruneCaches({ caches }: WorkspaceAccess): void {
+  #pruneCaches({ caches }: WorkspacePaths): void {
     if (performance.now() - this.#prunedAt < PRUNE_EVERY_MS) return;
     this.#prunedAt = performance.now();
     // Another server may be pruning too. What is left over goes the next time.

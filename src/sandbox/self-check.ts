@@ -3,7 +3,8 @@ import { execFile } from "node:child_process";
 import { constants, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { entryAt, mayAccess } from "../files/disk";
-import type { Backend, FileAccess } from "./confinement";
+import { PathTable, type PathRow } from "../policy";
+import type { Backend } from "./backend";
 import { START_TIMEOUT_MS } from "./holder";
 import { SandboxError, startFailure } from "./problems";
 
@@ -24,7 +25,7 @@ const isWritable = (path: string): boolean => mayAccess(path, constants.W_OK);
 /** Rejects with a `SandboxError` unless a write inside works and all that is forbidden fails. */
 export async function proveConfinement(
   backend: Backend,
-  access: FileAccess,
+  paths: PathTable,
   { root, home, searchPath }: { root: string; home: string; searchPath: string },
 ): Promise<void> {
   const folder = realpathSync(mkdtempSync(join(root, "check-")));
@@ -32,17 +33,14 @@ export async function proveConfinement(
   try {
     for (const name of ["outside", "work/protected", "work/hidden"]) mkdirSync(at(name), { recursive: true });
     writeFileSync(at("work/hidden/secret"), "secret\n");
-    const confinement = backend.confine(
-      {
-        ...access,
-        writable: [...access.writable, at("work")],
-        readable: [...access.readable, folder],
-        protected: [...access.protected, at("work/protected")],
-        hidden: [...access.hidden, at("work/hidden")],
-      },
-      searchPath,
-    );
-    const probeArgs = ["-c", PROBE, "bash-mcp-check", folder, home, ...access.writable.filter(isWritable)];
+    const own: PathRow[] = [
+      { path: folder, reason: "needed" },
+      { path: at("work"), reason: "workspace" },
+      { path: at("work/protected"), reason: "protected" },
+      { path: at("work/hidden"), reason: "own" },
+    ];
+    const confinement = backend.confine(new PathTable([...paths.rows, ...own]), searchPath);
+    const probeArgs = ["-c", PROBE, "bash-mcp-check", folder, home, ...paths.pathsOf("workspace").filter(isWritable)];
     // It is started as a job is, which needs more of the system's programs than a shell does.
     const { program, args, cwd, env, cleanUp } = confinement.wrap(
       { program: "/bin/sh", args: probeArgs, cwd: "/", env: {} },

@@ -1,4 +1,4 @@
-// Works out, from the settings and the disk as it is now, what a sandboxed command may do with files.
+// Fills the table of paths for one workspace, from the settings and the disk as it is now.
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { disk, entriesOf, entryAt, existingRealPath, realPath } from "../files/disk";
@@ -6,30 +6,27 @@ import { parseMountInfo, readMountInfo } from "../files/mount-info";
 import { stateFolders } from "../files/own-folders";
 import { isWithin, isWithinAny } from "../files/path-names";
 import { findProgram, withoutWritable } from "../files/programs";
-import { CREDENTIAL_STORES, filesNamedBy } from "../policy";
-import type { Settings } from "../protocol/settings";
+import { filesNamedBy, PathTable, rowsFromSettings, rowsOf, type PathRow } from "../policy";
+import type { Settings } from "../settings/table";
 import { freshState } from "../shell/state";
 import { tempFolderParent } from "../shell/temp-folder";
 import { Caches } from "./caches";
-import type { FileAccess } from "./confinement";
 import { movedCredentials, wslFoldersToHide } from "./hidden-paths";
 import { topFolderInTmp } from "./mounts";
-import { FolderStamps, ProtectedPaths, type SearchUrgency } from "./protected-paths";
+import { FolderStamps, linkTargetOf, ProtectedPaths, type SearchUrgency } from "./protected-paths";
 
 /** The start of the names of Bash MCP's folders in the temporary folder, this server's and others'. */
 export const OWN_TEMP_PREFIX = "bash-mcp";
 
-const existing = (paths: Iterable<string>): string[] => [
-  ...new Set([...paths].flatMap((path) => existingRealPath(path) ?? [])),
-];
-
 export interface Limits {
-  access: FileAccess;
+  paths: PathTable;
+  /** The rows that can be enforced: those whose path exists. */
+  existing: PathTable;
   /** The protected paths as they are named, each with a text that changes if a command replaces it. */
   identities: Map<string, string>;
 }
 
-export class WorkspaceAccess {
+export class WorkspacePaths {
   readonly home = realPath(homedir());
   /** The real paths of the workspace's folders. */
   readonly folders: string[];
@@ -37,9 +34,8 @@ export class WorkspaceAccess {
   readonly searchPath: string;
   readonly protectedPaths: ProtectedPaths;
   readonly caches: Caches;
-  readonly movedCredentials = movedCredentials(process.env);
-  /** The paths that are hidden whatever the settings say. */
-  readonly alwaysHidden: readonly string[];
+  /** What is hidden on this machine whatever the settings say. The links in these paths are not resolved. */
+  readonly #machineRows: PathRow[];
   readonly #safePaths = new Map<string, string>();
   #setup?: { key: string; files: string[] };
   #last?: { key: string; limits: Limits; stamps: FolderStamps };
@@ -54,16 +50,11 @@ export class WorkspaceAccess {
     this.protectedPaths = new ProtectedPaths(this.folders, findProgram("git", this.searchPath, this.folders));
     this.caches = new Caches(this.folders, this.home, env, this.searchPath);
 
-    this.alwaysHidden = [
-      ...CREDENTIAL_STORES.map((name) => join(this.home, name)),
-      ...this.movedCredentials,
-      ...(env.XDG_RUNTIME_DIR ? [env.XDG_RUNTIME_DIR] : []),
-      ...(process.platform === "linux" ? wslFoldersToHide(parseMountInfo(readMountInfo())) : []).filter(
-        (folder) => !isWithin(this.home, folder),
-      ),
-      ...stateFolders(),
-      dirname(this.caches.store),
-      ownFolder,
+    const wsl = process.platform === "linux" ? wslFoldersToHide(parseMountInfo(readMountInfo())) : [];
+    this.#machineRows = [
+      ...rowsOf("credentials", movedCredentials(env)),
+      ...rowsOf("system", [env.XDG_RUNTIME_DIR || [], wsl.filter((folder) => !isWithin(this.home, folder))].flat()),
+      ...rowsOf("own", [...stateFolders(), dirname(this.caches.store), ownFolder]),
     ];
   }
 
@@ -76,37 +67,40 @@ export class WorkspaceAccess {
 
   /** The files that the settings name. They are run or trusted outside the sandbox. */
   namedFiles(settings: Settings): string[] {
-    const { setup, env, windowEnv, shell, policy } = settings;
+    const { setup, env, windowEnv, shell, protectedFiles } = settings;
     const cwd = settings.setupCwd ?? settings.cwd;
     const key = JSON.stringify([setup, cwd, env, windowEnv]);
     if (this.#setup?.key !== key) {
       this.#setup = {
         key,
-        files: setup ? filesNamedBy(setup, { policy, disk, shell: freshState(cwd, settings) }) : [],
+        files: setup ? filesNamedBy(setup, { settings, disk, shell: freshState(cwd, settings) }) : [],
       };
     }
-    return [...this.#setup.files, ...(policy.protectedFiles ?? []), ...(isAbsolute(shell) ? [shell] : [])];
+    return [...this.#setup.files, ...protectedFiles, ...(isAbsolute(shell) ? [shell] : [])];
   }
 
   /** The limits as they are now. The same object is returned while the settings and the disk stay as they were. */
   limits(settings: Settings, cwd: string, urgency: SearchUrgency = "routine"): Limits {
     const named = this.namedFiles(settings);
-    const { hidden = [], ownFolders } = settings.policy;
+    const { hidden, ownFolders } = settings;
     const key = JSON.stringify([cwd, named, hidden, ownFolders]);
     const searchFoundMore = this.protectedPaths.search(urgency);
     if (!searchFoundMore && this.#last?.key === key && this.#last.stamps.unchanged) return this.#last.limits;
 
     const readAt = Date.now();
     const identities = this.protectedPaths.list(cwd, named);
-    const access = this.#fileAccess(settings, identities.keys());
-    const paths = [
-      ...[...this.alwaysHidden, ...hidden, ...ownFolders, ...access.hidden],
-      ...[...named, ...this.protectedPaths.candidates(), ...access.protected, ...this.caches.candidates()],
-    ];
-    // Our own temporary folder is not replaced, and the folder that holds it changes all the time.
-    const parents = paths.filter((path) => path !== this.ownFolder).map((path) => dirname(path));
+    // A path is watched under the name that it was given and where that leads, since either may be replaced.
+    const watched = [...named, ...this.protectedPaths.candidates(), ...this.caches.candidates()];
+    const paths = this.#table(settings, [...identities.keys()], (path) => (watched.push(path), realPath(path)));
+    watched.push(...paths.hidden, ...paths.pathsOf("protected"));
+    // Our own temporary folder and the workspace are not replaced, and the folders that hold them change all the time.
+    const stable = [this.ownFolder, ...this.workspace];
+    const parents = watched.filter((path) => !stable.includes(path)).map((path) => dirname(path));
     const listed = [...this.protectedPaths.foldersNear(cwd), this.caches.general.path];
-    const limits = { access, identities };
+    const canBeEnforced = ({ path, reason }: PathRow): boolean =>
+      reason === "needed" ||
+      (existingRealPath(path) === path && !(reason === "protected" && this.folders.includes(path)));
+    const limits = { paths, existing: new PathTable(paths.rows.filter(canBeEnforced)), identities };
     this.#last = {
       key,
       limits,
@@ -125,36 +119,34 @@ export class WorkspaceAccess {
     return [...new Set(needed.flatMap((path) => topFolderInTmp(path) ?? []))];
   }
 
-  #fileAccess({ policy }: Settings, protectedPaths: Iterable<string>): FileAccess {
-    const hidden = existing([
-      ...this.alwaysHidden,
-      ...(policy.hidden ?? []),
-      ...policy.ownFolders,
-      ...this.#tempFolders(),
-    ]);
+  #table(settings: Settings, found: string[], resolve: (path: string) => string): PathTable {
     const caches = this.caches
-      .folders()
-      .filter(({ path }) => !isWithinAny(path, [...this.folders, ...(policy.hidden ?? [])]));
-    const readable = [
+      .makeReplacements()
+      .filter(({ path }) => !isWithinAny(path, [...this.folders, ...settings.hidden]));
+    const needed = [
       ...this.neededInTmp().filter(entryAt),
       ...(caches[0] === this.caches.general ? this.caches.readable() : []),
     ];
     // The server runs its own program files again, and they can be in the workspace.
     const own = [__dirname, process.execPath].filter((path) => isWithinAny(path, this.folders));
-    return {
-      writable: this.folders.filter(entryAt),
-      readable,
-      protected: existing([...protectedPaths, ...own]).filter((path) => !this.folders.includes(path)),
-      hidden,
-      caches,
-    };
+    // A write through a link makes its missing target.
+    const protectedPaths = [...found, ...found.flatMap((path) => linkTargetOf(path) ?? []), ...own];
+    return new PathTable([
+      ...rowsFromSettings(settings, this.home, resolve),
+      ...this.#machineRows.map((row) => ({ ...row, path: resolve(row.path) })),
+      ...rowsOf("system", this.#tempFolders().map(realPath)),
+      ...rowsOf("protected", protectedPaths.map(realPath)),
+      ...rowsOf("needed", needed),
+      ...caches,
+    ]);
   }
 
-  /** Other servers keep FIFOs and output in the temporary folder. `/tmp` itself is private, unless it is a workspace. */
+  /** Other servers keep FIFOs and output in the temporary folder. On Linux `/tmp` is private, but for what is needed of it. */
   #tempFolders(): string[] {
     const folder = realPath(tempFolderParent());
     const isShared = isWithinAny(folder, this.folders) || isWithin(this.home, folder);
-    if (process.platform === "linux" && folder === "/tmp" && !isWithinAny(folder, this.folders)) return [];
+    const isPrivateInside = isWithin(folder, "/tmp") && !isWithinAny(folder, [...this.folders, ...this.neededInTmp()]);
+    if (process.platform === "linux" && isPrivateInside) return [];
     if (process.platform === "linux" && !isShared) return [folder];
     return entriesOf(folder).flatMap(({ name }) => (name.startsWith(OWN_TEMP_PREFIX) ? join(folder, name) : []));
   }

@@ -1,40 +1,35 @@
 // --check: verdicts, with nothing run.
 import * as z from "zod";
 import { disk } from "../files/disk";
+import { parseJson } from "../files/whole-files";
 import { judge, type Context } from "../policy";
-import type { Settings } from "../protocol/settings";
 import type { Judgement } from "../protocol/verdict";
+import type { Settings } from "../settings/table";
 import { freshState } from "../shell/state";
 import { estimateUncovered } from "../undo/estimate";
 import { openStandardInput, readLines, TOO_LONG } from "./input";
-import type { CallLimits } from "./options/limits";
 
 const Request = z.object({ command: z.string() });
 
 function commandIn(line: string | typeof TOO_LONG): string | undefined {
-  try {
-    return line === TOO_LONG ? undefined : Request.parse(JSON.parse(line)).command;
-  } catch {
-    return undefined;
-  }
+  return line === TOO_LONG ? undefined : Request.safeParse(parseJson(line)).data?.command;
 }
 
 /** In the sandbox, a line asks if it would lose what Undo cannot bring back. */
-function judgeWithUndo(line: string, context: Context, isUndoOn: boolean): Judgement {
+function judgeWithUndo(line: string, context: Context): Judgement {
   const judgement = judge(line, context);
   const named = (judgement.sandbox && judgement.removedOrOverwritten) || [];
-  const uncovered = isUndoOn ? estimateUncovered(named) : named;
+  const uncovered = context.settings.undo ? estimateUncovered(named) : named;
   return uncovered.length ? judge(line, { ...context, undo: { uncovered } }) : judgement;
 }
 
 /** Resolves to the exit code, which is 0 whatever the verdicts. */
-export async function check(command: string, settings: Settings, { onlyPrograms }: CallLimits): Promise<number> {
-  const policy = { ...settings.policy, onlyPrograms };
+export async function check(command: string, settings: Settings): Promise<number> {
   // The sandbox is taken to work, since nothing is started.
-  const context = { policy, shell: freshState(settings.cwd, settings), disk, sandbox: {} };
+  const context = { settings, shell: freshState(settings.cwd, settings), disk, sandbox: {} };
   const print = (result: object): void => void process.stdout.write(`${JSON.stringify(result)}\n`);
   const printVerdict = (line: string): void => {
-    const { verdict, reasons, suggest, sandbox } = judgeWithUndo(line, context, Boolean(settings.undo));
+    const { verdict, reasons, suggest, sandbox } = judgeWithUndo(line, context);
     print({
       verdict,
       reasons: reasons.map(({ part, verdict, why, rule }) => ({ part, verdict, why, rule: rule?.pattern })),

@@ -2,7 +2,7 @@
 import { constants, fstatSync, openSync } from "node:fs";
 import { PassThrough, type Readable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { MAX_DELAY_MS } from "../protocol/settings";
+import { MAX_DELAY_MS } from "../settings/table";
 import { readerOf } from "../shell/fifo-reader";
 import { USES_LINUX_FEATURES } from "../shell/processes";
 
@@ -65,9 +65,10 @@ export async function readLines(
   };
   input.on("data", (chunk: Buffer) => {
     let from = 0;
-    for (let end; (end = chunk.indexOf(10, from)) >= 0; from = end + 1) {
+    for (let end = chunk.indexOf(10); end >= 0; end = chunk.indexOf(10, from)) {
       add(chunk.subarray(from, end));
       endLine();
+      from = end + 1;
     }
     add(chunk.subarray(from));
   });

@@ -1,23 +1,24 @@
 // The package's exports. Its types name nothing else of ours, or of the SDK's, so its declaration file stands alone.
 import { constants } from "node:os";
 import { ONLY_CHAT } from "../protocol/events";
-import { STANDALONE_DEFAULTS, MAX_DELAY_MS } from "../protocol/settings";
-import { toolResult, type ToolSet } from "./call";
-import { Endpoint, replyTo } from "./mcp/endpoint";
-import { limitsOf } from "./options/limits";
-import { settingsOf } from "./options/settings";
-import { Runtime } from "./runtime";
+import { defaultSettings, MAX_DELAY_MS } from "../settings/table";
 import type { Exit } from "../shell/execution";
 import { Launcher } from "../shell/launcher";
 import { Session } from "../shell/session";
 import { SessionState } from "../shell/session-state";
 import { freshState } from "../shell/state";
+import { toolResult, type ToolSet } from "./call";
+import { Endpoint, replyTo } from "./mcp/endpoint";
+import { limitsOf } from "./options/limits";
+import { readCommandLine, standaloneSettings } from "./options/settings";
+import { Runtime } from "./runtime";
 import { StandaloneSupervisor } from "./supervisors/standalone";
 import { builtInTools, SESSION_TOOLS } from "./tools";
 import { Line } from "./tools/tool";
 
 /** Of each stream of a `BashSession`, which is held in memory. */
 const MAX_RESULT_BYTES = 100 << 20;
+const DEFAULTS = defaultSettings("standalone");
 
 export interface BashSessionOptions {
   /** The shell. `/bin/bash` if left out. */
@@ -49,8 +50,8 @@ export class BashSession {
   #started?: { launcher: Launcher; session: Session; cwd: string };
 
   constructor({ command, timeout }: BashSessionOptions = {}) {
-    this.#program = command ?? STANDALONE_DEFAULTS.shell;
-    this.#timeout = Math.min(timeout ?? STANDALONE_DEFAULTS.timeoutMs, MAX_DELAY_MS);
+    this.#program = command ?? DEFAULTS.shell;
+    this.#timeout = Math.min(timeout ?? DEFAULTS.timeoutMs, MAX_DELAY_MS);
   }
 
   /** Rejects if the shell cannot be started. */
@@ -58,7 +59,7 @@ export class BashSession {
     if (this.#started) return;
     const launcher = new Launcher();
     this.#started = { launcher, session: new Session(launcher), cwd: process.cwd() };
-    await this.#run(":", STANDALONE_DEFAULTS.timeoutMs).catch(async (error: unknown) => {
+    await this.#run(":", DEFAULTS.timeoutMs).catch(async (error: unknown) => {
       await this.stop();
       throw error;
     });
@@ -99,8 +100,8 @@ export class BashSession {
         {
           write(stream, chunk) {
             if (!collecting) return;
-            if ((got[stream].bytes += chunk.length) > MAX_RESULT_BYTES)
-              fail(`its ${stream} passed the limit of 100 MiB`);
+            got[stream].bytes += chunk.length;
+            if (got[stream].bytes > MAX_RESULT_BYTES) fail(`its ${stream} passed the limit of 100 MiB`);
             else got[stream].chunks.push(Buffer.from(chunk));
           },
         },
@@ -159,10 +160,8 @@ export class BashServer {
     options: { instructions?: string; [other: string]: unknown } = {},
     bans: string[] = [],
   ) {
-    const runtime = (this.#runtime = new Runtime(
-      new StandaloneSupervisor(settingsOf({}, bans)),
-      limitsOf("standalone"),
-    ));
+    const supervisor = new StandaloneSupervisor(standaloneSettings(readCommandLine({}, bans)));
+    const runtime = (this.#runtime = new Runtime(supervisor, limitsOf("standalone")));
     this.#tools = builtInTools(runtime, SESSION_TOOLS);
     const onClose = (): void => void runtime.endSessions();
     this.#endpoint = new Endpoint(this.#tools, {

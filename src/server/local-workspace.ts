@@ -1,15 +1,15 @@
 // The history and Undo of a process with no window: a server with --undo, and the flags --history and --revert.
 import { join } from "node:path";
-import { STANDALONE_DEFAULTS, type Settings } from "../protocol/settings";
+import type { Settings } from "../settings/table";
 import type { StandaloneOptions, StandaloneWorkspace } from "../workspace/standalone";
 
 export function printProblem(text: string): void {
   process.stderr.write(`bash-mcp: ${text}\n`);
 }
 
-function optionsOf({ policy, historyDays = STANDALONE_DEFAULTS.historyDays }: Settings): StandaloneOptions {
+function optionsOf({ workspace, historyDays }: Settings): StandaloneOptions {
   const undoWorker = join(__dirname, "undo-worker.js");
-  return { folders: policy.workspace, historyDays, undoWorker, onProblem: printProblem };
+  return { folders: workspace, historyDays, undoWorker, onProblem: printProblem };
 }
 
 export async function openLocalWorkspace(settings: Settings, folders: string[]): Promise<StandaloneWorkspace> {

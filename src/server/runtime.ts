@@ -1,6 +1,6 @@
 // Everything that one server owns: its shells, its commands and their output. Closing it ends them all.
 import { Mask, OutputStore } from "../output";
-import type { Settings } from "../protocol/settings";
+import type { Settings } from "../settings/table";
 import { Launcher } from "../shell/launcher";
 import { Sessions } from "../shell/session";
 import { runSetup, type SetupResult } from "../shell/setup";
@@ -18,7 +18,7 @@ export class Runtime {
   readonly store = new OutputStore(() => this.launcher.tempFolder.ensure(), this.mask);
   readonly sessions = new Sessions(this.launcher);
   readonly commands = new CommandList(this.store);
-  readonly questions = new WaitingQuestions();
+  readonly questions: WaitingQuestions;
   readonly lateReplies = new LateReplies(this.commands, () => this.cwd);
   readonly sandbox: SandboxUse;
   /** The starting directory, as the settings last gave it. */
@@ -36,11 +36,12 @@ export class Runtime {
   ) {
     const startingEnv = async (settings: Settings): Promise<ShellState["env"]> =>
       (await this.startingState(settings, [])).env;
+    this.questions = new WaitingQuestions(supervisor, this.mask);
     this.sandbox = new SandboxUse(this.launcher.tempFolder, supervisor, startingEnv);
     supervisor.attach({
       carryOut: (order, showTerminal) => carryOut(order, this.commands.find(order.id), showTerminal),
       readOutput: ({ id, from }) => this.commands.find(id).output.readInOrder(from),
-      tryRules: ({ id, patterns }) => this.questions.tryRules(id, patterns),
+      tryPermissions: (trial) => this.questions.tryPermissions(trial),
       runningCommands: () => this.commands.resumes(),
       settingsChanged: () => {
         this.questions.judgeAllAgain();
@@ -49,15 +50,14 @@ export class Runtime {
     });
   }
 
-  /** The supervisor's settings, with what this server adds to them. */
-  async settings(chat?: string, notes?: string[]): Promise<Settings> {
+  /** Fetches the supervisor's settings, with this server's own folder and the path of its shell, and follows them. */
+  async refreshSettings(chat?: string, notes?: string[]): Promise<Settings> {
     if (this.#closing) throw new Error("the server has been closed");
-    const { policy, ...settings } = await this.supervisor.settings(chat, notes);
+    const settings = await this.supervisor.fetchSettings(chat, notes);
     this.cwd = settings.cwd;
     this.mask.enabled = settings.mask;
-    const ownFolders = [...policy.ownFolders, this.launcher.tempFolder.path];
-    const shell = this.sandbox.shellFor({ ...settings, policy });
-    return { ...settings, shell, policy: { onlyPrograms: this.limits.onlyPrograms, ...policy, ownFolders } };
+    const ownFolders = [...settings.ownFolders, this.launcher.tempFolder.path];
+    return { ...settings, ownFolders, shell: this.sandbox.shellFor(settings) };
   }
 
   /** The state that sessions start from. `setup` runs again only when its settings change. A failure is told once. */
@@ -76,7 +76,7 @@ export class Runtime {
       setup.failed = problem !== undefined;
       this.mask.learn(state.variables);
       const cwd = setupCwd ?? settings.cwd;
-      this.mask.learnForCommand(settings.setup, { cwd, folders: settings.policy.workspace });
+      this.mask.learnForCommand(settings.setup, { cwd, folders: settings.workspace });
       const masked = problem && this.mask.apply(problem);
       if (masked) notes.push(masked);
       const advice = "Commands run all the same. It is tried again in a new chat, and when a shell is restarted.";

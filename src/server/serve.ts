@@ -1,14 +1,14 @@
 // Builds a server from the command line's flags, and serves it on stdin and stdout.
 import { messageOf } from "../files/errors";
 import type { ToolSet } from "./call";
+import { openStandardInput } from "./input";
 import { Endpoint } from "./mcp/endpoint";
 import { Stdio } from "./mcp/stdio";
-import { checkedFile, logFileOf, oneOf, splitAtCommas, type Flags } from "./options/flags";
+import { checkedFile, logFileOf, splitAtCommas, type Flags } from "./options/flags";
 import { limitsOf, type ServerMode } from "./options/limits";
-import { settingsOf } from "./options/settings";
+import { readCommandLine, standaloneSettings, variableLayers } from "./options/settings";
 import { Runtime } from "./runtime";
 import { HostedScript } from "./scripts/hosted";
-import { openStandardInput } from "./input";
 import { AnyWindowSupervisor } from "./supervisors/any-window";
 import { StandaloneSupervisor } from "./supervisors/standalone";
 import type { Supervisor } from "./supervisors/supervisor";
@@ -17,20 +17,18 @@ import { ALL_TOOLS, builtInTools, SESSION_TOOLS } from "./tools";
 
 function supervisorOf(mode: ServerMode, flags: Flags, bans: string[]): Supervisor {
   const { socket, script } = flags;
-  if (mode === "editor") return new WindowSupervisor(() => Promise.resolve(socket), { script });
-  if (mode === "standalone") return new StandaloneSupervisor(settingsOf(flags, bans), logFileOf(flags));
-
+  if (mode === "editor")
+    return new WindowSupervisor(() => Promise.resolve(socket), { script }, variableLayers("onlyPrograms"));
+  if (mode === "standalone")
+    return new StandaloneSupervisor(standaloneSettings(readCommandLine(flags, bans)), logFileOf(flags));
   if (script !== undefined) throw new Error("--window does not go with --script. List the script in bashMcp.scripts");
-  const settings = settingsOf(flags, bans, "ask");
-  // With the loosest default, `unlisted` restricts the window only if a flag or the settings file gives it.
-  const { rules, unlisted, hidden } = settingsOf(flags, bans, "allow").policy;
-  const ownFlags = { rules, unlisted, hidden, bans, onlyPrograms: limitsOf(mode).onlyPrograms };
-  return new AnyWindowSupervisor(new StandaloneSupervisor(settings, logFileOf(flags)), settings.cwd, ownFlags);
+  return new AnyWindowSupervisor(readCommandLine(flags, bans), logFileOf(flags));
 }
 
 function chosenTools({ tools }: Flags, { undo }: Supervisor): string[] | undefined {
-  const written = splitAtCommas(tools);
-  const names = (written?.length === 0 ? [""] : written)?.flatMap((name) => oneOf("--tools", name, ALL_TOOLS) ?? []);
+  const names = splitAtCommas(tools)?.map((name) => name.toLowerCase());
+  const unknown = names?.length === 0 ? "" : names?.find((name) => !ALL_TOOLS.includes(name));
+  if (unknown !== undefined) throw new Error(`--tools takes ${ALL_TOOLS.join(", ")}, not ${JSON.stringify(unknown)}`);
   if (names?.includes("undo") && !undo) throw new Error("--tools names undo, which needs --undo");
   return names;
 }

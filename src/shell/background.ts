@@ -29,7 +29,8 @@ export function followBackground(tree: ProcessTree, pipes: OutputPipes): Backgro
       await sleep(ms, undefined, options).catch(() => {});
       const now = performance.now();
       if (now < nextListing && [...tree.members].some((pid) => sendSignal(pid, 0))) continue;
-      if (tree.find()?.size === 0) break;
+      const members = tree.refresh();
+      if (members?.size === 0) break;
       nextListing = now + Math.min(now - began, MAX_LISTING_MS);
     }
     if (stopped.signal.aborted) await tree.end();

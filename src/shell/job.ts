@@ -1,9 +1,8 @@
 // A job: a command on a pseudo-terminal, started from a session's state.
 import { writeSync } from "node:fs";
 import { codeOf } from "../files/errors";
-import type { TerminalOutput } from "../output";
 import ENTER from "./enter.sh";
-import type { Execution, Exit, Place } from "./execution";
+import type { Execution, Exit, OutputSink, Place } from "./execution";
 import JOB_WRAPPER from "./job.sh";
 import { commandFor, type Launcher, type Pty } from "./launcher";
 import { directoryIn, type Preparation, type SessionState } from "./session-state";
@@ -17,6 +16,15 @@ const TERM = "xterm-256color";
 const MAX_BACKLOG = 1 << 19;
 /** How much recent output is replayed to an editor's terminal that attaches later. */
 const REPLAY_CHARACTERS = 1 << 16;
+
+/** What draws a job's output. */
+interface TerminalSink extends OutputSink {
+  /** Bytes that were written and are not drawn yet. */
+  readonly backlog: number;
+  drawn(): Promise<void>;
+  resize(columns: number, rows: number): void;
+  onReply(listener: (data: string) => void): void;
+}
 
 export interface JobRequest {
   shell: string;
@@ -55,7 +63,7 @@ function inputWriter({ fd }: Pty, isOpen: () => boolean): (data: string) => void
   };
 }
 
-export async function startJob(launcher: Launcher, request: JobRequest, output: TerminalOutput): Promise<Execution> {
+export async function startJob(launcher: Launcher, request: JobRequest, output: TerminalSink): Promise<Execution> {
   const { shell, state, owner, place } = request;
   const preparation = state.prepare(place, true);
   const env = launchEnvironment(preparation.saved);

@@ -7,10 +7,9 @@ import { resolve } from "node:path";
 import type { IPty } from "@lydell/node-pty";
 import { codeOf, messageOf } from "../files/errors";
 import { rewriteForOldBash } from "../policy/syntax/old-bash";
-import type { Confinement, ProgramCall } from "../sandbox/confinement";
-import type { Exit, Place } from "./execution";
+import type { Confinement, Exit, Place, ProgramCall } from "./execution";
 import { FifoPool } from "./fifo-pool";
-import { endProcessSession, isOutOfDescriptors, lineOfDescent, ProcessTree, sendSignal } from "./processes";
+import { endProcessesOf, isOutOfDescriptors, lineOfDescent, ProcessTree, sendSignal } from "./processes";
 import type { ProcessTest } from "./processes";
 import { ProcessList, Reaper } from "./reaper";
 import { TempFolder, tempFolderParent } from "./temp-folder";
@@ -46,17 +45,16 @@ export interface ShellFiles {
   pathInShell: (path: string) => string;
 }
 
-/** A program in a process session of its own. It leads that session, unless the sandbox's programs start it. */
+/** A program and all that it starts. It is their leader, unless the sandbox's programs start it. */
 export interface LaunchedProcess {
-  /** The id of its process session. */
-  session: number;
+  leader: number;
   /** Signals the program alone. */
   signal(name: NodeJS.Signals): void;
   /** Resolves when the process itself has ended. Its children may still run. */
   exited: Promise<Exit>;
-  /** Ends the process and the others in its session, but for those that `spare` picks. Resolves when they are gone. */
+  /** Ends the process and all that it started, but for those that `spare` picks. Resolves when they are gone. */
   end(spare?: ProcessTest): Promise<void>;
-  /** The other processes that are in its session now, but for those that `spare` picks. Undefined if there are none. */
+  /** The other processes that it has started and that still run, but for those that `spare` picks. Undefined if there are none. */
   others(spare?: ProcessTest): ProcessTree | undefined;
 }
 
@@ -90,17 +88,20 @@ function controlsOf(leader: number, forks: number, exited: Promise<Exit>): Omit<
   void exited.then(() => (running = false));
   let found: number[] | undefined;
   /** The sandbox's processes, then the program. */
-  const own = (): number[] => (running && (found ??= lineOfDescent(leader, forks))) || [leader];
+  const own = (): number[] => {
+    if (running) found ??= lineOfDescent(leader, forks);
+    return (running && found) || [leader];
+  };
   const sparing = (spare?: ProcessTest): ProcessTest | undefined => {
     const neverSpared = spare ? own() : [];
     return spare && ((one) => !neverSpared.includes(one.pid) && spare(one));
   };
   return {
-    session: leader,
+    leader,
     signal: (name) => void (running && sendSignal(own().at(-1) ?? leader, name)),
-    end: (spare) => endProcessSession(leader, sparing(spare)),
+    end: (spare) => endProcessesOf(leader, sparing(spare)),
     others(spare) {
-      const members = ProcessTree.ofSession(leader, sparing(spare)).find() ?? new Set();
+      const members = ProcessTree.ledBy(leader, sparing(spare)).refresh() ?? new Set();
       for (const pid of own()) members.delete(pid);
       return members.size > 0 ? new ProcessTree(members) : undefined;
     },
@@ -126,10 +127,10 @@ export class Launcher {
   }
 
   filesFor(place: Place | undefined): ShellFiles {
-    if (!place?.confined) return { folder: this.tempFolder, fifos: this.fifos, pathInShell: (path) => path };
-    const { folders, confinement } = place.confined;
+    const confinement = place?.confinement;
+    if (!confinement) return { folder: this.tempFolder, fifos: this.fifos, pathInShell: (path) => path };
     if (!this.#sandboxFiles) {
-      const folder = new TempFolder(folders.shellFiles, this.#reaper);
+      const folder = new TempFolder(confinement.shellFiles, this.#reaper);
       this.#sandboxFiles = { folder, fifos: new FifoPool(folder) };
     }
     return { ...this.#sandboxFiles, pathInShell: (path) => confinement.pathInside(path) };
@@ -200,11 +201,10 @@ export class Launcher {
     connection: Descriptors | "terminal",
     start: (call: ProgramCall) => Promise<Started>,
   ): Promise<Started & LaunchedProcess> {
-    const confinement = place?.confined?.confinement;
+    const confinement = place?.confinement;
     let call: ReturnType<Confinement["wrap"]> = request;
     let started: Started;
     try {
-      if (place?.inside && !confinement) throw new Error("the sandbox is not ready");
       this.#reaper.ensureRunning();
       const onTerminal = connection === "terminal";
       const lastDescriptor = onTerminal ? 2 : connection.length - 1;
@@ -216,7 +216,7 @@ export class Launcher {
     }
     const { pid, exited } = started;
     this.#processes.add(pid, owner);
-    place?.confined?.onStarted(pid);
+    place?.onStarted?.(pid);
     void exited.then(() => {
       this.#processes.leaderEnded(pid);
       call.cleanUp?.();

@@ -56,7 +56,7 @@ export interface OneShotRequest {
 export async function startOneShot(launcher: Launcher, request: OneShotRequest, sink: OutputSink): Promise<Execution> {
   const { shell, stdin, place } = request;
   const cwd = directoryIn(place, request.cwd);
-  const env = place && !place.inside && !place.approved ? { ...request.env, PATH: place.safePath } : request.env;
+  const env = place && !place.confinement && !place.approved ? { ...request.env, PATH: place.safePath } : request.env;
   const command = await commandFor(launcher, { program: shell, env }, request.command);
   // Under -c, bash 3.2 counts lines from 0. A blank first line makes up for that.
   const blankLine = command.includes("\n") && (await launcher.isOldBash({ program: shell, env })) ? "\n" : "";

@@ -20,7 +20,8 @@ const GIVE_UP_MS = 3000;
 export interface ProcessInfo {
   pid: number;
   parent: number;
-  session: number;
+  /** The id of the leader that it descends from. */
+  leader: number;
   /** In hundredths of a second since boot. */
   started: number;
 }
@@ -30,9 +31,9 @@ export type ProcessTest = (process: ProcessInfo) => boolean;
 function readFromProc(pid: string): ProcessInfo[] {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-    const [state, parent, , session, ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const [state, parent, , leader, ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     if (state === "Z" || state === "X") return [];
-    return [{ pid: Number(pid), parent: Number(parent), session: Number(session), started: Number(rest[15]) }];
+    return [{ pid: Number(pid), parent: Number(parent), leader: Number(leader), started: Number(rest[15]) }];
   } catch (error) {
     if (isOutOfDescriptors(error)) throw error;
     return []; // The process has ended since /proc was listed, or is hidden from this user.
@@ -40,7 +41,7 @@ function readFromProc(pid: string): ProcessInfo[] {
 }
 
 /**
- * macOS's ps shows no session ids, so the process group is used. A process that left it is found through its parent.
+ * macOS's ps does not show the id that setsid gives, so the process group is used. A process that left it is found through its parent.
  * Ages are in whole seconds, so a process can seem up to a second younger than it is.
  */
 function readFromPs(): ProcessInfo[] {
@@ -53,7 +54,7 @@ function readFromPs(): ProcessInfo[] {
     const ageSeconds = ((days * 24 + hours) * 60 + minutes) * 60 + seconds;
     // The age of a process that has only just started can come out below zero, and wrap around.
     const started = Math.round((ageSeconds > now ? now : now - ageSeconds) * 100);
-    return { pid: Number(pid), parent: Number(parent), session: Number(group), started };
+    return { pid: Number(pid), parent: Number(parent), leader: Number(group), started };
   });
 }
 
@@ -119,10 +120,10 @@ export class ProcessTree {
     this.#members = new Set(members);
   }
 
-  /** The process session that `leader` began. A daemon has left both its session and its parent, so it is no member. */
-  static ofSession(leader: number, spare?: ProcessTest): ProcessTree {
-    const inSession: ProcessTest = ({ session }) => session === leader;
-    return new ProcessTree([], inSession, (one) => inSession(one) && one.pid !== leader && !!spare?.(one));
+  /** `leader` and what it has started. A daemon is its own leader and has left its parent, so it is no member. */
+  static ledBy(leader: number, spare?: ProcessTest): ProcessTree {
+    const isLed: ProcessTest = (one) => one.leader === leader;
+    return new ProcessTree([], isLed, (one) => isLed(one) && one.pid !== leader && !!spare?.(one));
   }
 
   /** The ids of the members that were last found. */
@@ -130,8 +131,8 @@ export class ProcessTree {
     return this.#members;
   }
 
-  /** The ids of the live members. Undefined if processes cannot be listed at the moment. */
-  find(): Set<number> | undefined {
+  /** Finds the live members, and returns their ids. Undefined if processes cannot be listed at the moment. */
+  refresh(): Set<number> | undefined {
     const all = listProcesses();
     if (!all) return undefined;
     const members = withDescendants(all, (one) => this.#members.has(one.pid) || this.isMember(one));
@@ -146,7 +147,7 @@ export class ProcessTree {
   async end(fallback: number[] = [...this.#members]): Promise<void> {
     const began = Date.now();
     for (let round = 0; Date.now() - began < GIVE_UP_MS; round++) {
-      const members = this.find();
+      const members = this.refresh();
       if (members?.size === 0) return;
       const late = Date.now() - began > GRACE_MS;
       if (late || round === 0) for (const pid of members ?? fallback) sendSignal(pid, late ? "SIGKILL" : "SIGTERM");
@@ -155,8 +156,8 @@ export class ProcessTree {
   }
 }
 
-/** Ends the process session that `leader` began, but for the members that `spare` picks. */
-export function endProcessSession(leader: number, spare?: ProcessTest): Promise<void> {
-  const tree = ProcessTree.ofSession(leader, spare);
+/** Ends `leader` and what it has started, but for those that `spare` picks. */
+export function endProcessesOf(leader: number, spare?: ProcessTest): Promise<void> {
+  const tree = ProcessTree.ledBy(leader, spare);
   return tree.end(spare ? [] : [-leader]);
 }

@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 import { Socket } from "node:net";
 import { systemEnvironment } from "../files/programs";
-import { endProcessSession, listProcesses, sendSignal, USES_LINUX_FEATURES } from "./processes";
+import { endProcessesOf, listProcesses, sendSignal, USES_LINUX_FEATURES } from "./processes";
 import REAPER_SCRIPT from "./reaper.sh";
 
 /** Starts on first use, and never keeps Node alive. */
@@ -32,14 +32,15 @@ export class Reaper {
     this.#pipe = pipe;
   }
 
-  /** The processes in the process session of `leader` are ended at the end. */
+  /** `leader` and what it has started are ended at the end. */
   add(leader: number): void {
     this.#leaders.add(leader);
     this.#pipe?.write(`+${leader}\n`);
   }
 
   remove(leader: number): void {
-    if (this.#leaders.delete(leader)) this.#pipe?.write(`-${leader}\n`);
+    this.#leaders.delete(leader);
+    this.#pipe?.write(`-${leader}\n`);
   }
 
   /** Cleans up now. Resolves when the processes and the folder are gone. */
@@ -51,48 +52,49 @@ export class Reaper {
 
 const SWEEP_MS = 2000;
 
+/** The leaders that a server has started, and whose processes may still run. */
 export class ProcessList {
   readonly #ownerByLeader = new Map<number, object | undefined>();
-  /** Sessions whose leader has ended. When one is empty, the system may give its id to an unrelated process. */
-  readonly #leaderless = new Set<number>();
+  /** Leaders that have ended. When the last process of one is gone, the system may give its id to an unrelated process. */
+  readonly #endedLeaders = new Set<number>();
   #sweep?: NodeJS.Timeout;
 
   constructor(private readonly reaper: Reaper) {}
 
-  /** The process session of `leader` ends with `endAllOf(owner)`, or with the server at the latest. */
+  /** The processes of `leader` end with `endAllOf(owner)`, or with the server at the latest. */
   add(leader: number, owner: object | undefined): void {
     this.#ownerByLeader.set(leader, owner);
-    this.#leaderless.delete(leader);
+    this.#endedLeaders.delete(leader);
     this.reaper.add(leader);
   }
 
   leaderEnded(leader: number): void {
-    this.#leaderless.add(leader);
-    this.#sweep ??= setInterval(() => this.#forgetEmptySessions(), SWEEP_MS).unref();
+    this.#endedLeaders.add(leader);
+    this.#sweep ??= setInterval(() => this.#forgetEnded(), SWEEP_MS).unref();
   }
 
   async endAllOf(owner: object): Promise<void> {
     const owned = [...this.#ownerByLeader].filter(([, itsOwner]) => itsOwner === owner);
-    await Promise.all(owned.map(([leader]) => endProcessSession(leader)));
+    await Promise.all(owned.map(([leader]) => endProcessesOf(leader)));
   }
 
   close(): void {
     clearInterval(this.#sweep);
   }
 
-  #forgetEmptySessions(): void {
-    // A session is not empty while its leader's process group has a member, which is much quicker to find out.
-    if (this.#leaderless.size > 0 && [...this.#leaderless].every((leader) => sendSignal(-leader, 0))) return;
+  #forgetEnded(): void {
+    // Whether a leader's process group has a member is much quicker to find out than all its processes.
+    if (this.#endedLeaders.size > 0 && [...this.#endedLeaders].every((leader) => sendSignal(-leader, 0))) return;
     const all = listProcesses();
     if (!all) return;
-    const live = new Set(all.map(({ session }) => session));
-    for (const leader of this.#leaderless) {
+    const live = new Set(all.map(({ leader }) => leader));
+    for (const leader of this.#endedLeaders) {
       if (live.has(leader)) continue;
-      this.#leaderless.delete(leader);
+      this.#endedLeaders.delete(leader);
       this.#ownerByLeader.delete(leader);
       this.reaper.remove(leader);
     }
-    if (this.#leaderless.size > 0) return;
+    if (this.#endedLeaders.size > 0) return;
     clearInterval(this.#sweep);
     this.#sweep = undefined;
   }

@@ -13,12 +13,12 @@ const MAX_NAMED_VARIABLES = 30;
 export type Side = "inside" | "outside";
 
 export function sideOf(place: Place | undefined): Side {
-  return place?.inside ? "inside" : "outside";
+  return place?.confinement ? "inside" : "outside";
 }
 
 /** What a shell in `place` calls a directory. It differs outside, for one in the sandbox's own /tmp. */
 export function directoryIn(place: Place | undefined, cwd: string): string {
-  return place && !place.inside ? place.hostPath(cwd) : cwd;
+  return place && !place.confinement ? place.hostPath(cwd) : cwd;
 }
 
 /** What a shell needs before it runs a command. */
@@ -94,7 +94,7 @@ export class SessionState {
   prepare(place: Place | undefined, isNewShell: boolean): Preparation {
     if (!place) this.#dropChangedVariables();
     const saved = this.#saved(sideOf(place));
-    const changes = this.#shared.assignmentsFor(saved, place, isNewShell);
+    const changes = this.#shared.prepareAssignments(saved, place, isNewShell);
     return { saved, assignments: changes.map(assignmentCode).join(""), before: withVariables(saved, changes) };
   }
 
@@ -103,9 +103,10 @@ export class SessionState {
     if (after.variables !== before.variables && (place || this.#shared.inUse || this.#inside)) {
       this.#shared.record(before, after, place, !before.restore);
     }
-    if (place?.inside) this.#inside = after;
+    if (place?.confinement) this.#inside = after;
     else this.#outside = after;
-    if (movedTo !== undefined) this.cwd = place?.inside ? resolve(movedTo) : (place?.sandboxPath(movedTo) ?? movedTo);
+    if (movedTo !== undefined)
+      this.cwd = place?.confinement ? resolve(movedTo) : (place?.sandboxPath(movedTo) ?? movedTo);
   }
 
   /**
@@ -176,7 +177,7 @@ export class SharedVariables {
 
   /** Takes note of what a command changed. `isFirstReport` says that `before` is an environment, not a report. */
   record(before: Variables, after: Variables, place: Place | undefined, isFirstReport: boolean): void {
-    const sandboxOwn = place?.confined?.confinement.variables ?? {};
+    const sandboxOwn = place?.confinement?.variables ?? {};
     for (const name of new Set([...before.variables.keys(), ...after.variables.keys()])) {
       const [was, now] = [variableIn(before, name), variableIn(after, name)];
       if (isSame(was, now) || !NAME.test(name) || OWN_TO_EACH_SHELL.test(name) || Object.hasOwn(sandboxOwn, name))
@@ -188,7 +189,7 @@ export class SharedVariables {
       this.#current.set(name, now);
       const trusted = this.#trusted.get(name) ?? was;
       // `cd` sets OLDPWD, and the policy follows `cd -` by its value.
-      if (place?.inside && name !== "OLDPWD" && !isSame(trusted, now)) this.#trusted.set(name, trusted);
+      if (place?.confinement && name !== "OLDPWD" && !isSame(trusted, now)) this.#trusted.set(name, trusted);
       else this.#trusted.delete(name);
     }
   }
@@ -202,11 +203,11 @@ export class SharedVariables {
    * What must be assigned in a shell with these variables before it runs a command in `place`. The variables that the
    * user approved with that command count as approved from now on.
    */
-  assignmentsFor(state: Variables, place: Place | undefined, isNewShell: boolean): SandboxVariable[] {
+  prepareAssignments(state: Variables, place: Place | undefined, isNewShell: boolean): SandboxVariable[] {
     const wanted = new Map(this.#current);
     const exported = (name: string, value: string): unknown => wanted.set(name, { name, value, exported: true });
-    if (place?.confined) {
-      for (const [name, value] of Object.entries(place.confined.confinement.variables)) {
+    if (place?.confinement) {
+      for (const [name, value] of Object.entries(place.confinement.variables)) {
         if (isNewShell) exported(name, value);
         else wanted.delete(name);
       }

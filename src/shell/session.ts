@@ -53,12 +53,12 @@ export class Session {
     const { mayChangeState, interactive, place } = request;
     const state = (this.#state ??= request.initialState);
     const side = sideOf(place);
-    const runningShell = this.#runningShellFor(place);
+    const runningShell = this.#keepShellIfItSuits(place);
     const { saved, assignments, before } = state.prepare(place, !runningShell);
     const options = { shell: request.shell, state: saved, interactive, owner: this, place };
     const shell = runningShell ?? (await ShellProcess.start(this.launcher, options));
     this.#shells.set(side, shell);
-    place?.confined?.onStarted(shell.session);
+    place?.onStarted?.(shell.leader);
     const command = await commandFor(this.launcher, shell.startedAs, request.command);
     const isOlder = startedBeforeNow();
     const pipes = await this.launcher.filesFor(place).fifos.open(sink);
@@ -104,8 +104,8 @@ export class Session {
     await this.launcher.endAllOf(this);
   }
 
-  /** A shell that no longer suits `place` is ended. */
-  #runningShellFor(place: Place | undefined): ShellProcess | undefined {
+  /** Returns the running shell for `place`. One that no longer suits it is ended. */
+  #keepShellIfItSuits(place: Place | undefined): ShellProcess | undefined {
     const shell = this.#shells.get(sideOf(place));
     if (shell?.alive && shell.suits(place)) return shell;
     shell?.close();
@@ -127,7 +127,8 @@ export class Sessions {
     return this.#byChat.has(chat);
   }
 
-  of(chat: string): Session {
+  /** Makes the session if the chat has none, and counts it as the latest used. */
+  use(chat: string): Session {
     const session = this.#byChat.get(chat) ?? new Session(this.launcher);
     this.#byChat.delete(chat);
     this.#byChat.set(chat, session);

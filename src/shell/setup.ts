@@ -1,6 +1,6 @@
 // The state that sessions start from: the environment, and what the user's `setup` command makes of it.
 import { stripVTControlCharacters } from "node:util";
-import type { Settings } from "../protocol/settings";
+import type { Settings } from "../settings/table";
 import type { Exit } from "./execution";
 import type { Launcher } from "./launcher";
 import { Session } from "./session";

@@ -82,7 +82,7 @@ export class ShellProcess {
     const args = ["--norc", "--noprofile", ...(interactive ? ["--noediting", "-i", "+H", "+o", "history"] : [])];
     // It starts in "/". The first command enters its own directory, and can report it if that fails.
     const request = { program: shell, args, cwd: "/", env: launchEnvironment(state), owner, place };
-    const launched = await launcher.spawn(request, ["pipe", "ignore", place?.inside ? "pipe" : "ignore", "pipe"]);
+    const launched = await launcher.spawn(request, ["pipe", "ignore", place?.confinement ? "pipe" : "ignore", "pipe"]);
     const started = new ShellProcess(request, launcher.filesFor(place), launched);
     if (state.restore) started.#load(state.restore());
     return started;
@@ -131,13 +131,12 @@ export class ShellProcess {
 
   /** Whether it has the limits that a command in `place` must have. A running shell's limits cannot be changed. */
   suits(place: Place | undefined): boolean {
-    const [own, wanted] = [this.startedAs.place, place].map((one) => one?.confined?.confinement);
+    const [own, wanted] = [this.startedAs.place, place].map((one) => one?.confinement);
     return own?.key === wanted?.key && (wanted?.coveredSockets ?? []).every((one) => own?.coveredSockets.includes(one));
   }
 
-  /** The id of its process session. */
-  get session(): number {
-    return this.#launched.session;
+  get leader(): number {
+    return this.#launched.leader;
   }
 
   /** `isOlder` picks the processes that were running before this command. */
@@ -215,7 +214,8 @@ export class ShellProcess {
   }
 
   #read(text: string): void {
-    if ((this.#reportBytes += text.length) > MAX_REPORT_BYTES) return this.close();
+    this.#reportBytes += text.length;
+    if (this.#reportBytes > MAX_REPORT_BYTES) return this.close();
     const fields = text.split("\0");
     fields[0] = this.#unfinishedField + fields[0];
     this.#unfinishedField = fields.pop() ?? "";

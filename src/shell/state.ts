@@ -1,6 +1,6 @@
 // What a shell holds between commands, kept by the server so that it outlives the shell.
 import type { ShellView } from "../policy";
-import type { Settings } from "../protocol/settings";
+import type { Settings } from "../settings/table";
 import { declarationsIn, decode, quote, type Declaration } from "./shell-code";
 
 export interface ShellState extends ShellView {

@@ -82,7 +82,8 @@ export function hashFile(path: string): string {
   return withFile(path, Infinity, (descriptor, size) => {
     const hash = createHash("sha256");
     const chunk = Buffer.allocUnsafe(Math.min(size + 1, CHUNK_BYTES));
-    for (let read; (read = fs.readSync(descriptor, chunk)) > 0;) hash.update(chunk.subarray(0, read));
+    for (let read = fs.readSync(descriptor, chunk); read > 0; read = fs.readSync(descriptor, chunk))
+      hash.update(chunk.subarray(0, read));
     return hash.digest("hex");
   });
 }

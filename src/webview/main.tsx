@@ -8,7 +8,7 @@ import { Panel } from "./panel";
 
 declare function acquireVsCodeApi(): { postMessage(intent: Intent): void };
 
-const ANSWERS = new Set<Intent["type"]>(["allow", "alwaysAllow", "allowHost", "addFolder", "runInSandbox", "deny"]);
+const ANSWERS = new Set<Intent["type"]>(["allow", "permit", "runInSandbox", "deny"]);
 
 function start(root: HTMLElement): void {
   const editor = acquireVsCodeApi();

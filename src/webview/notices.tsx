@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import type { GrantsCard, Notice, SetupOffer } from "../protocol/panel";
 import { useClickGuard } from "./click-guard";
 import { Button, Icon, useExtensionHost, useId } from "./controls";
-import { showInvisible, Untrusted } from "./text";
+import { Code, showInvisible, Untrusted } from "./text";
 
 export function NoticeBox({ notice: { id, level, text, actions } }: { notice: Notice }): JSX.Element {
   const { post } = useExtensionHost();
@@ -37,11 +37,7 @@ export function SetupOffers({ offers }: { offers: SetupOffer[] }): JSX.Element {
           <p class="with-icon caution">
             <Icon name="lightbulb" />
             <span>
-              This folder has{" "}
-              <code>
-                <Untrusted text={found} />
-              </code>
-              . Start every shell with this?
+              This folder has <Code text={found} />. Start every shell with this?
             </span>
           </p>
           <p class="code">

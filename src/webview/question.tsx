@@ -2,12 +2,14 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
-import { AlwaysAllow } from "./always-allow";
-import { useClickGuard, type ClickGuard } from "./click-guard";
+import { PERMISSION_KINDS } from "../protocol/permissions";
+import type { Permission } from "../protocol/verdict";
+import { useClickGuard } from "./click-guard";
 import { Command, LabelledCommand } from "./command";
 import { Button, Cautions, Description, Icon, Origin, Problem, useExtensionHost, useId } from "./controls";
-import { AddFolders, AlwaysAllowHost, LeavesSandbox, SandboxOffer, SandboxProblem } from "./sandbox";
-import { count, hasInvisibleText, truncate, Untrusted } from "./text";
+import { PermissionButtons } from "./permissions";
+import { LeavesSandbox, SandboxOffer, SandboxProblem } from "./sandbox";
+import { Code, count, hasInvisibleText, truncate, Untrusted } from "./text";
 
 /** `text` labels the card's `command`, and `detail` its `detail`. */
 const KINDS = {
@@ -15,7 +17,7 @@ const KINDS = {
   input: { title: "Type this into a job?", icon: "keyboard", text: "Text to type", detail: "The job" },
   script: { title: "Run this script's tool?", icon: "tools", text: "Tool", detail: "Its arguments" },
   undo: { title: "Reverse this command's changes?", icon: "discard", text: "Command", detail: "What would change" },
-  host: { title: "Connect to this host?", icon: "globe", text: "The command that connects", detail: "Details" },
+  permission: { title: "Allow this?", icon: "shield", text: "The command that needs it", detail: "Details" },
 };
 /** A text field lays out all of its text at once, and far more than this can freeze the page. */
 const LONGEST_EDIT = 30_000;
@@ -26,14 +28,16 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
   const heading = useId();
   const [draft, setDraft] = useState<string>();
   const [note, setNote] = useState("");
-  const { id, command, host } = card;
+  const { id, command } = card;
   const kind = KINDS[card.kind];
+  const [needed] = neededBy(card);
+  const title = needed ? PERMISSION_KINDS[needed.kind].question : kind.title;
   const editing = draft !== undefined;
   const editable = command.length <= LONGEST_EDIT;
   const blank = draft?.trim() === "";
 
   const allow = guard.wrap(() => {
-    if (host) post({ type: "allowHost", id, scope: "chat" });
+    if (needed) post({ type: "permit", id, permissions: card.offers, scope: "chat" });
     else if (!blank) post({ type: "allow", id, ...(editing && draft !== command && { command: draft }) });
   });
   const deny = guard.wrap(() => post({ type: "deny", id, ...(note.trim() && { note: note.trim() }) }));
@@ -58,7 +62,7 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
     >
       <h3 id={heading} class="with-icon">
         <Icon name={kind.icon} />
-        <span>{card.leavesSandbox ? kind.title.replace("?", " outside the sandbox?") : kind.title}</span>
+        <span>{card.leavesSandbox ? title.replace("?", " outside the sandbox?") : title}</span>
       </h3>
       <div id={`${heading}-text`} class="stack">
         {editing ? <Editor draft={draft} onChange={setDraft} /> : <Subject card={card} />}
@@ -72,7 +76,7 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
       <div ref={guard.ref} class="stack answers">
         <div class="buttons">
           <Button look="primary" inert={guard.inert || blank} onClick={allow}>
-            {host ? "Allow for this chat" : "Allow"}
+            {needed ? "Allow for this chat" : "Allow"}
           </Button>
           <Button inert={guard.inert} onClick={deny}>
             Deny
@@ -87,7 +91,7 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
             </Button>
           )}
         </div>
-        {!editing && <LastingAnswers card={card} guard={guard} />}
+        {!editing && <PermissionButtons card={card} guard={guard} />}
         <input
           type="text"
           aria-label="Note for the model if you deny"
@@ -108,13 +112,19 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
   );
 }
 
-/** What is asked about: the command with its parts marked, or a host and the command that wants it. */
-function Subject({ card: { kind, host, command, reasons } }: { card: WaitingCard }): JSX.Element {
+/** The permissions that a running command waits for. Empty on any other card. */
+export const neededBy = ({ kind, offers }: WaitingCard): Permission[] => (kind === "permission" ? offers : []);
+
+/** What is asked about: the command with its parts marked, or permissions and the command that needs them. */
+function Subject({ card }: { card: WaitingCard }): JSX.Element {
+  const { kind, command, reasons } = card;
   const label = KINDS[kind].text;
-  if (host) {
+  if (kind === "permission") {
     return (
       <>
-        <Command label="Host" text={host} marks={[[0, host.length]]} />
+        {card.offers.map(({ kind, value }) => (
+          <Command label={PERMISSION_KINDS[kind].noun} text={value} marks={[[0, value.length]]} />
+        ))}
         {command && <LabelledCommand label={label} text={command} />}
       </>
     );
@@ -122,18 +132,6 @@ function Subject({ card: { kind, host, command, reasons } }: { card: WaitingCard
   const marks = reasons.flatMap(({ verdict, range }) => (verdict === "ask" && range ? [range] : []));
   // An undo's reasons are about the files that it would write, not about parts of the command that it reverses.
   return <Command label={label} text={command} marks={kind === "undo" ? [] : marks} />;
-}
-
-/** The answers that change a setting, so that the same question is not asked again. */
-function LastingAnswers({ card, guard }: { card: WaitingCard; guard: ClickGuard }): JSX.Element {
-  const { id, host, suggest } = card;
-  if (host) return <AlwaysAllowHost id={id} host={host} guard={guard} />;
-  return (
-    <>
-      {suggest.length > 0 && <AlwaysAllow key={suggest.join("\n")} id={id} suggest={suggest} guard={guard} />}
-      <AddFolders card={card} guard={guard} />
-    </>
-  );
 }
 
 function Editor({ draft, onChange }: { draft: string; onChange: (draft?: string) => void }): JSX.Element {
@@ -162,7 +160,7 @@ export function Reasons({ card }: { card: WaitingCard }): JSX.Element | null {
   const reasons = card.reasons.filter(({ verdict, why }) => verdict === "ask" && why !== card.leavesSandbox);
   const distinct = [...new Map(reasons.map((reason) => [`${reason.part}\0${reason.why}`, reason])).values()];
   if (distinct.length === 0) return null;
-  const needsNoName = ["", card.command.trim(), card.host];
+  const needsNoName = ["", card.command.trim(), ...neededBy(card).map(({ value }) => value)];
   return (
     <>
       <ul class="reasons" aria-label="Why it asks">
@@ -172,9 +170,7 @@ export function Reasons({ card }: { card: WaitingCard }): JSX.Element | null {
             <span>
               {!needsNoName.includes(part.trim()) && (
                 <>
-                  <code>
-                    <Untrusted text={truncate(part, 80)} />
-                  </code>
+                  <Code text={truncate(part, 80)} />
                   {": "}
                 </>
               )}

@@ -1,8 +1,8 @@
 // How a finished command ended and who decided it, in the panel's words.
-import type { Changes } from "../protocol/undo";
 import type { Decided } from "../protocol/events";
 import type { FinishedRow } from "../protocol/panel";
-import { count } from "./text";
+import type { Changes } from "../protocol/undo";
+import { count, truncate } from "./text";
 
 export interface RowStatus {
   icon: string;
@@ -30,7 +30,8 @@ export function statusOf({ decided, ended }: FinishedRow): RowStatus {
 export const isReversal = ({ kind }: Decided): boolean => kind === "undo" || kind === "redo";
 
 /** Who or what allowed or denied the command. If it was a rule, the row puts its pattern after these words. */
-export function decidedBy(decided: Decided): string {
+export function decidedBy({ decided, answers = [] }: FinishedRow): string {
+  const askedAbout = new Set(answers.flatMap(({ permissions }) => permissions.map(({ value }) => value)));
   const verb = decided.verdict === "allow" ? "Allowed" : "Denied";
   switch (decided.by) {
     case "cancel":
@@ -46,6 +47,7 @@ export function decidedBy(decided: Decided): string {
     case "read":
       return "Allowed as a read";
     case "unlisted":
+      if (askedAbout.size > 0) return `Asked about ${truncate([...askedAbout].join(", "), 80)}`;
       return decided.sandbox ? "Ran unasked" : `${verb} as unlisted`;
     case "guard":
       return `${verb} by the policy`;
@@ -71,6 +73,10 @@ export function undoStatusOf({ decided, undo }: FinishedRow): string | undefined
 
 export function isUnaskedRead(row: FinishedRow): boolean {
   return (
-    row.decided.readOnly && row.decided.by !== "user" && !row.ended?.warnings?.length && statusOf(row).tone === "good"
+    row.decided.readOnly &&
+    row.decided.by !== "user" &&
+    !row.answers &&
+    !row.ended?.warnings?.length &&
+    statusOf(row).tone === "good"
   );
 }

@@ -1,11 +1,13 @@
 // One finished command in the history.
 import type { JSX } from "preact";
+import type { Answered } from "../protocol/events";
 import type { FinishedRow } from "../protocol/panel";
 import { Changes } from "./changes";
 import { Command } from "./command";
 import { Button, Cautions, Description, Icon, Origin, useExtensionHost } from "./controls";
+import { SCOPES } from "./permissions";
 import { changedSummary, decidedBy, isReversal, statusOf, undoStatusOf } from "./row-status";
-import { duration, timeOfDay, truncate, Untrusted } from "./text";
+import { Code, duration, timeOfDay, truncate, Untrusted } from "./text";
 
 /** An open row's heading wraps, and holds a command up to this long. A longer one gets a box of its own. */
 const HEADING_LENGTH = 160;
@@ -34,16 +36,14 @@ export function Row({ row, open, folded, onToggle, onUse }: Props): JSX.Element 
         <span class={`row-title${fitsHeading(decided.command) ? " whole" : ""}`}>
           {reversal &&
             (reversed ? <span aria-hidden>{label} </span> : decided.kind === "undo" ? "Undo of " : "Redo of ")}
-          <code>
-            <Untrusted text={truncate(decided.command, HEADING_LENGTH)} />
-          </code>
+          <Code text={truncate(decided.command, HEADING_LENGTH)} />
         </span>
         {ended && <span class="time">{duration(ended.durationMs)}</span>}
       </button>
       <p class="facts">
         {showsStatus && <span>{label}</span>}
         <span>
-          {decidedBy(decided)}{" "}
+          <Untrusted text={decidedBy(row)} />{" "}
           {decided.rule && (
             <Button look="link" title="Show the rule" onClick={() => post({ type: "showRule", id: decided.id })}>
               <Untrusted text={truncate(decided.rule.pattern, 80)} />
@@ -82,6 +82,9 @@ function Details({ row, onUse }: Pick<Props, "row" | "onUse">): JSX.Element {
     <div class="details stack" onPointerDown={onUse} onFocusIn={onUse}>
       {!fitsHeading(decided.command) && <Command label="Command" text={decided.command} />}
       {decided.verdict === "deny" && <Why label={decided.by === "user" ? "Your note" : "Why"} text={decided.why} />}
+      {row.answers?.map((answer) => (
+        <PermissionAnswer answer={answer} />
+      ))}
       <Why label="Why it ended" text={ended?.why} />
       <Description text={decided.description} />
       {ended?.output.trim() && (
@@ -111,6 +114,20 @@ function Details({ row, onUse }: Pick<Props, "row" | "onUse">): JSX.Element {
       {undo.state === "unavailable" && <Why label="No undo" text={undo.why} />}
       {"changes" in undo && <Changes row={row} undo={undo} />}
     </div>
+  );
+}
+
+function PermissionAnswer({ answer: { verdict, permissions, scope, note } }: { answer: Answered }): JSX.Element {
+  const where = verdict === "deny" ? "" : scope ? SCOPES[scope].suffix || " in this workspace" : " once";
+  return (
+    <>
+      <p>
+        {verdict === "allow" ? "You allowed " : "You denied "}
+        <Code text={truncate(permissions.map(({ value }) => value).join(", "), 400)} />
+        {where}.
+      </p>
+      <Why label="Your note" text={note} />
+    </>
   );
 }
 

@@ -1,11 +1,8 @@
-// The parts of a waiting card that are about the sandbox and about what lies outside the workspace.
+// The parts of a waiting card that are about the sandbox.
 import type { JSX } from "preact";
-import type { WaitingCard } from "../protocol/panel";
 import type { ClickGuard } from "./click-guard";
 import { Button, Icon, useExtensionHost } from "./controls";
 import { truncate, Untrusted } from "./text";
-
-const MOST_FOLDERS = 3;
 
 export function LeavesSandbox({ why }: { why?: string }): JSX.Element | null {
   if (!why) return null;
@@ -51,44 +48,5 @@ export function SandboxProblem({ text }: { text?: string }): JSX.Element | null 
         Check Set-up
       </Button>
     </div>
-  );
-}
-
-export function AlwaysAllowHost({ id, host, guard }: { id: string; host: string; guard: ClickGuard }): JSX.Element {
-  const { post } = useExtensionHost();
-  return (
-    <Button
-      title="Adds it to bashMcp.hosts in this workspace's settings"
-      inert={guard.inert}
-      onClick={guard.wrap(() => post({ type: "allowHost", id, scope: "workspace" }))}
-    >
-      Always allow{" "}
-      <code>
-        <Untrusted text={host} />
-      </code>
-    </Button>
-  );
-}
-
-/** A button for each folder outside the workspace that the question is about. */
-export function AddFolders({ card: { id, reasons }, guard }: { card: WaitingCard; guard: ClickGuard }): JSX.Element {
-  const { post } = useExtensionHost();
-  const folders = new Set(reasons.flatMap(({ folderToAdd }) => folderToAdd ?? []));
-  return (
-    <>
-      {[...folders].slice(0, MOST_FOLDERS).map((folder) => (
-        <Button
-          key={folder}
-          title="Adds it to bashMcp.folders. Commands may then use it as they use the workspace."
-          inert={guard.inert}
-          onClick={guard.wrap(() => post({ type: "addFolder", id, folder }))}
-        >
-          Add folder{" "}
-          <code>
-            <Untrusted text={folder} />
-          </code>
-        </Button>
-      ))}
-    </>
   );
 }

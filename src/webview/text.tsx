@@ -51,7 +51,8 @@ export function Untrusted({ text, block = false }: { text: string; block?: boole
     const [sign, after] = signFor(run, block);
     parts.push(text.slice(from, index), <span class="sign">{sign}</span>, after);
     from = index + run.length;
-    if (++signs === STYLED_SIGNS) break;
+    signs++;
+    if (signs === STYLED_SIGNS) break;
   }
   return <>{[...parts, showInvisible(text.slice(from), block)]}</>;
 }
@@ -83,4 +84,13 @@ export function timeOfDay(iso: string, now: number): string {
 /** Shortens text for a label. Never use it on a command that the user is asked to approve. */
 export function truncate(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length).replace(/\p{Surrogate}$/u, "")}…`;
+}
+
+/** Untrusted text in the font for code. */
+export function Code({ text }: { text: string }): JSX.Element {
+  return (
+    <code>
+      <Untrusted text={text} />
+    </code>
+  );
 }

@@ -2,8 +2,9 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
+import { PERMISSION_KINDS } from "../protocol/permissions";
 import { Button, Section } from "./controls";
-import { Question } from "./question";
+import { neededBy, Question } from "./question";
 import { showInvisible, truncate } from "./text";
 
 export function Waiting({ cards }: { cards: WaitingCard[] }): JSX.Element {
@@ -24,7 +25,7 @@ export function Waiting({ cards }: { cards: WaitingCard[] }): JSX.Element {
       <div ref={list}>
         {cards.map((card) => (
           // An edited command may be asked about again under its id. That is a new question.
-          <Question key={`${card.id} ${card.command} ${card.host}`} card={card} />
+          <Question key={`${card.id} ${card.command}`} card={card} />
         ))}
       </div>
       {scrolledPast && (
@@ -35,6 +36,14 @@ export function Waiting({ cards }: { cards: WaitingCard[] }): JSX.Element {
         </div>
       )}
     </Section>
+  );
+}
+
+function subjectOf(card: WaitingCard): string {
+  return (
+    neededBy(card)
+      .map(({ kind, value }) => `${PERMISSION_KINDS[kind].allows} ${value}`)
+      .join(", ") || card.command
   );
 }
 
@@ -49,7 +58,7 @@ export function Announcer({ waiting }: { waiting: WaitingCard[] }): JSX.Element 
     if (card)
       setAnnouncement({
         id: card.id,
-        text: `Bash MCP asks${others}: ${showInvisible(truncate(card.host ? `connect to ${card.host}` : card.command, 200))}`,
+        text: `Bash MCP asks${others}: ${showInvisible(truncate(subjectOf(card), 200))}`,
       });
     else if (announcement && !known.current.has(announcement.id)) setAnnouncement(undefined);
   }, [waiting]);

@@ -1,6 +1,6 @@
 // The panel before any command has run, and in a window where none can.
 import type { ComponentChildren, JSX } from "preact";
-import type { Environment, OffEnvironment } from "../protocol/panel";
+import type { OnEnvironment, OffEnvironment } from "../protocol/panel";
 import { Button, Icon, useExtensionHost } from "./controls";
 import { SandboxProblem } from "./sandbox";
 import { Untrusted } from "./text";
@@ -25,7 +25,7 @@ export function Off({ environment }: { environment: OffEnvironment }): JSX.Eleme
 }
 
 /** Its steps have the same names and order as those of the walkthrough and the README. */
-export function Welcome({ environment }: { environment: Environment }): JSX.Element {
+export function Welcome({ environment }: { environment: OnEnvironment }): JSX.Element {
   return (
     <div class="welcome">
       <div class="stack">

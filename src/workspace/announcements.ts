@@ -9,11 +9,14 @@ import { isPrivateFolder, makePrivateFolder, windowsFolder } from "../files/own-
 import { isWithin } from "../files/path-names";
 import { readJson, writeJson } from "../files/whole-files";
 import { BRIDGE_VERSION } from "../protocol/bridge";
-import type { Settings } from "../protocol/settings";
-import { Policy } from "../protocol/verdict";
+import type { Layer } from "../settings/merge";
+import { Settings, valuesWhere } from "../settings/table";
 import { isListening } from "./socket";
 
 const AbsolutePath = z.string().refine(isAbsolute);
+
+/** The settings that can restrict, as the window last read them. `doubt` is their `rulesProblem`. */
+const Restrictions = Settings.partial().extend({ mask: z.boolean().default(true), doubt: z.string().optional() });
 
 /** Every version writes the first four fields, so that a window of another version can be recognised. */
 const AnnouncedWindow = z.object({
@@ -25,10 +28,8 @@ const AnnouncedWindow = z.object({
   openedAt: z.number(),
   storage: AbsolutePath.optional().catch(undefined),
   historyDays: z.number().optional().catch(undefined),
-  /** As the window last read it. Rules that cannot be understood may include a `deny`, so everything is asked about. */
-  policy: Policy.partial().catch({
-    doubt: "the rules of a window for this folder could not be understood, so one may be missing",
-  }),
+  /** What cannot be understood may include a `deny`, so everything is then asked about. */
+  policy: Restrictions.catch({ mask: true, doubt: "the rules of a window for this folder could not be understood" }),
 });
 export type AnnouncedWindow = z.infer<typeof AnnouncedWindow>;
 
@@ -64,9 +65,11 @@ export class Announcement {
   }
 
   /** Writes the file if it is missing or out of date. */
-  async update({ policy, historyDays }: Settings): Promise<void> {
+  async update(settings: Settings): Promise<void> {
     const { socket, storage } = this;
-    const folders = policy.windowFolders.map(realPath);
+    const { windowFolders, historyDays, rulesProblem } = settings;
+    const folders = windowFolders.map(realPath);
+    const policy = { ...valuesWhere(settings, (row) => row.canRestrict), doubt: rulesProblem };
     const window = { v: BRIDGE_VERSION, socket, folders, openedAt: this.#openedAt, storage, historyDays, policy };
     const text = JSON.stringify(window);
     if (text === this.#written && existsSync(this.#file)) return;
@@ -94,12 +97,12 @@ export interface WindowSearch {
   socket?: string;
   /** For the reply: why no window can be used, or which of several is. */
   message?: string;
-  /** The policies of the other open windows for the same folder. What they refuse or ask about holds too. */
-  otherPolicies: Partial<Policy>[];
+  /** The other open windows for the same folder. What they refuse or ask about holds too. */
+  otherWindows: Layer[];
   /** What holds while no window answers. */
   withoutWindow: {
-    /** Of every window that has held the directory. What they refuse or ask about still holds. */
-    policies: Partial<Policy>[];
+    /** Every window that has held the directory. What they refuse or ask about still holds. */
+    windows: Layer[];
     /** The folders of the window that would be used, whose history a standalone server then adds to. */
     folders?: string[];
   };
@@ -123,9 +126,9 @@ export async function findWindow(directory: string): Promise<WindowSearch> {
   const known = windowsHolding(path);
   const areOpen = await Promise.all(known.map(isOpen));
   const [window, ...others] = known.filter((_, index) => areOpen[index]);
-  const withoutWindow = { policies: known.map(({ policy }) => policy), folders: foldersForUndo(window ?? known[0]) };
+  const withoutWindow = { windows: known.map(layerOf), folders: foldersForUndo(window ?? known[0]) };
   if (window?.v !== BRIDGE_VERSION)
-    return { message: window ? otherVersion(window) : whyNoWindow(known), otherPolicies: [], withoutWindow };
+    return { message: window ? otherVersion(window) : whyNoWindow(known), otherWindows: [], withoutWindow };
 
   const ofSameFolder = others.filter((other) => depthOf(other, path) === depthOf(window, path));
   const message = `${ofSameFolder.length + 1} VS Code windows have this folder open. Questions appear in the one that was opened last.`;
@@ -133,9 +136,13 @@ export async function findWindow(directory: string): Promise<WindowSearch> {
     socket: window.socket,
     message: ofSameFolder.length > 0 ? message : undefined,
     // Windows of one workspace read the same settings.
-    otherPolicies: ofSameFolder.filter(({ storage }) => storage !== window.storage).map(({ policy }) => policy),
+    otherWindows: ofSameFolder.filter(({ storage }) => storage !== window.storage).map(layerOf),
     withoutWindow,
   };
+}
+
+function layerOf({ policy: { doubt, ...values } }: AnnouncedWindow): Layer {
+  return { trust: "onlyRestricts", values, problems: doubt ? [{ text: doubt, hidesRules: true }] : [] };
 }
 
 /** Undo never covers the home folder, so a window that had it open must not take Undo from the projects in it. */

@@ -1,23 +1,23 @@
-// The chats of a workspace: the name that each is shown under, and what the user has allowed for one chat alone.
-import * as z from "zod";
-import { Emitter } from "./emitter";
+// The chats of a workspace: the name that each is shown under, and what the user has permitted for one chat alone.
 import type { History } from "./history";
+import * as z from "zod";
 import { readJson, writeJson } from "../files/whole-files";
+import { PERMISSION_KINDS, type PermissionKind } from "../protocol/permissions";
+import { Permission } from "../protocol/verdict";
+import { Emitter } from "./emitter";
 
 const VERSION = 1;
-/** No client says when a chat is over, so what was allowed is kept for this many of the latest chats. */
+/** No client says when a chat is over, so what was permitted is kept for this many of the latest chats. */
 const MAX_CHATS = 200;
 
-const Allowances = z.object({ rules: z.array(z.string()), hosts: z.array(z.string()) });
-export type Allowances = z.infer<typeof Allowances>;
-
-const Versioned = z.object({ v: z.number() });
-const ChatsFile = z.object({ v: z.literal(VERSION), chats: z.array(Allowances.extend({ id: z.string() })) });
+/** Beside its id, a chat has a list of values under the setting's name of each kind of permission. */
+const ChatsFile = z.object({ v: z.literal(VERSION), chats: z.array(z.looseObject({ id: z.string() })) });
+const Listed = z.array(z.string()).catch([]);
+const KINDS = Permission.shape.kind.options;
 
 export class Chats {
-  readonly #allowed = new Emitter();
-  /** Fires when the user allows a rule or a host for a chat. */
-  readonly onAllow = this.#allowed.event;
+  readonly #permitted = new Emitter();
+  readonly onPermit = this.#permitted.event;
   readonly #names = new Map<string, string>();
 
   constructor(
@@ -25,30 +25,41 @@ export class Chats {
     private readonly history: History,
   ) {}
 
-  /** A new chat gets the number after the highest in the history, so a name means the same chat after a reload. */
+  /** Empty until the chat has been assigned a name. */
   nameOf(id: string): string {
-    const name = this.#names.get(id) ?? this.history.chatNames.get(id) ?? `Chat ${this.#highestNumber() + 1}`;
+    return this.#names.get(id) ?? this.history.chatNames.get(id) ?? "";
+  }
+
+  /** A new chat gets the number after the highest in the history, so a name means the same chat after a reload. */
+  assignName(id: string): string {
+    const name = this.nameOf(id) || `Chat ${this.#highestNumber() + 1}`;
     this.#names.set(id, name);
     return name;
   }
 
-  /** A file that is missing or damaged allows nothing. */
-  allowancesOf(id: string): Allowances {
-    return (
-      ChatsFile.safeParse(readJson(this.file)).data?.chats.find((chat) => chat.id === id) ?? { rules: [], hosts: [] }
-    );
+  /** A file that is missing or damaged permits nothing. */
+  permissionsOf(id: string): Permission[] {
+    const chat = this.#read().find((one) => one.id === id);
+    return chat
+      ? KINDS.flatMap((kind) => Listed.parse(chat[PERMISSION_KINDS[kind].setting]).map((value) => ({ kind, value })))
+      : [];
   }
 
-  allow(id: string, { rules = [], hosts = [] }: Partial<Allowances>): void {
-    const stored = readJson(this.file);
-    if ((Versioned.safeParse(stored).data?.v ?? 0) > VERSION)
-      throw new Error(`${this.file} was written by a newer version of Bash MCP`);
-    const chats = ChatsFile.safeParse(stored).data?.chats ?? [];
-    const known = chats.find((chat) => chat.id === id);
-    const merged = (old: string[] = [], added: string[]): string[] => [...new Set([...old, ...added])];
-    const updated = { id, rules: merged(known?.rules, rules), hosts: merged(known?.hosts, hosts) };
-    writeJson(this.file, { v: VERSION, chats: [...chats.filter((chat) => chat !== known), updated].slice(-MAX_CHATS) });
-    this.#allowed.fire();
+  permit(id: string, permissions: Permission[]): void {
+    const all = [...this.permissionsOf(id), ...permissions];
+    const valuesOf = (kind: PermissionKind): string[] => [
+      ...new Set(all.flatMap((one) => (one.kind === kind ? one.value : []))),
+    ];
+    const chat = { id, ...Object.fromEntries(KINDS.map((kind) => [PERMISSION_KINDS[kind].setting, valuesOf(kind)])) };
+    writeJson(this.file, {
+      v: VERSION,
+      chats: [...this.#read().filter((one) => one.id !== id), chat].slice(-MAX_CHATS),
+    });
+    this.#permitted.fire();
+  }
+
+  #read(): z.infer<typeof ChatsFile>["chats"] {
+    return ChatsFile.safeParse(readJson(this.file)).data?.chats ?? [];
   }
 
   #highestNumber(): number {

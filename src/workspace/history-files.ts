@@ -1,13 +1,13 @@
 // The history on disk: one file of JSON lines a day. Files are only appended to, so several processes can share them.
 // docs/history.md describes the format.
-import * as z from "zod";
-import { Decided, Ended } from "../protocol/events";
-import { parseJson } from "../files/whole-files";
 import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readdirSync, readSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import * as z from "zod";
 import { isAbsence } from "../files/errors";
+import { parseJson } from "../files/whole-files";
+import { Answered, Decided, Ended } from "../protocol/events";
 
-/** Version 2 only added fields and the `asked` line, so one schema reads both versions. */
+/** Version 2 only added fields and types of lines, so one schema reads both versions. */
 const HISTORY_VERSION = 2;
 
 /** A `decided` event as it is stored. Its `chat` is the name to show, such as "Chat 2". */
@@ -45,7 +45,7 @@ const ChangedLine = z.object({
 });
 export type ChangedLine = z.infer<typeof ChangedLine>;
 
-const HistoryLine = z.discriminatedUnion("type", [AskedLine, DecidedLine, Ended, ChangedLine]);
+const HistoryLine = z.discriminatedUnion("type", [AskedLine, Answered, DecidedLine, Ended, ChangedLine]);
 export type HistoryLine = z.infer<typeof HistoryLine>;
 
 const Versioned = z.object({ v: z.int().positive() });

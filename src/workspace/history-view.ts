@@ -74,10 +74,11 @@ export class HistoryView {
     return entries.map((entry) => {
       const { decided, ended } = entry;
       const undo = this.undoRows.stateOf(entry);
-      if (!decided.chatId || isReversal(decided) || this.#words.length > 0) return { decided, ended, undo };
+      const row = { decided, ended, undo, answers: this.history.answersFor(decided.id) };
+      if (!decided.chatId || isReversal(decided) || this.#words.length > 0) return row;
       const laterChanges = laterByChat.get(decided.chatId) ?? 0;
       if ("changes" in undo && isUndoable(undo.changes)) laterByChat.set(decided.chatId, laterChanges + 1);
-      return { decided, ended, undo, laterChanges };
+      return { ...row, laterChanges };
     });
   }
 

@@ -1,7 +1,8 @@
 // What has run in this workspace, whether in this process or in another that shares its storage.
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { codeOf } from "../files/errors";
-import type { Ended } from "../protocol/events";
+import type { Answered, Ended } from "../protocol/events";
 import { Emitter } from "./emitter";
 import { HistoryFiles, type AskedLine, type ChangedLine, type DecidedLine, type HistoryLine } from "./history-files";
 
@@ -37,6 +38,11 @@ export class History {
 
   find(id: string): HistoryEntry | undefined {
     return this.#entries.byId.get(id);
+  }
+
+  /** What the user has said to the permissions that a command needed, oldest first. */
+  answersFor(id: string): Answered[] | undefined {
+    return this.#entries.answers.get(id);
   }
 
   newestFirst(): HistoryEntry[] {
@@ -108,11 +114,12 @@ export class History {
 
   /** After the files were removed: forgets all but the active commands, and writes their lines again. */
   #startEmpty(): void {
-    const { byId, asked } = this.#entries;
+    const { byId, asked, answers } = this.#entries;
     const lines = [...byId.values()].flatMap(({ decided, ended, changed }) => [decided, ended ?? [], changed ?? []]);
     this.#entries = new HistoryEntries();
     this.#files.rewind();
-    for (const line of [...lines.flat(), ...asked.values()]) if (this.options.isActive(line.id)) this.add(line);
+    for (const line of [...lines.flat(), ...asked.values(), ...[...answers.values()].flat()])
+      if (this.options.isActive(line.id)) this.add(line);
     this.#changed.fire();
   }
 
@@ -158,6 +165,8 @@ export class HistoryEntries {
   readonly byId = new Map<string, HistoryEntry>();
   /** The questions that have no decision yet. */
   readonly asked = new Map<string, AskedLine>();
+  /** By command. They are not part of its entry, since the first may come before its decision. */
+  readonly answers = new Map<string, Answered[]>();
   readonly chatNames = new Map<string, string>();
   /** When the changes of an undo or a redo were last recorded. */
   lastReversalAt = "";
@@ -169,6 +178,12 @@ export class HistoryEntries {
       if (chatId) this.chatNames.set(chatId, chat);
     }
     if (line.type === "asked" && !entry) this.asked.set(line.id, line);
+    if (line.type === "answered") {
+      const isSame = ({ at, permissions }: Answered): boolean =>
+        at === line.at && isDeepStrictEqual(permissions, line.permissions);
+      const known = this.answers.get(line.id) ?? [];
+      if (!known.some(isSame)) this.answers.set(line.id, [...known, line]);
+    }
     if (line.type === "decided") this.#applyDecided(line, entry);
     if (line.type === "ended" && entry) {
       entry.ended = line;
@@ -191,6 +206,7 @@ export class HistoryEntries {
     for (const id of this.byId.keys()) {
       if (this.byId.size <= MAX_ENTRIES) break;
       this.byId.delete(id);
+      this.answers.delete(id);
     }
   }
 }

@@ -10,12 +10,12 @@ import {
   type MessageConnection,
 } from "vscode-jsonrpc/node";
 import * as z from "zod";
-import { OutputPart, Resume, ServerProblem, SettingsRequest, TerminalData } from "../protocol/bridge";
-import type { Order, OutputRequest, RulesTrial } from "../protocol/bridge";
 import { messageOf } from "../files/errors";
+import { OutputPart, Resume, ServerProblem, SettingsRequest, TerminalData } from "../protocol/bridge";
+import type { Order, OutputRequest, PermissionTrial } from "../protocol/bridge";
 import { Event, Question, type Answer } from "../protocol/events";
-import type { Settings } from "../protocol/settings";
 import { CoverageRequest, UndoOrder, UndoRequest, type UndoService } from "../protocol/undo";
+import type { Settings } from "../settings/table";
 
 const HEADER = "Content-Length: ";
 const TrialResponse = z.string().nullish();
@@ -72,15 +72,9 @@ export class Peer {
     return OutputPart.parse(await this.#connection.sendRequest("readOutput", request));
   }
 
-  /** Resolves to why the patterns would not let the waiting question run, if they would not. */
-  async tryRules(trial: RulesTrial): Promise<string | undefined> {
-    try {
-      return TrialResponse.parse(await this.#connection.sendRequest("tryRules", trial)) ?? undefined;
-    } catch (error) {
-      // A server of the first release, which can outlive an update, cannot try rules.
-      if (error instanceof ResponseError && error.code === Number(ErrorCodes.MethodNotFound)) return undefined;
-      throw error;
-    }
+  /** Resolves to why the permissions would not settle the waiting question, if they would not. */
+  async tryPermissions(trial: PermissionTrial): Promise<string | undefined> {
+    return TrialResponse.parse(await this.#connection.sendRequest("tryPermissions", trial)) ?? undefined;
   }
 
   settingsChanged(): void {
@@ -105,7 +99,7 @@ export class Peer {
     if (!this.#open) return undefined;
     switch (method) {
       case "settings":
-        return handlers.settings(this, SettingsRequest.parse(params));
+        return handlers.settings(this, SettingsRequest.parse(params)).catch(asResponse);
       case "ask":
         if (!withdrawal) return this.close("it asked a question as a notification");
         return handlers.ask(this, Question.parse(params), signalOf(withdrawal));

@@ -25,10 +25,9 @@ export class Reports {
   async add(event: Event, peer?: Peer): Promise<string[]> {
     // Another process may have named a new chat, undone a command or cleared the history.
     if (event.type !== "output") this.history.refresh();
-    if (event.type === "decided") {
-      this.#decided(event, peer);
-      return [];
-    }
+    if (event.type === "decided") this.#decided(event, peer);
+    if (event.type === "answered") this.history.add(event);
+    if (event.type === "decided" || event.type === "answered") return [];
     const live = this.commands.find(event.id);
     if (!live || live.peer !== peer) return [];
     if (event.type === "job") return this.#becameJob(live, event);
@@ -66,7 +65,7 @@ export class Reports {
 
   #decided(event: Decided, peer?: Peer): void {
     if (this.commands.find(event.id)) return;
-    const decided = { ...event, chat: this.chats.nameOf(event.chat), chatId: event.chat };
+    const decided = { ...event, chat: this.chats.assignName(event.chat), chatId: event.chat };
     if (decided.verdict === "allow") this.commands.add(decided, peer);
     this.history.add(decided);
   }

@@ -1,10 +1,10 @@
 // A window's side of its servers: it listens for them, and passes what each asks and reports to the workspace.
 import type { Socket } from "node:net";
-import type { OutputPart, OutputRequest, SettingsRequest } from "../protocol/bridge";
 import { messageOf } from "../files/errors";
+import { BRIDGE_VERSION, type OutputPart, type OutputRequest, type SettingsRequest } from "../protocol/bridge";
 import { serverNoticeId } from "../protocol/notice-ids";
-import type { Settings } from "../protocol/settings";
-import { withAllowRules } from "../protocol/verdict";
+import { withPermissions } from "../settings/merge";
+import type { Settings } from "../settings/table";
 import { Announcement } from "./announcements";
 import type { Subscription } from "./emitter";
 import { JobLinks } from "./job-links";
@@ -16,8 +16,8 @@ const CHECK_MS = 2000;
 
 /** The window's settings, as far as its servers need them. */
 export interface ServerSettings {
-  /** Reads them afresh, for a command. With a `script`, adds that script's `env`, or throws if it is not accepted. */
-  read(script: string | undefined): Promise<Settings>;
+  /** Reads them afresh, for a command. */
+  read(): Promise<Settings>;
   /** As they were last read. */
   current(): Settings;
   onChange(listener: () => void): Subscription;
@@ -42,7 +42,7 @@ export class Servers {
   ) {
     const { onProblem, storage } = workspace.options;
     this.#handlers = {
-      settings: (peer, request) => this.#settingsFor(peer, request),
+      settings: (peer, request) => this.#serveSettings(peer, request),
       ask: (peer, question, withdrawal) => workspace.questions.ask(peer, question, withdrawal),
       report: (peer, event) => workspace.reports.add(event, peer),
       resume: (peer, command) => workspace.reports.resume(command, peer),
@@ -62,7 +62,7 @@ export class Servers {
     };
     this.#subscriptions = [
       settings.onChange(settingsChanged),
-      workspace.chats.onAllow(settingsChanged),
+      workspace.chats.onPermit(settingsChanged),
       new JobLinks(workspace.commands),
     ];
     void this.check();
@@ -114,15 +114,17 @@ export class Servers {
     }
   }
 
-  async #settingsFor(peer: Peer, { script, chat, withEnvironment }: SettingsRequest): Promise<Settings> {
-    const windowEnv = withEnvironment ? (process.env as Record<string, string>) : undefined;
-    const settings = { ...(await this.settings.read(script)), windowEnv };
+  async #serveSettings(peer: Peer, { v, script, chat, withEnvironment }: SettingsRequest): Promise<Settings> {
+    if (v !== BRIDGE_VERSION)
+      throw new Error("this server and its window are of different versions. A new chat starts a new server");
+    const settings = await this.settings.read();
+    const hosted = settings.scripts.find(({ path }) => path === script);
+    if (script !== undefined && !hosted) throw new Error(`${script} is not among the accepted bashMcp.scripts`);
     if (!this.#servers.has(peer)) this.workspace.warm();
     this.#servers.add(peer);
-    if (chat === undefined) return settings;
-    const { rules, hosts } = this.workspace.chats.allowancesOf(chat);
-    const policy = withAllowRules(settings.policy, rules);
-    return { ...settings, policy: { ...policy, hosts: [...(policy.hosts ?? []), ...hosts] } };
+    const windowEnv = withEnvironment ? (process.env as Record<string, string>) : undefined;
+    const permissions = chat === undefined ? [] : this.workspace.chats.permissionsOf(chat);
+    return withPermissions({ ...settings, env: { ...settings.env, ...hosted?.env }, windowEnv }, permissions);
   }
 
   #closed(peer: Peer, fault?: string): void {

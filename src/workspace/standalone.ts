@@ -44,7 +44,7 @@ function openWorkspace(options: StandaloneOptions, found: { storage: string; his
   return new Workspace({
     storage: found.storage,
     undoWorker,
-    settings: () => ({ folders, historyDays, undo: true }),
+    settings: () => ({ workspace: folders, historyDays, undo: true }),
     onProblem: (_, text) => text && onProblem(text),
   });
 }

@@ -6,16 +6,14 @@ import { statOf } from "../files/disk";
 import { isAbsence } from "../files/errors";
 import { parseJson } from "../files/whole-files";
 import type { Event } from "../protocol/events";
+import type { Settings } from "../settings/table";
 import type { EndResult, RecordResult, Undo, UserChange } from "../undo";
 import { isReversal, type History } from "./history";
 import type { DecidedLine } from "./history-files";
 import { oneLine, summarize, UNDO_IS_OFF } from "./undo-text";
 
-export interface UndoSettings {
-  /** The folders that snapshots cover. */
-  folders: string[];
-  undo: boolean;
-}
+/** Snapshots cover `workspace`. */
+export type UndoSettings = Pick<Settings, "workspace" | "undo">;
 
 /** An undo makes its own record, and what is typed into a job is covered by that job's. */
 const needsSnapshots = (decided: DecidedLine): boolean =>
@@ -38,20 +36,20 @@ export class UndoRecorder {
 
   /** Starts the first snapshot, so that the first command need not wait for it. */
   warm(): void {
-    const { undo, folders } = this.settings();
-    if (undo) this.engine.warm(folders);
+    const { undo, workspace } = this.settings();
+    if (undo) this.engine.warm(workspace);
   }
 
   /** Takes the snapshot before a command. `onSlow` is called if that takes long enough to show progress. */
   async begin(decided: DecidedLine, started: Event & { type: "started" }, onSlow: () => void): Promise<void> {
     const { id } = decided;
-    const { undo, folders } = this.settings();
+    const { undo, workspace } = this.settings();
     this.startingPath = started.startingPath ?? this.startingPath;
     if (!needsSnapshots(decided) || this.#recording.has(id)) return;
     if (!undo) return this.record(id, { why: UNDO_IS_OFF });
     const signal = this.#startRecording(id);
     const { overwrites: named, pushes } = started;
-    this.record(id, await this.engine.begin(id, folders, { named, pushes, onSlow, signal }));
+    this.record(id, await this.engine.begin(id, workspace, { named, pushes, onSlow, signal }));
   }
 
   /** Goes on recording a command that began under an earlier window. */

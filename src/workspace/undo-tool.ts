@@ -27,8 +27,8 @@ export class UndoTool implements UndoService {
   ) {}
 
   async undoCoverage({ paths }: CoverageRequest): Promise<Coverage> {
-    const { undo, folders } = this.settings();
-    return undo ? this.engine.coverage(folders, paths) : { noSnapshot: UNDO_IS_OFF, uncovered: [] };
+    const { undo, workspace } = this.settings();
+    return undo ? this.engine.coverage(workspace, paths) : { noSnapshot: UNDO_IS_OFF, uncovered: [] };
   }
 
   async undoPreview(request: UndoRequest): Promise<UndoPreview> {
@@ -64,7 +64,7 @@ export class UndoTool implements UndoService {
 
   /** Replies name files from the top of the workspace, and the model's shell may be below it. Both are understood. */
   async #locate(file: string, cwd: string, { ids }: UndoTarget): Promise<string> {
-    const candidates = [...new Set([cwd, ...this.settings().folders].map((folder) => resolve(folder, file)))];
+    const candidates = [...new Set([cwd, ...this.settings().workspace].map((folder) => resolve(folder, file)))];
     if (isAbsolute(file) || candidates.length === 1) return resolve(cwd, file);
     for (const path of candidates) {
       if (await this.engine.diff(ids, { only: [path] }).catch(() => "")) return path;

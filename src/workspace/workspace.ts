@@ -69,7 +69,7 @@ export class Workspace {
     const engine = (this.#engine = new Undo({
       worker: undoWorker,
       storage: join(storage, "undo"),
-      gitSearch: () => ({ searchPath: this.#recorder.startingPath, writable: settings().folders }),
+      gitSearch: () => ({ searchPath: this.#recorder.startingPath, writable: settings().workspace }),
     }));
     this.#userChanges = new UserChanges(join(storage, "user-changes.jsonl"), (error) =>
       options.onProblem(

@@ -11,7 +11,8 @@ describe("panel: a waiting card", () => {
   const jump = (panel) => panel.deliver({ type: "focusOldest" });
   const allow = { type: "allow", id: "q" };
   const deny = { type: "deny", id: "q" };
-  const always = { type: "alwaysAllow", id: "q", patterns: ["npm test"], scope: "workspace" };
+  const permit = (kind, value, scope) => ({ type: "permit", id: "q", permissions: [{ kind, value }], scope });
+  const always = permit("rule", "npm test", "workspace");
   const back = { type: "returnFocus" };
   const menu = click("Rule options");
 
@@ -35,7 +36,7 @@ describe("panel: a waiting card", () => {
   check(
     "always allows an edited pattern, for the chat",
     [menu, fill("Pattern", "npm "), choose("This chat only"), click("Always allow npm in this chat")],
-    [{ ...always, patterns: ["npm"], scope: "chat" }],
+    [permit("rule", "npm", "chat")],
   );
   check(
     "keeps the menu's choice when it closes",
@@ -80,21 +81,20 @@ describe("panel: a waiting card", () => {
   });
 
   describe("of the sandbox and of Undo", () => {
-    const outside = { ...reason("cp a /data", "/data", "is outside the workspace"), folderToAdd: "/data" };
+    const outside = {
+      ...reason("cp a /data", "/data", "is outside the workspace"),
+      settledBy: { kind: "folder", value: "/data" },
+    };
     const cases = [
-      [hostQuestion("q", "a.test"), "Allow for this chat", { type: "allowHost", id: "q", scope: "chat" }],
-      [hostQuestion("q", "a.test"), "Always allow a.test", { type: "allowHost", id: "q", scope: "workspace" }],
+      [hostQuestion("q", "a.test"), "Allow for this chat", permit("host", "a.test", "chat")],
+      [hostQuestion("q", "a.test"), "Always allow a.test", permit("host", "a.test", "workspace")],
       [hostQuestion("q", "a.test"), "Deny", deny],
       [
         question("q", "make", { sandboxWouldSpare: true }),
         "Turn on the sandbox and run",
         { type: "runInSandbox", id: "q" },
       ],
-      [
-        question("q", "cp a /data", { reasons: [outside] }),
-        "Add folder /data",
-        { type: "addFolder", id: "q", folder: "/data" },
-      ],
+      [question("q", "cp a /data", { reasons: [outside] }), "Add folder /data", permit("folder", "/data", "workspace")],
       [question("q", "rm a", { kind: "undo", detail: "restore a", suggest: [] }), "Allow", allow],
     ];
     for (const [card, name, intent] of cases) {
@@ -115,7 +115,7 @@ describe("panel: a waiting card", () => {
       assert.equal(await panel.text("[aria-live]"), "Bash MCP asks: connect to a.test");
       await jump(panel);
       await press("Control+Enter")(panel);
-      assert.deepEqual(await panel.intents(), [{ type: "allowHost", id: "q", scope: "chat" }, back]);
+      assert.deepEqual(await panel.intents(), [permit("host", "a.test", "chat"), back]);
     });
 
     it("says above its buttons that a command leaves the sandbox, what cannot be undone, and who asks", async () => {

@@ -23,14 +23,26 @@ export function reason(command, part, why, verdict = "ask") {
   return { part, range: [from, from + part.length], verdict, why, by: "unlisted" };
 }
 
-export const question = (id, command = "npm test", more = {}) => ({
-  ...{ id, kind: "command", command, cwd, chat, suggest: ["npm test"] },
-  reasons: [reason(command, command, "no rule allows it")],
-  ...more,
-});
+/** `suggest` are the patterns of the rules on offer. */
+export function question(id, command = "npm test", { suggest = ["npm test"], ...more } = {}) {
+  const card = {
+    id,
+    kind: "command",
+    command,
+    cwd,
+    chat,
+    reasons: [reason(command, command, "no rule allows it")],
+    ...more,
+  };
+  const offers = [
+    ...suggest.map((value) => ({ kind: "rule", value })),
+    ...card.reasons.flatMap(({ settledBy }) => settledBy ?? []),
+  ];
+  return { offers, ...card };
+}
 
-export const hostQuestion = (id, host) =>
-  question(id, "npm install", { kind: "host", host, sandbox: true, suggest: [], reasons: [] });
+export const hostQuestion = (id, value) =>
+  question(id, "npm install", { kind: "permission", offers: [{ kind: "host", value }], sandbox: true, reasons: [] });
 
 export const running = (id, more = {}) => ({
   ...{ id, command: "npm run build", cwd, chat, lines: [], detachable: true },
@@ -83,7 +95,7 @@ export const everywhere = (text) => ({
     question("q", `x ${text}`, {
       ...{ detail: text, description: text, cwd: text, chat: text, suggest: [text] },
       ...{ client: text, leavesSandbox: `${text}.`, sandboxProblem: text, notUndoable: [text], problem: text },
-      reasons: [{ ...reason(`x ${text}`, text, text), folderToAdd: text }],
+      reasons: [{ ...reason(`x ${text}`, text, text), settledBy: { kind: "folder", value: text } }],
     }),
     hostQuestion("h", text),
   ],
@@ -257,7 +269,10 @@ export const examples = {
         question("d", "cp a.csv ../data/", {
           ...{ suggest: [], sandboxProblem: "bubblewrap is not installed.\nRun: sudo apt install bubblewrap" },
           reasons: [
-            { ...reason("cp a.csv ../data/", "../data/", "is outside the workspace"), folderToAdd: "/home/me/data" },
+            {
+              ...reason("cp a.csv ../data/", "../data/", "is outside the workspace"),
+              settledBy: { kind: "folder", value: "/home/me/data" },
+            },
           ],
         }),
       ],

@@ -146,7 +146,7 @@ describe("a hosted script", () => {
     useWindows((made) => (scratch = made));
     beforeEach(async () => {
       window = await scratch.window({ folders: [box.dir] });
-      window.settings.policy.unlisted = "allow";
+      window.settings.unlisted = "allow";
     });
     const BROKEN = SCRIPT.replace("tool_no() {", "tool_no() { if");
     const notice = () => [...window.problems.values()].join("");

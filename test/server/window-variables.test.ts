@@ -20,7 +20,7 @@ describe("the variables that a server takes from its window", () => {
     Object.assign(process.env, windowEnv);
     const window = await scratch.window({ folders: [box.dir] });
     Object.assign(window.settings, { env: settingsEnv, mask: false });
-    window.settings.policy.unlisted = "allow";
+    window.settings.unlisted = "allow";
     const server = await box.connect(["--window"], { env: { HOME: scratch.home, ...clientEnv } });
     const lines = (await server.bash("env")).blocks[0].split("\n");
     const valueOf = (name) => lines.find((line) => line.startsWith(`${name}=`))?.slice(name.length + 1);

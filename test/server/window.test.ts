@@ -19,7 +19,7 @@ describe("a server and a window", () => {
     until(() => window.workspace.questions.waiting.find((one) => one.command === command));
   const allow = async (window, command) =>
     window.workspace.questions.answer((await card(window, command)).id, { decision: "run" });
-  const addRule = (window, pattern, verdict) => window.settings.policy.rules.push({ pattern, verdict, origin: "user" });
+  const addRule = (window, pattern, verdict) => window.settings.rules.push({ pattern, verdict, origin: "user" });
 
   async function closeWindow(window) {
     scratch.open.splice(scratch.open.indexOf(window), 1);
@@ -63,10 +63,12 @@ describe("a server and a window", () => {
         server.bash("git init -q b", {}, { chat: "2" }),
       ];
       const [{ id }] = [await card(window, "git init -q a"), await card(window, "git init -q b")];
-      const save = ([pattern]) => (addRule(window, pattern, "allow"), window.settingsChanged.fire());
-      assert.deepEqual(await window.workspace.questions.alwaysAllow(id, ["git innit"], save), { answered: false });
+      const save = () => (addRule(window, "git init", "allow"), window.settingsChanged.fire());
+      const alwaysAllow = (value) =>
+        window.workspace.questions.permit(id, [{ kind: "rule", value }], "workspace", save);
+      assert.deepEqual(await alwaysAllow("git innit"), { answered: false });
       assert.match((await card(window, "git init -q a")).problem, /git init/);
-      await window.workspace.questions.alwaysAllow(id, ["git init"], save);
+      await alwaysAllow("git init");
       assert.deepEqual(
         (await Promise.all(replies)).map(({ exitCode }) => exitCode),
         [0, 0],
@@ -137,7 +139,7 @@ describe("a server and a window", () => {
       box.write("prepare.sh", "A=prepared");
       mkdirSync(box.path("sub"));
       const window = await openWindow();
-      Object.assign(window.settings, { setup: "source ./prepare.sh" }).policy.unlisted = "allow";
+      Object.assign(window.settings, { setup: "source ./prepare.sh", unlisted: "allow" });
       const server = await connect(["--window", "--cwd", "sub"]);
       assert.equal(await server.say('echo "$A $PWD"'), `prepared ${box.path("sub")}`);
     });

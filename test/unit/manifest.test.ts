@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import { contributes } from "../../package.json";
-import { EDITOR_DEFAULTS, Values } from "../../src/protocol/settings";
+import { SETTINGS, WRITTEN_SETTINGS } from "../../src/settings/table";
 
 const ROOT = join(__dirname, "../..");
 const read = (file) => readFileSync(join(ROOT, file), "utf8");
@@ -12,9 +12,7 @@ describe("the manifest and the manual", () => {
   const { properties } = contributes.configuration;
 
   it("have every setting, and no other", () => {
-    const names = Object.keys(Values.shape)
-      .map((name) => `bashMcp.${name}`)
-      .sort();
+    const names = WRITTEN_SETTINGS.map((name) => `bashMcp.${name}`).sort();
     assert.deepEqual(Object.keys(properties).sort(), names);
     assert.deepEqual(
       [...read("docs/settings.md").matchAll(/^\| `(bashMcp\.\w+)`/gm)].map(([, name]) => name).sort(),
@@ -22,15 +20,18 @@ describe("the manifest and the manual", () => {
     );
   });
 
-  for (const [name, schema] of Object.entries(Values.shape)) {
+  for (const name of WRITTEN_SETTINGS) {
     it(`agree with the definition of ${name}`, () => {
       const property = properties[`bashMcp.${name}`];
-      const defined = z.toJSONSchema(schema);
-      assert.deepEqual(
-        [property.type, property.enum, property.default],
-        [defined.type, defined.enum, EDITOR_DEFAULTS[name]],
-      );
-      assert.ok(property.scope && property.markdownDescription.length > 40);
+      // People write the rules as an object.
+      const row = name === "rules" ? { ...SETTINGS.rules, schema: z.object({}), default: {} } : SETTINGS[name];
+      const defined = z.toJSONSchema(row.schema);
+      assert.deepEqual([property.type, property.enum, property.default], [defined.type, defined.enum, row.default]);
+      assert.ok(property.markdownDescription.length > 40);
+      const scopes = { user: ["machine", "application"], folder: ["resource"] }[row.scope] ?? ["window", "resource"];
+      assert.ok(scopes.includes(property.scope), `Its scope must be one of: ${scopes}`);
+      for (const word of [...(row.flags ?? []).map((flag) => `\`--${flag.name}`), row.variable ?? ""])
+        assert.ok(read("docs/settings.md").includes(word), `docs/settings.md does not name ${word}`);
       assert.ok(read("docs/settings.md").includes(`| \`bashMcp.${name}\` | \`${JSON.stringify(property.default)}\` |`));
     });
   }

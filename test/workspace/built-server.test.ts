@@ -22,7 +22,7 @@ describe("a workspace and the built server", () => {
 
   async function openWindow(options?) {
     const window = await scratch.window({ folders: [box.dir], ...options });
-    window.settings.policy.unlisted = "allow";
+    window.settings.unlisted = "allow";
     return window;
   }
   const commandLine = (...args) => box.node([SERVER, ...args]);
@@ -78,7 +78,7 @@ describe("a workspace and the built server", () => {
 
   it("keeps the refusals of a second window that has the folder in another workspace", async () => {
     const other = await openWindow({ storage: join(scratch.top, "storage") });
-    other.settings.policy.rules.push({ pattern: "touch", verdict: "deny", origin: "workspace" });
+    other.settings.rules.push({ pattern: "touch", verdict: "deny", origin: "workspace" });
     await other.servers.check();
     await openWindow();
     const server = await box.connect(["--window"]);

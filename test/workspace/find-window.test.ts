@@ -12,10 +12,10 @@ describe("finding the window for a folder", () => {
   const files = () => fs.readdirSync(windowsFolder()).map((name) => join(windowsFolder(), name));
   const rewrite = (file, change) =>
     fs.writeFileSync(file, JSON.stringify({ ...JSON.parse(fs.readFileSync(file, "utf8")), ...change }));
-  const patternsIn = (policies) => policies.flatMap(({ rules }) => rules.map(({ pattern }) => pattern));
+  const patternsIn = (windows) => windows.flatMap(({ values }) => values.rules.map(({ pattern }) => pattern));
   async function denying(pattern, options?) {
     const window = await scratch.window(options);
-    window.settings.policy.rules = [{ pattern, verdict: "deny", origin: "user" }];
+    window.settings.rules = [{ pattern, verdict: "deny", origin: "user" }];
     await window.servers.check();
     return window;
   }
@@ -45,31 +45,31 @@ describe("finding the window for a folder", () => {
 
   it("gives the last rules of a closed window, until the next window of that workspace replaces them", async () => {
     const window = await scratch.window();
-    window.settings.policy.rules = [{ pattern: "git push", verdict: "deny", origin: "user" }];
+    window.settings.rules = [{ pattern: "git push", verdict: "deny", origin: "user" }];
     window.settings.env = { TOKEN: "hunter2" };
     window.settingsChanged.fire();
     await window.close();
     const { socket, message, withoutWindow } = await findWindow(scratch.folder);
-    assert.deepEqual([socket, patternsIn(withoutWindow.policies)], [undefined, ["git push"]]);
+    assert.deepEqual([socket, patternsIn(withoutWindow.windows)], [undefined, ["git push"]]);
     assert.match(message, /^No VS Code window .* rules of the window that had it open still hold/);
     assert.doesNotMatch(fs.readFileSync(files()[0], "utf8"), /hunter2/);
     await scratch.window();
     await until(() => files().length === 1);
-    assert.deepEqual(patternsIn((await findWindow(scratch.folder)).withoutWindow.policies), []);
+    assert.deepEqual(patternsIn((await findWindow(scratch.folder)).withoutWindow.windows), []);
   });
 
   it("keeps the rules of a window that closes, though a closed window of an inner folder is nearer", async () => {
     scratch.write("sub/file", "");
     await (await denying("inner", { folders: [scratch.path("sub")] })).close();
     await (await denying("outer")).close();
-    const { policies, folders } = (await findWindow(scratch.path("sub"))).withoutWindow;
-    assert.deepEqual([patternsIn(policies), folders], [["inner", "outer"], [scratch.path("sub")]]);
+    const { windows, folders } = (await findWindow(scratch.path("sub"))).withoutWindow;
+    assert.deepEqual([patternsIn(windows), folders], [["inner", "outer"], [scratch.path("sub")]]);
   });
 
   it("leaves Undo to a project in a home folder that a window once had open", async () => {
     await (await denying("rm", { folders: [scratch.top] })).close();
-    const { policies, folders } = (await findWindow(scratch.folder)).withoutWindow;
-    assert.deepEqual([patternsIn(policies), folders], [["rm"], undefined]);
+    const { windows, folders } = (await findWindow(scratch.folder)).withoutWindow;
+    assert.deepEqual([patternsIn(windows), folders], [["rm"], undefined]);
   });
 
   it("says which of two windows it uses, and keeps the rules of the other if its workspace differs", async () => {
@@ -77,8 +77,8 @@ describe("finding the window for a folder", () => {
     await denying("multi-root", { storage: join(scratch.top, "storage") });
     assert.equal((await findWindow(scratch.folder)).message, undefined);
     const [, latest] = [await denying("plain"), await denying("plain")];
-    const { socket, message, otherPolicies } = await findWindow(scratch.folder);
-    assert.deepEqual([socket, patternsIn(otherPolicies)], [latest.servers.ownSocket, ["multi-root"]]);
+    const { socket, message, otherWindows } = await findWindow(scratch.folder);
+    assert.deepEqual([socket, patternsIn(otherWindows)], [latest.servers.ownSocket, ["multi-root"]]);
     assert.match(message, /^3 VS Code windows have this folder open\. .*opened last/);
   });
 
@@ -102,7 +102,7 @@ describe("finding the window for a folder", () => {
     const { socket, message, withoutWindow } = await findWindow(scratch.folder);
     assert.deepEqual([socket, withoutWindow.folders], [undefined, [scratch.folder]]);
     assert.match(message, /another version/);
-    assert.match(withoutWindow.policies[0].doubt, /could not be understood/);
+    assert.match(withoutWindow.windows[0].problems[0].text, /could not be understood/);
   });
 
   it("trusts neither a socket nor announcements in a folder that others can enter", async () => {

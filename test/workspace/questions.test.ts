@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { CancellationTokenSource } from "vscode-jsonrpc/node";
 import { storageOf } from "../../src/files/own-folders";
+import { BRIDGE_VERSION } from "../../src/protocol/bridge";
 import { until, useScratch } from "./scratch";
 
 describe("questions in a window", () => {
@@ -10,7 +11,10 @@ describe("questions in a window", () => {
   useScratch((given) => (scratch = given));
   beforeEach(async () => ({ questions } = (window = await scratch.window()).workspace));
   const RUN = { decision: "run" };
-  const policyOf = async (server, chat) => (await server.request("settings", { chat })).policy;
+  const settingsOf = (server, chat) => server.request("settings", { v: BRIDGE_VERSION, chat });
+  const rules = (...patterns) => patterns.map((value) => ({ kind: "rule", value }));
+  const permitted = (permissions, scope) => ({ decision: "permit", permissions, ...(scope && { scope }) });
+  const notSaved = () => assert.fail("saved");
 
   it("shows the chat's name and the client, and gives the server the user's answer", async () => {
     const server = await window.connect();
@@ -74,25 +78,28 @@ describe("questions in a window", () => {
 
   it("tells every server when the settings or a chat's rules change", async () => {
     const told = [0, 0];
-    const handlers = (index) => ({ settingsChanged: () => void told[index]++, tryRules: () => null });
+    const handlers = (index) => ({ settingsChanged: () => void told[index]++, tryPermissions: () => null });
     const [server] = [await window.connect(handlers(0)), await window.connect(handlers(1))];
     window.settingsChanged.fire();
     await until(() => told.join() === "1,1");
-    await questions.alwaysAllow((await server.ask("make")).id, ["make"]);
+    await questions.permit((await server.ask("make")).id, rules("make"), "chat", notSaved);
     await until(() => told.join() === "2,2");
   });
 
   it("keeps a rule for one chat, and the chat's name, across a reload", async () => {
-    const server = await window.connect({ tryRules: () => null });
+    const server = await window.connect({ tryPermissions: () => null });
     await server.run("true", { chat: "first", readOnly: true });
     const { id, answer } = await server.ask("make");
-    assert.deepEqual([await questions.alwaysAllow(id, [" make ", ""]), await answer], [{ answered: true }, RUN]);
+    assert.deepEqual(
+      [await questions.permit(id, rules("make"), "chat", notSaved), await answer],
+      [{ answered: true }, permitted(rules("make"), "chat")],
+    );
     await window.close();
 
     const reloaded = await scratch.window();
     const again = await reloaded.connect();
-    assert.deepEqual((await policyOf(again, "a")).rules, [{ pattern: "make", verdict: "allow", origin: "chat" }]);
-    assert.deepEqual((await policyOf(again, "first")).rules, []);
+    assert.deepEqual((await settingsOf(again, "a")).rules, [{ pattern: "make", verdict: "allow", origin: "chat" }]);
+    assert.deepEqual((await settingsOf(again, "first")).rules, []);
     for (const chat of ["new", "a", "first"]) await again.ask("x", { chat });
     const names = reloaded.workspace.questions.waiting.map(({ chat }) => chat);
     assert.deepEqual(names, ["Chat 3", "Chat 2", "Chat 1"]);
@@ -102,73 +109,80 @@ describe("questions in a window", () => {
     const { chats } = window.workspace;
     const file = join(storageOf(scratch.folder), "chats.json");
     fs.cpSync(join(__dirname, "fixtures/chats-v1.json"), file);
-    assert.deepEqual(chats.allowancesOf("a"), { id: "a", rules: ["npm test"], hosts: ["example.com"] });
+    assert.deepEqual(chats.permissionsOf("a"), [...rules("npm test"), { kind: "host", value: "example.com" }]);
     for (const text of ['{"v":1,"chats":[{"id":"a"', '{"v":2,"chats":[{"id":"a","rules":["x"],"hosts":[]}]}']) {
       fs.writeFileSync(file, text);
-      assert.deepEqual(chats.allowancesOf("a").rules, []);
+      assert.deepEqual(chats.permissionsOf("a"), []);
     }
-    assert.throws(() => chats.allow("a", { rules: ["y"] }), /newer version/);
+    assert.throws(() => chats.permit("a", rules("y")), /newer version/);
   });
 
   it("saves no rule that is mistyped or would not cover the command, and says why on the card", async () => {
-    const server = await window.connect({ tryRules: () => "It does not match make." });
+    const server = await window.connect({ tryPermissions: () => "It does not match make." });
     const { id } = await server.ask("make");
     for (const [patterns, problem] of [
-      [[" "], /Give a pattern/],
+      [[], /Give a pattern/],
+      [[" "], /is not a pattern/],
       [["make 'open"], /is not a pattern/],
       [["mkae"], /does not match make/],
     ]) {
-      assert.deepEqual(await questions.alwaysAllow(id, patterns, () => assert.fail("saved")), { answered: false });
+      assert.deepEqual(await questions.permit(id, rules(...patterns), "workspace", notSaved), { answered: false });
       assert.match(questions.waiting[0].problem, problem);
     }
   });
 
-  it("runs the command once if its rule cannot be saved, also for a server that cannot try rules", async () => {
-    const { id, answer } = await (await window.connect()).ask("make");
-    const result = await questions.alwaysAllow(id, ["make"], () => Promise.reject(new Error("it is read-only")));
-    assert.deepEqual([result, await answer], [{ answered: true, notSaved: "it is read-only" }, RUN]);
+  it("lets a permission hold once if it cannot be saved", async () => {
+    const { id, answer } = await (await window.connect({ tryPermissions: () => null })).ask("make");
+    const result = await questions.permit(id, rules("make"), "user", () =>
+      Promise.reject(new Error("it is read-only")),
+    );
+    assert.deepEqual(
+      [result, await answer],
+      [{ answered: true, notSaved: "it is read-only" }, permitted(rules("make"))],
+    );
   });
 
-  it("does not answer a question that replaced the card while its rule was being saved", async () => {
-    const server = await window.connect({ tryRules: () => null });
+  it("gives the server the user's permissions, and never a yes, if it withdraws the question while they are saved", async () => {
+    const server = await window.connect({ tryPermissions: () => null });
     const withdrawal = new CancellationTokenSource();
     const { id, answer } = await server.ask("make", { sandbox: true }, withdrawal.token);
-    await questions.alwaysAllow(id, ["make"], async () => {
+    await questions.permit(id, rules("make"), "user", async () => {
       withdrawal.cancel();
-      await answer;
-      await server.ask("make", { id, leavesSandbox: "the sandbox was turned off" });
+      await settingsOf(server);
+      questions.answer(id, RUN);
     });
-    assert.equal(questions.waiting[0].leavesSandbox, "the sandbox was turned off");
+    assert.deepEqual(await answer, permitted(rules("make"), "user"));
   });
 
-  describe("about hosts", () => {
-    let server, asked;
-    const cards = () => questions.waiting.map(({ host, chat }) => `${host} ${chat}`);
-    beforeEach(async () => {
-      server = await window.connect();
-      asked = [];
-      for (const [host, chat] of ["x.test a", "x.test a", "y.test a", "x.test b"].map((text) => text.split(" ")))
-        asked.push(await server.ask("npm install", { kind: "host", host, chat }));
-    });
-
-    it("has one card for a chat's connections to a host, and denies them together", async () => {
-      assert.deepEqual(cards(), ["x.test Chat 1", "y.test Chat 1", "x.test Chat 2"]);
-      questions.answer(asked[0].id, { decision: "deny" });
-      assert.deepEqual([await asked[1].answer, cards().length], [{ decision: "deny" }, 2]);
-      await window.close();
-      assert.deepEqual(window.rows, []);
-    });
-
-    it("allows a host for that chat alone", async () => {
-      await questions.allowHost(asked[0].id);
-      assert.deepEqual([await asked[1].answer, cards()], [RUN, ["y.test Chat 1", "x.test Chat 2"]]);
-      assert.deepEqual([(await policyOf(server, "a")).hosts, (await policyOf(server, "b")).hosts], [["x.test"], []]);
-    });
-
-    it("allows a host that was saved for every chat that waits", async () => {
-      const saved = [];
-      await questions.allowHost(asked[0].id, (host) => saved.push(host));
-      assert.deepEqual([saved, await asked[3].answer, cards()], [["x.test"], RUN, ["y.test Chat 1"]]);
-    });
+  it("saves no host or folder but the one on offer, and no rule where it would not count", async () => {
+    const server = await window.connect({ tryPermissions: () => null });
+    const { id } = await server.ask("make", { offers: [{ kind: "folder", value: "/data" }], noRulesIn: ["user"] });
+    for (const [permission, problem] of [
+      [{ kind: "folder", value: "/" }, /does not offer/],
+      [{ kind: "host", value: "/data" }, /does not offer/],
+      [{ kind: "rule", value: "make" }, /would not count/],
+    ]) {
+      assert.deepEqual(await questions.permit(id, [permission], "user", notSaved), { answered: false });
+      assert.match(questions.waiting[0].problem, problem);
+    }
   });
+
+  it("permits a host for one chat alone, and leaves no row for its question", async () => {
+    const [server, offers] = [await window.connect(), [{ kind: "host", value: "x.test" }]];
+    const [first] = [
+      await server.ask("npm install", { kind: "permission", offers }),
+      await server.ask("npm ci", { kind: "permission", offers, chat: "b" }),
+    ];
+    await questions.permit(first.id, offers, "chat", notSaved);
+    assert.deepEqual(
+      [await first.answer, questions.waiting.map(({ chat }) => chat)],
+      [permitted(offers, "chat"), ["Chat 2"]],
+    );
+    assert.deepEqual([(await settingsOf(server, "a")).hosts, (await settingsOf(server, "b")).hosts], [["x.test"], []]);
+    await window.close();
+    assert.deepEqual(window.rows, []);
+  });
+
+  it("tells a server of another version why it gets no settings", async () =>
+    assert.rejects((await window.connect()).request("settings", {}), /different versions/));
 });

@@ -10,6 +10,8 @@ import { dirname, join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { buildSync } from "esbuild";
 import * as rpc from "vscode-jsonrpc/node";
+import { BRIDGE_VERSION } from "../../src/protocol/bridge";
+import { defaultSettings } from "../../src/settings/table";
 import { Emitter } from "../../src/workspace/emitter";
 import { storageOf } from "../../src/files/own-folders";
 import { Servers } from "../../src/workspace/servers";
@@ -86,15 +88,18 @@ export class TestWindow {
     readonly scratch,
     { folders = [scratch.folder], storage = storageOf(folders[0]), ...options } = {},
   ) {
-    const policy = { rules: [], unlisted: "ask", defaultBans: true, bans: [], ownFolders: [] };
-    this.settings = {
-      ...{ cwd: folders[0], shell: "bash", setup: "", env: {}, timeoutMs: 60_000, onTimeout: "background", mask: true },
-      ...{ undo: true, historyDays: 100_000, policy: { ...policy, workspace: folders, windowFolders: folders } },
+    const own = {
+      cwd: folders[0],
+      timeoutMs: 60_000,
+      historyDays: 100_000,
+      workspace: folders,
+      windowFolders: folders,
     };
+    this.settings = { ...structuredClone(defaultSettings("editor")), ...own };
     this.workspace = new Workspace({
       storage,
       undoWorker,
-      settings: () => ({ ...this.settings, folders }),
+      settings: () => this.settings,
       unsavedFiles: () => this.unsaved,
       onProblem: (key, text) => (text ? this.problems.set(key, text) : this.problems.delete(key)),
       ...options,
@@ -126,14 +131,14 @@ export class TestWindow {
       /** Resolves once the window has taken the question. */
       ask: async (command, more = {}, ...token) => {
         const about = { kind: "command", command, masked: { command }, cwd: this.scratch.folder, chat: "a" };
-        const question = { id: randomUUID(), ...about, reasons: [], suggest: [], ...more };
+        const question = { id: randomUUID(), ...about, reasons: [], offers: [], ...more };
         const answer = request("ask", question, ...token);
         answer.catch(() => {});
         await until(() => this.workspace.questions.find(question.id));
         return { id: question.id, answer };
       },
     });
-    await request("settings", {});
+    await request("settings", { v: BRIDGE_VERSION });
     return server;
   }
 

@@ -101,7 +101,7 @@ describe("the storage that windows, standalone servers and the command line shar
       assert.deepEqual([shown.length, shown.indexOf(id) < shown.indexOf("sample")], [5, true]);
       await window.workspace.undoRows.undo("sample", { skip: [] });
       assert.equal(scratch.read("a"), "a\n");
-      assert.equal(window.workspace.chats.nameOf("next"), "Chat 8");
+      assert.equal(window.workspace.chats.assignName("next"), "Chat 8");
     });
 
     it("loses nothing if the move fails, and says so", async () => {

@@ -176,7 +176,10 @@ describe("undo in the panel", () => {
     scratch.open.push(engine);
     const history = new History({ folder: `${scratch.top}/history`, days: () => 1, onError: assert.ifError });
     const userChanges = new UserChanges(`${scratch.top}/user-changes`, assert.ifError);
-    const recorder = new UndoRecorder(engine, history, userChanges, () => ({ folders: [scratch.folder], undo: true }));
+    const recorder = new UndoRecorder(engine, history, userChanges, () => ({
+      workspace: [scratch.folder],
+      undo: true,
+    }));
     const { decided } = await server.start("slow");
     history.add(decided);
     await recorder.begin(decided, {}, () => {});

@@ -4,9 +4,9 @@ import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import { messageOf } from "../../files/errors";
 import type { Rule } from "../../protocol/verdict";
-import { offsetOfRules, withSetting } from "../../workspace/settings/edit";
-import { editFile, readSettingsAt, settingsFileOf } from "../../workspace/settings/files";
-import { windowFileOf } from "../../workspace/settings/host";
+import { editFile, offsetOfRules, withSetting } from "../../settings/edit";
+import { readSettingsAt, settingsFileOf } from "../../settings/read";
+import { IN_WORKSPACE, windowFileOf } from "../../workspace/settings/layers";
 import { nextEvent, showUserSettings } from "./user-file";
 import { USER_SETTINGS, windowLayout } from "./window";
 
@@ -68,7 +68,7 @@ function windowFileWithRules(): string {
   const layout = windowLayout();
   const ofFolders = layout.folders.map(settingsFileOf);
   const own = windowFileOf(layout) ?? ofFolders[0] ?? settingsFileOf("/");
-  return [own, ...ofFolders].find((file) => readSettingsAt(file).values.rules) ?? own;
+  return [own, ...ofFolders].find((file) => readSettingsAt(file, IN_WORKSPACE).values.rules) ?? own;
 }
 
 export async function openProblem({ file, line = 1 }: { file: string; line?: number }): Promise<void> {

@@ -1,7 +1,7 @@
 // The user's own settings.json. In a remote window it is on another machine, and each profile has its own.
 import { statSync } from "node:fs";
 import * as vscode from "vscode";
-import { decodeForEditing } from "../../workspace/settings/files";
+import { decodeForEditing } from "../../settings/edit";
 
 const openTabs = (): vscode.Tab[] => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
 const uriOf = (tab?: vscode.Tab): vscode.Uri | undefined =>

@@ -3,11 +3,11 @@ import { dirname, join } from "node:path";
 import * as vscode from "vscode";
 import { stateFolders } from "../../files/own-folders";
 import { patternProblem } from "../../policy";
-import { describeMistakenKey, mayBeOurs, mistakenKeys } from "../../protocol/setting-keys";
-import { Environment, Values } from "../../protocol/settings";
-import { readSetting, type Problem, type Reading } from "../../protocol/settings-file";
-import { readSettingsAt } from "../../workspace/settings/files";
-import type { SettingsHost, WindowLayout } from "../../workspace/settings/host";
+import type { Problem } from "../../settings/merge";
+import { describeMistakenKey, mayBeOurs, mistakenKeys } from "../../settings/mistaken-keys";
+import { readSetting, readSettingsAt, type Reading } from "../../settings/read";
+import { Environment, WRITTEN_SETTINGS } from "../../settings/table";
+import type { SettingsHost, WindowLayout } from "../../workspace/settings/layers";
 import { SettingsStore } from "../../workspace/settings/store";
 import { folderPaths, type WindowPaths } from "../paths";
 import { SelectedPython } from "./python";
@@ -52,8 +52,6 @@ export class WindowSettings extends SettingsStore implements vscode.Disposable {
 
 export const USER_SETTINGS = "User settings";
 
-const SETTING_NAMES = Values.keyof().options;
-
 type Level = "globalValue" | "workspaceValue";
 
 export function windowLayout(): WindowLayout {
@@ -81,9 +79,10 @@ function mistakenKeyProblems(level: Level): Problem[] {
 function readThroughEditor(level: Level): Reading {
   const reading: Reading = { values: {}, problems: mistakenKeyProblems(level) };
   const configuration = vscode.workspace.getConfiguration("bashMcp");
-  for (const name of SETTING_NAMES) {
+  for (const name of WRITTEN_SETTINGS) {
     const value = configuration.inspect(name)?.[level];
-    if (value !== undefined) readSetting(reading, [name, value], patternProblem);
+    if (value !== undefined)
+      readSetting(reading, name, value, { origin: level === "globalValue" ? "user" : "workspace", patternProblem });
   }
   return reading;
 }
@@ -107,7 +106,11 @@ export function settingsHostOf(
     readUser() {
       const { values, problems } = readThroughEditor("globalValue");
       // VS Code does not report a syntax error.
-      problems.push(...readSettingsAt(userFile.localPath).problems.filter(({ syntax }) => syntax));
+      problems.push(
+        ...readSettingsAt(userFile.localPath, { origin: "user", patternProblem }).problems.filter(
+          ({ syntax }) => syntax,
+        ),
+      );
       return { file: USER_SETTINGS, values, problems, terminalEnv: terminalEnv("globalValue") };
     },
     readUnsavedWorkspace: () => readThroughEditor("workspaceValue"),

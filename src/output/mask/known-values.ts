@@ -74,7 +74,8 @@ export class KnownValues {
 
   #keep(value: KnownValue): void {
     if (value.forms.length === 0) return;
-    if (!this.#byKey.delete(value.key)) this.#formCount += value.forms.length;
+    if (!this.#byKey.has(value.key)) this.#formCount += value.forms.length;
+    this.#byKey.delete(value.key);
     this.#byKey.set(value.key, value);
     for (const oldest of this.#byKey.values()) {
       if (this.#formCount <= this.maxForms) break;

@@ -4,7 +4,7 @@ import { findSecrets } from "./find";
 import { KnownValues } from "./known-values";
 import { namedIn } from "./named-files";
 import { isSecretName } from "./names-and-values";
-import { readSmallFile, SecretFiles, type CommandPlace } from "./secret-files";
+import { readSmallFile, SecretFiles, type SecretSources } from "./secret-files";
 import { findPrivateKeys, unfinishedShape } from "./shapes";
 import { textBefore, type Span } from "./text";
 
@@ -36,13 +36,13 @@ export class Mask {
   }
 
   /** Learns the secrets that a command holds or may load from a file. Files that have not changed are not read again. */
-  learnForCommand(line: string, place: CommandPlace): void {
+  learnForCommand(line: string, sources: SecretSources): void {
     for (const { label, start, end } of findSecrets(line, "command").slice(0, MAX_LEARNED_AT_ONCE)) {
       this.#fromVariables.add(label, line.slice(start, end));
     }
     if (!this.enabled) return;
     // The likeliest come first, and are added last so that they are the last to be forgotten.
-    for (const [label, value] of this.#files.secretsFor(line, place).reverse()) {
+    for (const [label, value] of this.#files.secretsFor(line, sources).reverse()) {
       this.#fromFiles.addEvenIfOrdinary(label, value);
     }
   }
@@ -51,10 +51,10 @@ export class Mask {
    * The refusal for a model whose command, stdin or job input would put a placeholder in the place of a real secret:
    * the placeholder stands as a value and has hidden a secret before, or it would hide one in a file that `text` names.
    */
-  whyNotWrite(text: string, place: CommandPlace): string | undefined {
+  whyNotWrite(text: string, sources: SecretSources): string | undefined {
     const placeholders = this.enabled ? findPlaceholders(text) : [];
     if (placeholders.length === 0) return undefined;
-    const inFiles = this.#labelsInNamedFiles(text, place);
+    const inFiles = this.#labelsInNamedFiles(text, sources);
     const found = placeholders.find(
       ({ label, isValue }) => inFiles.has(label) || (isValue && this.#usedLabels.has(label)),
     );
@@ -120,10 +120,10 @@ export class Mask {
     return replaceSpans(text, spans, from, to);
   }
 
-  #labelsInNamedFiles(line: string, place: CommandPlace): Set<string> {
-    const paths = new Set(namedIn(line, place.cwd, place.variables).files.map(({ path }) => path));
+  #labelsInNamedFiles(line: string, sources: SecretSources): Set<string> {
+    const paths = new Set(namedIn(line, sources.cwd, sources.variables).files.map(({ path }) => path));
     const files = [...paths].filter((path) => statOf(path)?.isFile()).slice(0, MAX_FILES_COMPARED);
-    const texts = files.map((path) => readSmallFile(path, place) ?? "");
+    const texts = files.map((path) => readSmallFile(path, sources) ?? "");
     return new Set(
       texts.flatMap((text) => this.#withKnown(text, findSecrets(text, "output"))).map(({ label }) => label),
     );

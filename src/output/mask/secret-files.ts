@@ -39,11 +39,11 @@ export class SecretFiles {
   readonly #cache = new Map<string, FileSecrets & { version?: string }>();
 
   /** The secrets in the files that `line` sources or names, in the workspace's env files, and in what those source. */
-  secretsFor(line: string, place: CommandPlace): Secret[] {
-    const { directories, files } = namedIn(line, place.cwd, place.variables);
+  secretsFor(line: string, sources: SecretSources): Secret[] {
+    const { directories, files } = namedIn(line, sources.cwd, sources.variables);
     // A pattern such as `config/*.env` stands for the env files of its folder.
     const globbed = files.filter(({ path }) => /[*?]/.test(basename(path))).map(({ path }) => dirname(path));
-    const envFiles = this.#envFiles.find([...directories, ...globbed.slice(0, 4)], place.folders);
+    const envFiles = this.#envFiles.find([...directories, ...globbed.slice(0, 4)], sources.folders);
     const queue: NamedFile[] = [...envFiles.slice(0, MAX_PATHS / 8).map((path) => ({ path })), ...files];
 
     const secrets: Secret[] = [];
@@ -52,19 +52,25 @@ export class SecretFiles {
     for (const file of queue) {
       const key = JSON.stringify([file.path, file.sourced, file.variable]);
       if (visited.has(key)) continue;
-      if (visited.add(key).size > MAX_PATHS) break;
-      const contents = this.#contentsOf(file, key, place, budget);
+      visited.add(key);
+      if (visited.size > MAX_PATHS) break;
+      const contents = this.#contentsOf(file, key, sources, budget);
       secrets.push(...(contents?.secrets ?? []));
       for (const loaded of contents?.loads ?? []) {
         // A script mostly names a file beside itself through a variable of its own, as in `"$here/secrets.sh"`.
-        const name = expandWord(loaded.path, place.cwd, place.variables).replace(/^\$[^/]*\//, "");
-        for (const folder of [dirname(file.path), place.cwd]) queue.push({ ...loaded, path: resolve(folder, name) });
+        const name = expandWord(loaded.path, sources.cwd, sources.variables).replace(/^\$[^/]*\//, "");
+        for (const folder of [dirname(file.path), sources.cwd]) queue.push({ ...loaded, path: resolve(folder, name) });
       }
     }
     return secrets;
   }
 
-  #contentsOf(file: NamedFile, key: string, place: CommandPlace, budget: { bytes: number }): FileSecrets | undefined {
+  #contentsOf(
+    file: NamedFile,
+    key: string,
+    sources: SecretSources,
+    budget: { bytes: number },
+  ): FileSecrets | undefined {
     const stats = SOURCE_CODE.test(file.path) ? undefined : statOf(file.path);
     if (!stats?.isFile() || stats.size > MAX_FILE_BYTES) return undefined;
     const version = versionOf(stats);
@@ -73,7 +79,7 @@ export class SecretFiles {
     if (stats.size > budget.bytes) return undefined;
 
     budget.bytes -= stats.size;
-    const text = readSmallFile(file.path, place);
+    const text = readSmallFile(file.path, sources);
     if (text === undefined) return undefined;
     const contents = { version, ...parse(text.includes("\0") ? "" : text.replaceAll("\r\n", "\n"), file) };
     if (this.#cache.size >= MAX_CACHED_FILES) this.#cache.clear();
@@ -194,15 +200,16 @@ function firstEntries(folder: string): Dirent[] {
   const directory = opendirSync(folder);
   try {
     const entries: Dirent[] = [];
-    for (let entry; entries.length < MAX_ENTRIES && (entry = directory.readSync());) entries.push(entry);
+    for (let entry = directory.readSync(); entry && entries.length < MAX_ENTRIES; entry = directory.readSync())
+      entries.push(entry);
     return entries;
   } finally {
     directory.closeSync();
   }
 }
 
-/** Where a command runs. */
-export interface CommandPlace {
+/** Where the secrets of a command may come from. */
+export interface SecretSources {
   cwd: string;
   /** The workspace's folders. */
   folders: readonly string[];
@@ -220,13 +227,13 @@ export function versionOf({ dev, ino, size, ctimeMs }: fs.Stats): string | undef
   return Math.abs(Date.now() - ctimeMs) < CLOCK_TICK_MS ? undefined : `${dev} ${ino} ${size} ${ctimeMs}`;
 }
 
-export function readSmallFile(path: string, place: CommandPlace): string | undefined {
+export function readSmallFile(path: string, sources: SecretSources): string | undefined {
   return attempt(() => {
     // The caller saw a regular file, but a job may have put a FIFO or a link in its place since.
     const descriptor = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOCTTY);
     try {
       const stats = fs.fstatSync(descriptor);
-      if (!stats.isFile() || stats.size > MAX_FILE_BYTES || isHidden(path, descriptor, place)) return undefined;
+      if (!stats.isFile() || stats.size > MAX_FILE_BYTES || isHidden(path, descriptor, sources)) return undefined;
       const bytes = Buffer.allocUnsafe(stats.size);
       return new TextDecoder().decode(bytes.subarray(0, fs.readSync(descriptor, bytes)));
     } finally {
@@ -235,7 +242,7 @@ export function readSmallFile(path: string, place: CommandPlace): string | undef
   });
 }
 
-function isHidden(path: string, descriptor: number, { folders, hidden }: CommandPlace): boolean {
+function isHidden(path: string, descriptor: number, { folders, hidden }: SecretSources): boolean {
   if (!hidden) return false;
   // Linux says which file is open, whatever has become of its links. Elsewhere the path must still lead to that file.
   const real = fs.realpathSync.native(process.platform === "linux" ? `/proc/self/fd/${descriptor}` : path);

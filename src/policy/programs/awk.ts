@@ -29,8 +29,9 @@ function whyNotARead(source: string): string | undefined {
     at += found?.length ?? 0;
     return found;
   };
+  const takeToken = (): string | undefined => (take(/[ \t]*/y), take(TOKEN));
 
-  for (let token; take(/[ \t]*/y), (token = take(TOKEN));) {
+  for (let token = takeToken(); token; token = takeToken()) {
     if (token === "\\\n" || token.startsWith("#")) continue;
     if (token === "system" || token === "|" || token === "@") return "may run commands";
     if (/^(ARGV|ARGC|ENVIRON|SYMTAB|extension)$/.test(token) || (getting && token === "<"))

@@ -20,7 +20,7 @@ export function findUsage(args: readonly Arg[]): ProgramUsage {
   const usage = emptyUsage();
   const rest = args.toReversed();
   const peek = (): string => rest.at(-1)?.text ?? "-";
-  while (/^-([HLPEXdsx]+|O\d|-)$/.test(peek())) if (rest.pop()?.text.includes("L")) usage.follows = true;
+  for (; /^-([HLPEXdsx]+|O\d|-)$/.test(peek()); rest.pop()) if (peek().includes("L")) usage.follows = true;
   const starts: Arg[] = [];
   while (!/^-|^[(!]$/.test(peek())) starts.push(...rest.splice(-1));
   // With no starting point, BSD's find reads `-fstype /etc` as `-f stype` and the starting point `/etc`.

@@ -55,8 +55,11 @@ function effectsOf(script: string): SedEffects | undefined {
       // Within brackets the delimiter is a plain character.
       if (isRegex && script[at] === "[") {
         if (!take(/\[\^?\]?(?:\[:\w+:\]|\[(?![:.=])|[^\][\n])*\]/y)) return false;
-      } else if (script[at++] === delimiter) return true;
-      else if (script[at - 1] === "\\") at++;
+      } else {
+        const character = script[at];
+        at += character === "\\" ? 2 : 1;
+        if (character === delimiter) return true;
+      }
     }
     return false;
   };

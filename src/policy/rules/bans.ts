@@ -1,6 +1,7 @@
 // What is refused unless a rule says otherwise.
 import { foldCase, isWithinAnyCase } from "../../files/path-names";
-import type { BanKind, Policy } from "../../protocol/verdict";
+import type { BanKind } from "../../protocol/verdict";
+import type { Settings } from "../../settings/table";
 import { writtenName, type CommandAction } from "../action";
 import { baseName, type Arg } from "../arg";
 import { under, type PathResolver } from "../path-resolver";
@@ -32,14 +33,14 @@ export interface Ban {
   target?: Arg;
 }
 
-export function banOn(command: CommandAction, policy: Policy, resolver: PathResolver): Ban | undefined {
+export function banOn(command: CommandAction, settings: Settings, resolver: PathResolver): Ban | undefined {
   const { name } = command;
-  const removalBan = policy.defaultBans ? banOnRemoval(command, resolver) : undefined;
-  if (removalBan || policy.onlyPrograms?.includes(writtenName(command))) return removalBan;
+  const removalBan = settings.defaultBans ? banOnRemoval(command, resolver) : undefined;
+  if (removalBan || settings.onlyPrograms?.includes(writtenName(command))) return removalBan;
   const lift = quote(writtenName(command));
-  if (policy.bans.some((banned) => foldCase(baseName(banned)) === name))
+  if (settings.bans.some((banned) => foldCase(baseName(banned)) === name))
     return { kind: "custom", verdict: "deny", why: `${name} is banned`, lift };
-  const ban = policy.defaultBans ? DEFAULT_BANS.get(name) : undefined;
+  const ban = settings.defaultBans ? DEFAULT_BANS.get(name) : undefined;
   if (!ban) return undefined;
   const { kind, reason } = ban;
   if (loopbackUrls(command)) return { kind, verdict: "ask", why: `${name} calls a server on this machine`, lift };

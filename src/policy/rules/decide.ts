@@ -1,5 +1,6 @@
 // The verdict on one action: our own folders and BASH_MCP_ALLOW, then rules, then bans, then reads, then `unlisted`.
-import type { Policy, Reason, Rule, RuleVerdict, Verdict } from "../../protocol/verdict";
+import type { Reason, Rule, RuleVerdict, Verdict } from "../../protocol/verdict";
+import type { Settings } from "../../settings/table";
 import { folderOf, writtenFile, writtenName } from "../action";
 import type { Action, CommandAction, FileAction, UnclearAction } from "../action";
 import { shorten } from "../arg";
@@ -37,11 +38,11 @@ export class Decider {
 
   /** In the sandbox, what is unlisted is allowed, and the programs that reach the network are not banned. */
   constructor(
-    private readonly policy: Policy,
+    private readonly settings: Settings,
     private readonly resolver: PathResolver,
     { inSandbox = false } = {},
   ) {
-    this.index = new RuleIndex(policy.rules, resolver);
+    this.index = new RuleIndex(settings.rules, resolver);
     this.inSandbox = inSandbox;
   }
 
@@ -76,7 +77,7 @@ export class Decider {
 
   /** The verdict where no rule decides. `atLeastAsk` is for what a ban or a refusing rule might apply to. */
   private unlisted(why: string, by: "unlisted" | "guard" = "unlisted", atLeastAsk = false): ActionVerdict {
-    const { unlisted } = this.policy;
+    const { unlisted } = this.settings;
     if (!this.inSandbox && unlisted !== "allow") return { verdict: unlisted === "deny" ? "deny" : "ask", why, by };
     if (atLeastAsk) return { verdict: "ask", why, by: "guard" };
     const allowed = this.inSandbox ? "runs in the sandbox" : "is not banned, and no rule refuses it";
@@ -88,13 +89,13 @@ export class Decider {
   }
 
   private unclear({ kind, why, cwd }: UnclearAction): ActionVerdict {
-    const { policy } = this;
+    const { settings } = this;
     if (kind === "unlisted") return this.unlisted(why);
-    if (policy.onlyPrograms)
+    if (settings.onlyPrograms)
       return { verdict: "deny", why: `${why}, so it cannot be checked against BASH_MCP_ALLOW`, by: "guard" };
     if (kind === "evaluation" && this.inSandbox) return this.unlisted(why);
-    const refusing = policy.bans.length > 0 || this.index.refusesAnything(cwd);
-    return this.unlisted(why, "guard", refusing || kind === "limit" || (kind === "syntax" && policy.defaultBans));
+    const refusing = settings.bans.length > 0 || this.index.refusesAnything(cwd);
+    return this.unlisted(why, "guard", refusing || kind === "limit" || (kind === "syntax" && settings.defaultBans));
   }
 
   private file(action: FileAction): ActionVerdict | undefined {
@@ -129,13 +130,13 @@ export class Decider {
   }
 
   private command(command: CommandAction): ActionVerdict | undefined {
-    const { policy, resolver } = this;
+    const { settings, resolver } = this;
     const { transparent, refusalsOnly } = command;
     const name = writtenName(command);
-    if (name && policy.onlyPrograms && !policy.onlyPrograms.includes(name) && !refusalsOnly) {
+    if (name && settings.onlyPrograms && !settings.onlyPrograms.includes(name) && !refusalsOnly) {
       return { verdict: "deny", why: `"${name}" is not in BASH_MCP_ALLOW`, by: "guard" };
     }
-    const found = banOn(command, policy, resolver);
+    const found = banOn(command, settings, resolver);
     const ban = this.inSandbox && found?.kind === "network" ? undefined : found;
     const concerns = transparent ? [] : concernsOf(command, resolver);
     const ownFolder = concerns.find(({ kind }) => kind === "ownFolder");

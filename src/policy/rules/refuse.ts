@@ -83,7 +83,8 @@ function matches(
   for (const [i, arg] of args.entries()) {
     if (!closed && met.has(operands.length)) return true;
     if (open(arg) && arg.unknown === "words" && met.size) return true;
-    if (skipping-- > 0 || values.has(arg)) continue;
+    skipping--;
+    if (skipping >= 0 || values.has(arg)) continue;
     if (isGivenFlag(arg, i)) {
       skipping = (usage.spans.get(arg) ?? 1) - 1;
       afterUnknownFlag = !usage.spans.has(arg) && !arg.text.includes("=") && arg.text !== "--";

@@ -1,9 +1,10 @@
-// What the sandbox does with a path: whether it is hidden, read-only, free to read, or the user's own.
+// What the policy asks about a path for the sandbox: what the table of paths says, and whether it is the user's own.
 import { posix } from "node:path";
-import { foldCase, isRebuilt, isWithin, isWithinAnyCase } from "../../files/path-names";
+import { isRebuilt, isWithin, isWithinAnyCase } from "../../files/path-names";
 import type { Context } from "../context";
-import { CREDENTIAL_STORES, DOWNLOAD_CACHES, INSTALLED_TOOLS, isTrustedName } from "../known-paths";
+import { DOWNLOAD_CACHES, INSTALLED_TOOLS, isProtectedName } from "../known-paths";
 import type { PathResolver } from "../path-resolver";
+import { isHidden, PathTable, rowsFromSettings } from "./path-table";
 
 const SYSTEM_FOLDER =
   /^(\/private)?\/(usr|s?bin|lib\w*|etc|opt|var|run|proc|sys|dev|boot|nix|snap|System|Library|Applications|home\/linuxbrew)(\/|$)/;
@@ -15,27 +16,24 @@ const WRITABLE_DEVICE = /^\/(dev\/(null|zero|full|tty|std\w+|(fd|shm|pts|tcp|udp
 /** All paths that it is given are resolved already. */
 export class Areas {
   private readonly home: string | undefined;
-  private readonly hidden: string[];
-  private readonly protectedPaths: string[];
+  private readonly paths: PathTable;
 
   constructor(
     private readonly context: Context,
     private readonly resolver: PathResolver,
   ) {
-    const { policy, sandbox } = context;
+    const { settings, sandbox } = context;
     const resolve = (path: string): string => resolver.resolve(path);
     this.home = resolver.home && resolve(resolver.home);
-    this.hidden = [...(policy.hidden ?? []), ...policy.ownFolders, ...(sandbox?.movedCredentials ?? [])].map(resolve);
-    this.protectedPaths = [...(policy.protectedFiles ?? []), ...(sandbox?.protectedPaths ?? [])].map(resolve);
+    this.paths = sandbox?.paths ?? new PathTable(rowsFromSettings(settings, this.home, resolve));
   }
 
   isHidden(real: string): boolean {
-    return this.hidden.some((path) => isWithinAnyCase(real, path)) || this.inHome(real, CREDENTIAL_STORES);
+    return isHidden(this.paths.rowAt(real));
   }
 
   holdsHidden(real: string): boolean {
-    const stores = CREDENTIAL_STORES.map((store) => `${this.home}/${store}`);
-    return [...this.hidden, ...stores].some((path) => isWithinAnyCase(path, real));
+    return this.paths.limitsIn(real).some(isHidden);
   }
 
   /** Whether the path lies where a sandboxed command can write, protected paths aside. */
@@ -44,13 +42,14 @@ export class Areas {
   }
 
   isProtected(real: string): boolean {
-    if (this.protectedPaths.some((path) => isWithinAnyCase(real, path))) return true;
+    if (this.paths.rowAt(real)?.reason === "protected") return true;
+    // The table has only what exists and has been found.
     const below = this.resolver.inWorkspace(real) ? this.resolver.belowWorkspace(real) : "";
-    return !isRebuilt(below) && below.split("/").some((name) => foldCase(name) === ".git" || isTrustedName(name));
+    return !isRebuilt(below) && below.split("/").some(isProtectedName);
   }
 
   holdsProtected(real: string): boolean {
-    return this.protectedPaths.some((path) => isWithinAnyCase(path, real));
+    return this.paths.limitsIn(real).some(({ reason }) => reason === "protected");
   }
 
   /** Whether a `.git` folder or file is one that no sandboxed command can have written. */
@@ -63,7 +62,9 @@ export class Areas {
   /** Whether the path is outside the workspace and is no system folder, cache, installed tool or temporary file. */
   isUsersOwn(real: string): boolean {
     if (this.inWritableArea(real)) return false;
-    if (this.home && isWithin(real, this.home)) return !this.inHome(real, [...DOWNLOAD_CACHES, ...INSTALLED_TOOLS]);
+    const { home } = this;
+    if (home && isWithin(real, home))
+      return ![...DOWNLOAD_CACHES, ...INSTALLED_TOOLS].some((path) => isWithinAnyCase(real, `${home}/${path}`));
     // A word such as `/api/users` is no path at all.
     return !SYSTEM_FOLDER.test(real) && this.resolver.kind(real.replace(/^(\/[^/]*).*/s, "$1")) !== undefined;
   }
@@ -74,12 +75,5 @@ export class Areas {
     const isSound =
       (this.isUsersOwn(folder) || WORK_FOLDER.test(folder)) && !this.isHidden(folder) && !this.holdsHidden(folder);
     return isSound && this.resolver.kind(folder) === "folder" && folder !== "/" ? folder : undefined;
-  }
-
-  private inHome(real: string, paths: readonly string[]): boolean {
-    const { home } = this;
-    return Boolean(
-      home && isWithinAnyCase(real, home) && paths.some((path) => isWithinAnyCase(real, `${home}/${path}`)),
-    );
   }
 }

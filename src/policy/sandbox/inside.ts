@@ -19,7 +19,7 @@ export class InsideDecider {
     private readonly areas: Areas,
     private readonly resolver: PathResolver,
   ) {
-    this.decider = new Decider(context.policy, resolver, { inSandbox: true });
+    this.decider = new Decider(context.settings, resolver, { inSandbox: true });
   }
 
   decide(action: Action): ActionVerdict | undefined {

@@ -20,7 +20,7 @@ export class OutsideDecider {
     private readonly areas: Areas,
     private readonly resolver: PathResolver,
   ) {
-    this.decider = new Decider(context.policy, resolver);
+    this.decider = new Decider(context.settings, resolver);
   }
 
   /** Why this action takes its line out of the sandbox, if it does. */

@@ -114,12 +114,14 @@ class TreeBuilder implements EnclosingScript {
   }
 
   private word(word: bash.Word): Word {
-    if (++this.wordCount > MAX_WORDS) throw new TooComplex("has too many words");
+    this.wordCount++;
+    if (this.wordCount > MAX_WORDS) throw new TooComplex("has too many words");
     return readWord(word, this);
   }
 
   private list({ commands }: { commands: readonly bash.Statement[] }): SyntaxNode {
-    if (++this.blocks > MAX_BLOCKS) throw new TooComplex("is nested too deeply");
+    this.blocks++;
+    if (this.blocks > MAX_BLOCKS) throw new TooComplex("is nested too deeply");
     const items = commands.map(({ command, background }): SyntaxNode => {
       const body = this.node(command);
       return background ? { kind: "subshell", body, background } : body;
@@ -234,7 +236,8 @@ class TreeBuilder implements EnclosingScript {
   }
 
   private command(node: bash.Command): SyntaxNode {
-    if (++this.commands > MAX_COMMANDS) throw new TooComplex("has too many commands");
+    this.commands++;
+    if (this.commands > MAX_COMMANDS) throw new TooComplex("has too many commands");
     const part = this.part(node);
     const [first, ...others] = node.name?.parts ?? [];
     // With extglob off, as it is in a fresh shell, `!(…)` is a negated subshell.

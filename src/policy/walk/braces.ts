@@ -61,7 +61,8 @@ function alternatives(items: WordPiece[][]): WordPiece[][] | undefined {
   const all: WordPiece[][] = [];
   for (const item of items) {
     const words = expand(item);
-    if (!words || all.push(...words) > MAX_WORDS) return undefined;
+    if (!words || all.length + words.length > MAX_WORDS) return undefined;
+    all.push(...words);
   }
   return all;
 }

@@ -71,7 +71,8 @@ export class Expander {
   }
 
   private charge(characters: number): void {
-    if ((this.characters += characters + WORD_COST) > MAX_CHARACTERS) throw new TooComplex("expands to too many words");
+    this.characters += characters + WORD_COST;
+    if (this.characters > MAX_CHARACTERS) throw new TooComplex("expands to too many words");
   }
 }
 

@@ -63,7 +63,8 @@ export class LineWalker implements Walker {
   }
 
   add(action: Action): void {
-    if (this.actions.push(action) > MAX_STEPS) throw new TooComplex("has too many commands");
+    this.actions.push(action);
+    if (this.actions.length > MAX_STEPS) throw new TooComplex("has too many commands");
   }
 
   unclear(
@@ -76,7 +77,8 @@ export class LineWalker implements Walker {
   }
 
   walk(node: SyntaxNode, state: WalkState, outer: WalkScope): EndStates {
-    if (++this.steps > MAX_STEPS) throw new TooComplex("has too many commands");
+    this.steps++;
+    if (this.steps > MAX_STEPS) throw new TooComplex("has too many commands");
     if (node.kind === "command") return this.inEachFolder(state, (cwd, here) => this.command(node, cwd, here, outer));
     const scope = withSharedInput(outer);
     /** Code that cannot be reached is judged all the same, but leaves no state behind. */

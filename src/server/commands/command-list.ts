@@ -93,13 +93,14 @@ export class CommandList {
   }
 }
 
-/** `showTerminal` gets what a job's terminal prints, for as long as the window is attached to it. */
+/** Carries out what the user does to a command in the panel. `showTerminal` gets what an attached job prints. */
 export async function carryOut(order: Order, command: Command, showTerminal: (data: string) => void): Promise<void> {
   switch (order.type) {
     case "stop":
       return command.stop("stopped by the user");
     case "background":
-      if (command.continueAsJob("the user sent it to the background") || command.ending) return;
+      command.continueAsJob("the user sent it to the background");
+      if (command.isJob || command.ending) return;
       throw new Error(`it cannot become a job. At most ${MAX_JOBS} run at once`);
     case "attach":
     case "detach":

@@ -3,8 +3,8 @@ import { messageOf } from "../../files/errors";
 import type { Output } from "../../output";
 import type { Resume } from "../../protocol/bridge";
 import type { Decided, Ended, Event } from "../../protocol/events";
-import { MAX_DELAY_MS } from "../../protocol/settings";
 import type { Judgement } from "../../protocol/verdict";
+import { MAX_DELAY_MS } from "../../settings/table";
 import type { Execution, Place, Terminal } from "../../shell/execution";
 import { LaunchError } from "../../shell/launcher";
 import type { ResultMeta } from "../call";
@@ -136,15 +136,14 @@ export class Command {
     return this.ended;
   }
 
-  /** Returns false if it cannot become a job. A job has no time limit, unless it keeps the one that its call gave. */
-  continueAsJob(why: string, { keepsOwnTimeLimit = false } = {}): boolean {
+  /** Does nothing if it cannot become a job. A job has no time limit, unless it keeps the one that its call gave. */
+  continueAsJob(why: string, { keepsOwnTimeLimit = false } = {}): void {
     const isRunningInShell = this.#canBecomeJob && !this.ending && !this.#stopped && !this.isJob;
-    if (!isRunningInShell || !this.#execution?.detach || !this.jobs.hasRoomForJob()) return false;
+    if (!isRunningInShell || !this.#execution?.detach || !this.jobs.hasRoomForJob()) return;
     if (!(keepsOwnTimeLimit && this.#hasOwnTimeLimit)) this.#endTimeLimit();
     this.#execution.detach();
     this.notes.push(why);
     void this.#becomeJob();
-    return true;
   }
 
   /** While it waits for the user to answer about a host, its time limit stands still. */
@@ -209,8 +208,9 @@ export class Command {
   }
 
   #timeOut({ ms, onTimeout }: TimeLimit): void {
-    if (onTimeout === "background" && this.continueAsJob(`still running after ${seconds(ms)}`)) return;
-    void this.stop(`timed out after ${seconds(ms)} and was killed`, "timeout");
+    const wasJob = this.isJob;
+    if (onTimeout === "background") this.continueAsJob(`still running after ${seconds(ms)}`);
+    if (this.isJob === wasJob) void this.stop(`timed out after ${seconds(ms)} and was killed`, "timeout");
   }
 
   async #becomeJob(): Promise<void> {

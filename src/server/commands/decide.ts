@@ -1,14 +1,22 @@
-// Decides whether a command runs: by the policy, and where that asks, by the user. If it does not run, the model is told
-// which part was refused, by which rule or person, and what to do instead.
-import { shorten } from "../../output";
-import type { Decided } from "../../protocol/events";
-import type { Settings } from "../../protocol/settings";
-import type { BanKind, Judgement, Reason } from "../../protocol/verdict";
+// Decides whether a command runs, and whether a running one gets a permission: by the policy, and where that asks, by
+// the user.
+import { messageOf } from "../../files/errors";
+import { newId, shorten } from "../../output";
+import type { Decided, PermissionOutcome, Question } from "../../protocol/events";
+import { Scope, type Judgement, type Permission, type Reason } from "../../protocol/verdict";
+import { withPermissions } from "../../settings/merge";
+import type { Settings } from "../../settings/table";
 import { syntaxErrorIn } from "../../shell/one-shot";
 import { stamp } from "./command";
 import { judgeCommand, secretSources, type Judged, type Undecided } from "./judge";
 import type { Approved } from "./plan";
-import { ask, maskedTexts } from "./questions";
+import { decidingReasons, explainVerdict } from "./questions";
+import { deniedByPolicy, deniedByUser, rejectedByBash, unanswered } from "./refusals";
+import type { PermissionNeed } from "./sandbox-use";
+
+/** Of a command's text, in the log and the history. */
+const RECORDED_BYTES = 16_000;
+const MAX_WARNED_PATHS = 5;
 
 interface Refusal {
   text: string;
@@ -30,6 +38,54 @@ function deciderOf(judgement: Judgement): Decider {
       : undefined;
   const { by = "guard", why, rule, lift } = mostTelling ?? deciding[0] ?? {};
   return { by, why, rule, lift };
+}
+
+/** The command and its description as the log and the history may hold them. */
+function maskedTexts(
+  { runtime: { mask }, plan: { description } }: Undecided,
+  line: string,
+): NonNullable<Question["masked"]> {
+  return {
+    command: shorten(mask.apply(line), RECORDED_BYTES),
+    description: description && shorten(mask.apply(description), 500),
+  };
+}
+
+function undoWarnings({ judgement, coverage, settings }: Judged): string[] {
+  const { uncovered = [], noSnapshot } = coverage ?? {};
+  const warnings = uncovered.slice(0, MAX_WARNED_PATHS).map(({ why }) => why);
+  const more = uncovered.length - warnings.length;
+  if (more > 0) warnings.push(`Undo cannot bring back ${more} more of the paths that it names.`);
+  if (noSnapshot) warnings.push(`This cannot be undone. ${noSnapshot}`);
+  if (judgement.pushes && settings.undo) warnings.push("Undo cannot take back a push.");
+  return warnings;
+}
+
+function questionOf(undecided: Undecided, judged: Judged): Question {
+  const { call, id, plan } = undecided;
+  const { reasons, suggest, sandbox, leavesSandbox, sandboxWouldAllow } = judged.judgement;
+  const others = new Map(
+    reasons.flatMap(({ settledBy }) => (settledBy ? [[JSON.stringify(settledBy), settledBy]] : [])),
+  );
+  return {
+    id,
+    kind: plan.kind === "redo" ? "undo" : plan.kind,
+    command: judged.line,
+    masked: maskedTexts(undecided, judged.line),
+    detail: plan.detail,
+    description: plan.description,
+    cwd: plan.cwd,
+    chat: call.chat,
+    client: call.client,
+    reasons,
+    offers: [...suggest.map((value): Permission => ({ kind: "rule", value })), ...others.values()],
+    noRulesIn: Scope.options.filter((scope) => judged.settings.allowRulesHeldBack?.includes(scope)),
+    sandbox: sandbox || undefined,
+    leavesSandbox,
+    sandboxWouldSpare: sandboxWouldAllow,
+    sandboxProblem: judged.sandboxProblem,
+    notUndoable: undoWarnings(judged),
+  };
 }
 
 function decidedEvent(undecided: Undecided, { line, judgement }: Judged, runs: boolean, decider: Decider): Decided {
@@ -65,10 +121,14 @@ export async function decide(undecided: Undecided, settings: Settings): Promise<
   let judged = await judgeCommand(undecided, plan.command, settings);
   /** The judgement that the user saw when they allowed the command. */
   let allowedAs: Judgement | undefined;
+  /** What the user has permitted in answer. It holds for this command even if it could not be saved. */
+  const permitted: Permission[] = [];
+  const judgeAgain = async (line: string, more: Permission[] = []): Promise<Judged> =>
+    judgeCommand(undecided, line, withPermissions(await runtime.refreshSettings(call.chat), [...permitted, ...more]));
 
   const run = (decider: Decider): Decision => ({
     decided: decidedEvent(undecided, judged, true, decider),
-    approved: { ...judged, byUser: decider.by === "user" ? { variables: approvedVariables } : undefined },
+    approved: { ...judged, byUser: decider.by === "user" && allowedAs ? { variables: approvedVariables } : undefined },
   });
   const refuse = (decider: Decider, text: string, status: Refusal["status"] = "denied"): Decision => ({
     decided: decidedEvent(undecided, judged, false, decider),
@@ -90,72 +150,61 @@ export async function decide(undecided: Undecided, settings: Settings): Promise<
     if (writesMask)
       return refuse({ by: "guard", why: "would write a mask over the secret that it stands for" }, writesMask);
     if (allowedAs && isStillApproved(allowedAs, judgement)) return run({ by: "user" });
-    if (judgement.verdict === "allow") return run(deciderOf(judgement));
+    if (judgement.verdict === "allow") return run(permitted.length > 0 ? { by: "user" } : deciderOf(judgement));
 
-    const answer = await ask(undecided, judged);
+    const judge = async (more: Permission[]): Promise<Judgement> => (await judgeAgain(line, more)).judgement;
+    const answer = await runtime.questions.ask(undecided.id, questionOf(undecided, judged), call, judge);
     if (call.signal.aborted) return withdrawn();
-    if ("judgement" in answer) {
-      judged = answer;
-    } else if (answer.decision === "unanswered") {
+    if (answer?.decision === "unanswered")
       return refuse({ by: "nobody", why: answer.why }, unanswered(answer.why, judgement, mask));
-    } else if (answer.decision === "deny") {
+    if (answer?.decision === "deny")
       return refuse({ by: "user", why: answer.note }, deniedByUser(line, answer.note, mask));
-    } else {
-      const allowedLine = plan.kind === "command" ? (answer.command ?? line) : line;
+    if (answer?.decision === "permit") permitted.push(...answer.permissions);
+    if (answer?.decision === "run") {
       allowedAs = judgement;
       approvedVariables.push(...(judgement.shownVariables ?? []));
-      // A rule may have changed while the question waited.
-      judged = await judgeCommand(undecided, allowedLine, await runtime.settings(call.chat));
-      if (allowedLine !== line) notes.push(`the user edited the command to: ${mask(allowedLine)}`);
     }
+    const nextLine = (answer?.decision === "run" && plan.kind === "command" ? answer.command : undefined) ?? line;
+    // Also after a yes, since a rule may have changed while the question waited.
+    judged = await judgeAgain(nextLine);
+    if (nextLine !== line) notes.push(`the user edited the command to: ${mask(nextLine)}`);
   }
 }
 
-type Masker = (text: string) => string;
-
-const MAX_NAMED_REASONS = 3;
-const ASK_THE_USER = "or ask the user to run it or to change the rules.";
-const NO_OTHER_WAY = "Do not try to get around this.";
-
-const ADVICE_ON_BANS: Partial<Record<BanKind, string>> = {
-  pager: "Run it again without the pager. Long output is cut for you, and the output tool pages the rest.",
-  editor: "There is no terminal for an editor. Change the file with your other tools, or with a command such as sed.",
-  alias: "Run the command itself, or define a function.",
-  network: `${NO_OTHER_WAY} Use your other tools to fetch it, ${ASK_THE_USER}`,
-};
-
-export function decidingReasons({ verdict, reasons }: Judgement): Reason[] {
-  return reasons.filter((reason) => reason.verdict === verdict);
-}
-
-export function explainVerdict(judgement: Judgement, mask: Masker): string {
-  const explain = ({ part, why }: Reason): string => `\`${shorten(mask(part), 200)}\`: ${shorten(mask(why), 300)}`;
-  return decidingReasons(judgement).slice(0, MAX_NAMED_REASONS).map(explain).join("; ");
-}
-
-/** Advice to try again holds only if the ban is all that is wrong with the line. */
-function adviceOn(judgement: Judgement): string {
-  const [ban, ...others] = new Set(decidingReasons(judgement).map((reason) => reason.ban));
-  const forBan = ban && others.length === 0 ? ADVICE_ON_BANS[ban] : undefined;
-  return forBan ?? `${NO_OTHER_WAY} Do the task another way, ${ASK_THE_USER}`;
-}
-
-export function deniedByPolicy(judgement: Judgement, mask: Masker): string {
-  return `Denied, and no part of it ran. ${explainVerdict(judgement, mask)}. ${adviceOn(judgement)}`;
-}
-
-export function deniedByUser(line: string, note: string | undefined, mask: Masker): string {
-  const next = note ? `Their note: ${shorten(note, 4000)}` : "Do not retry it; ask what they want instead.";
-  return `The user denied \`${shorten(mask(line), 200)}\`, and nothing ran. ${next}`;
-}
-
-export function unanswered(why: string, judgement: Judgement, mask: Masker): string {
-  return (
-    `Denied, and nothing ran: it needs the user's approval, but ${why}. ${explainVerdict(judgement, mask)}. ` +
-    "Ask the user to run it, or to allow it with a rule."
-  );
-}
-
-export function rejectedByBash(error: string, mask: Masker): string {
-  return `Nothing ran, because bash cannot parse the command. Mend it and send it again.\n${shorten(mask(error), 1000)}`;
+/** Asks for a permission that the running command `line` needs. A command that a rule has come to deny gets none. */
+export async function decidePermission(
+  undecided: Undecided,
+  line: string,
+  need: PermissionNeed,
+): Promise<PermissionOutcome> {
+  const { runtime, id, plan } = undecided;
+  const { permission, why, isGiven, signal } = need;
+  const { chat, client } = undecided.call;
+  const reasons: Reason[] = [{ part: permission.value, verdict: "ask", why, by: "guard" }];
+  const about = { command: maskedTexts(undecided, line).command, cwd: plan.cwd, chat, client };
+  const question: Question = { id: `${id}-${newId()}`, kind: "permission", ...about, reasons, offers: [permission] };
+  let isPermitted = false;
+  const judge = async (more: Permission[]): Promise<Pick<Judgement, "verdict" | "reasons">> => {
+    const settings = withPermissions(await runtime.refreshSettings(chat), more);
+    const { judgement } = await judgeCommand(undecided, line, settings, { withUndo: false });
+    return judgement.verdict === "deny"
+      ? judgement
+      : { verdict: isPermitted || isGiven(settings) ? "allow" : "ask", reasons };
+  };
+  try {
+    for (;;) {
+      const judgement = await judge([]);
+      if (judgement.verdict === "allow") return { verdict: "allow", by: isPermitted ? "user" : "rule" };
+      if (judgement.verdict === "deny")
+        return { verdict: "deny", by: "rule", why: explainVerdict(judgement, (text) => runtime.mask.apply(text)) };
+      signal.throwIfAborted();
+      const answer = await runtime.questions.ask(id, question, { ...undecided.call, signal }, judge);
+      if (answer?.decision === "unanswered") return { verdict: "deny", by: "nobody", why: answer.why };
+      if (answer?.decision === "deny")
+        return { verdict: "deny", by: "user", why: answer.note && runtime.mask.apply(answer.note) };
+      isPermitted = answer !== undefined;
+    }
+  } catch (error) {
+    return { verdict: "deny", by: "nobody", why: messageOf(error) };
+  }
 }

@@ -1,9 +1,9 @@
 // Judges a command with all that the policy needs from the rest of the server.
-import type { CommandPlace } from "../../output";
+import type { SecretSources } from "../../output";
 import { judge, type ShellView } from "../../policy";
-import type { Settings } from "../../protocol/settings";
 import type { Coverage } from "../../protocol/undo";
 import type { Judgement } from "../../protocol/verdict";
+import type { Settings } from "../../settings/table";
 import type { Side } from "../../shell/session-state";
 import type { Call } from "../call";
 import type { Runtime } from "../runtime";
@@ -29,26 +29,33 @@ export interface Judged extends Approved {
 }
 
 /** Where masking looks for secrets: the command's text, and the directory, folders and variables that it can read. */
-export function secretSources(plan: Plan, { line, settings }: Omit<Approved, "judgement">): [string, CommandPlace] {
-  const { workspace, unlisted, hidden = [] } = settings.policy;
-  const place = { cwd: plan.cwd, folders: workspace, variables: plan.shell?.variables };
+export function secretSources(plan: Plan, { line, settings }: Omit<Approved, "judgement">): [string, SecretSources] {
+  const { workspace, unlisted, hidden } = settings;
+  const sources = { cwd: plan.cwd, folders: workspace, variables: plan.shell?.variables };
   const text = plan.kind === "input" || plan.detail === undefined ? line : `${line}\n${plan.detail}`;
-  return [text, unlisted === "sandbox" ? { ...place, hidden } : place];
+  return [text, unlisted === "sandbox" ? { ...sources, hidden } : sources];
 }
 
-export async function judgeCommand(undecided: Undecided, line: string, settings: Settings): Promise<Judged> {
+/** Without `withUndo`, what Undo could not bring back is not looked up. That never leads to a denial. */
+export async function judgeCommand(
+  undecided: Undecided,
+  line: string,
+  settings: Settings,
+  { withUndo = true } = {},
+): Promise<Judged> {
   const { runtime, plan, notes, approvedVariables } = undecided;
   runtime.mask.learnForCommand(...secretSources(plan, { line, settings }));
-  const { disk, view, safePath, problem } = await runtime.sandbox.contextFor(plan, settings, notes);
+  const { disk, view, safePath, problem } = await runtime.sandbox.prepare(plan, settings, notes);
   const changedVariables = plan.changedVariables?.filter(({ name }) => !approvedVariables.includes(name));
-  const context = { policy: settings.policy, disk, sandbox: view && { ...view, changedVariables }, safePath };
+  const context = { settings, disk, sandbox: view && { ...view, changedVariables }, safePath };
   const judgement = plan.judge(line, context);
+  if (judgement.leavesSandbox) runtime.sandbox.recordUntrustedRepositories();
   const judged = { line, settings, judgement, sandboxProblem: problem };
 
   const paths = judgement.removedOrOverwritten ?? [];
   const writesUnasked = judgement.verdict === "allow" && judgement.sandbox && !judgement.readOnly;
   const mayNeedWarning = judgement.verdict === "ask" && paths.length > 0;
-  if (plan.kind !== "command" || !(writesUnasked || mayNeedWarning)) return judged;
+  if (!withUndo || plan.kind !== "command" || !(writesUnasked || mayNeedWarning)) return judged;
 
   const coverage = settings.undo ? await runtime.supervisor.undo?.undoCoverage({ paths }) : undefined;
   const undo = { uncovered: coverage?.uncovered.map(({ path }) => path) ?? paths, noSnapshot: !!coverage?.noSnapshot };

@@ -2,8 +2,8 @@
 import type { Output } from "../../output";
 import type { Context, SandboxVariable, ShellView } from "../../policy";
 import type { Decided } from "../../protocol/events";
-import type { Settings } from "../../protocol/settings";
 import type { Judgement } from "../../protocol/verdict";
+import type { Settings } from "../../settings/table";
 import type { Execution, Place } from "../../shell/execution";
 import type { Queue } from "../../shell/session";
 import type { Call, Reply } from "../call";

@@ -1,118 +1,81 @@
-// Asks the user about a command, and keeps the question true to the rules for as long as it waits.
-// The questions that wait for the user's answer, by the id of their command.
+// Every question to the user goes through here: about a command, or about a permission that a running command needs. It
+// is kept true to the settings for as long as it waits, and what the user permits or denies is recorded.
+import { shorten, type Mask } from "../../output";
+import type { PermissionTrial } from "../../protocol/bridge";
 import type { Answer, Question } from "../../protocol/events";
-import { type Judgement, withAllowRules } from "../../protocol/verdict";
-import { shorten } from "../../output";
-import { judgeCommand, type Judged, type Undecided } from "./judge";
-import { explainVerdict } from "./decide";
+import type { Judgement, Permission, Reason } from "../../protocol/verdict";
+import type { Call } from "../call";
+import type { Supervisor } from "../supervisors/supervisor";
+import { stamp } from "./command";
 
-/** Of a command's text, in the log and the history. */
-const RECORDED_BYTES = 16_000;
-const MAX_WARNED_PATHS = 5;
+const MAX_NAMED_REASONS = 3;
 
-/** The command and its description as the log and the history may hold them. */
-export function maskedTexts({ runtime: { mask }, plan }: Undecided, line: string): NonNullable<Question["masked"]> {
-  return {
-    command: shorten(mask.apply(line), RECORDED_BYTES),
-    description: plan.description && shorten(mask.apply(plan.description), 500),
-  };
-}
-
-function undoWarnings({ judgement, coverage, settings }: Judged): string[] {
-  const { uncovered = [], noSnapshot } = coverage ?? {};
-  const warnings = uncovered.slice(0, MAX_WARNED_PATHS).map(({ why }) => why);
-  const more = uncovered.length - warnings.length;
-  if (more > 0) warnings.push(`Undo cannot bring back ${more} more of the paths that it names.`);
-  if (noSnapshot) warnings.push(`This cannot be undone. ${noSnapshot}`);
-  if (judgement.pushes && settings.undo) warnings.push("Undo cannot take back a push.");
-  return warnings;
-}
-
-function questionOf(undecided: Undecided, judged: Judged): Question {
-  const { call, id, plan } = undecided;
-  const { reasons, suggest, sandbox, leavesSandbox, sandboxWouldAllow } = judged.judgement;
-  return {
-    id,
-    kind: plan.kind === "redo" ? "undo" : plan.kind,
-    command: judged.line,
-    masked: maskedTexts(undecided, judged.line),
-    detail: plan.detail,
-    description: plan.description,
-    cwd: plan.cwd,
-    chat: call.chat,
-    client: call.client,
-    reasons,
-    suggest,
-    sandbox: sandbox || undefined,
-    leavesSandbox,
-    sandboxWouldSpare: sandboxWouldAllow,
-    sandboxProblem: judged.sandboxProblem,
-    notUndoable: undoWarnings(judged),
-  };
-}
-
-function asksTheSame(before: Judgement, now: Judgement): boolean {
-  return now.verdict === "ask" && !before.sandbox === !now.sandbox;
-}
-
-/** Resolves to the user's answer. If the rules change so that the question is outdated, to the new judgement. */
-export async function ask(undecided: Undecided, judged: Judged): Promise<Answer | Judged> {
-  const { runtime, call, id } = undecided;
-  const outdated = new AbortController();
-  let replacement: Judged | undefined;
-  const judgeWith = async (patterns: string[]): Promise<Judged> => {
-    const { policy, ...settings } = await runtime.settings(call.chat);
-    return judgeCommand(undecided, judged.line, { ...settings, policy: withAllowRules(policy, patterns) });
-  };
-  runtime.questions.add(id, {
-    async judgeAgain() {
-      const now = await judgeWith([]);
-      if (asksTheSame(judged.judgement, now.judgement)) return;
-      replacement = now;
-      outdated.abort();
-    },
-    async tryRules(patterns) {
-      const { judgement } = await judgeWith(patterns);
-      return judgement.verdict === "allow"
-        ? null
-        : `Nothing was saved, since that would not cover this command. ${explainVerdict(judgement, (text) => text)}.`;
-    },
-  });
-  try {
-    const signal = AbortSignal.any([call.signal, outdated.signal]);
-    const answer = await runtime.supervisor.ask(questionOf(undecided, judged), { ...call, signal });
-    // An answer that the user gave at the same moment counts.
-    return answer.decision === "unanswered" && replacement ? replacement : answer;
-  } finally {
-    runtime.questions.remove(id);
-  }
-}
-
-export interface WaitingQuestion {
-  /** Judges the command under the rules as they are now, and withdraws the question if that outdates it. */
-  judgeAgain(): Promise<void>;
-  /** Why `allow` rules with these patterns would not let the command run unasked, or null if they would. */
-  tryRules(patterns: string[]): Promise<string | null>;
-}
+/** Judges what a question is about, under the settings as they are now and these permissions more. */
+type Judge = (permissions: Permission[]) => Promise<Pick<Judgement, "verdict" | "reasons" | "sandbox">>;
 
 export class WaitingQuestions {
-  readonly #byId = new Map<string, WaitingQuestion>();
+  readonly #byId = new Map<string, { question: Question; judge: Judge; outdated: AbortController }>();
 
-  add(id: string, question: WaitingQuestion): void {
-    this.#byId.set(id, question);
+  constructor(
+    private readonly supervisor: Supervisor,
+    private readonly mask: Mask,
+  ) {}
+
+  /** Resolves to the answer, or to undefined if a change of the settings has outdated the question. */
+  async ask(commandId: string, question: Question, call: Call, judge: Judge): Promise<Answer | undefined> {
+    const outdated = new AbortController();
+    this.#byId.set(question.id, { question, judge, outdated });
+    const signal = AbortSignal.any([call.signal, outdated.signal]);
+    const answer = await this.supervisor
+      .ask(question, { ...call, signal })
+      .finally(() => this.#byId.delete(question.id));
+    // An answer that the user gave at the same moment counts.
+    if (answer.decision === "unanswered") return outdated.signal.aborted ? undefined : answer;
+    const asked = question.kind === "permission" ? question.offers : [];
+    const permissions = answer.decision === "permit" ? answer.permissions : asked;
+    if (permissions.length > 0) this.#record(commandId, permissions, answer);
+    return answer;
   }
 
-  remove(id: string): void {
-    this.#byId.delete(id);
-  }
-
+  /** Withdraws each question whose subject is now allowed or refused, or would run in another place. */
   judgeAllAgain(): void {
-    // If the settings cannot be had, a question stays as it is. It is judged again after its answer in any case.
-    for (const question of this.#byId.values()) question.judgeAgain().catch(() => {});
+    for (const { question, judge, outdated } of this.#byId.values()) {
+      judge([]).then(
+        ({ verdict, sandbox }) => (verdict !== "ask" || !sandbox !== !question.sandbox) && outdated.abort(),
+        // If the settings cannot be had, the question stays. It is judged again after its answer in any case.
+        () => {},
+      );
+    }
   }
 
-  async tryRules(id: string, patterns: string[]): Promise<string | null> {
-    const question = this.#byId.get(id);
-    return question ? question.tryRules(patterns) : "The command no longer waits.";
+  /** Why these permissions would not settle the question, or null if they would. */
+  async tryPermissions({ id, permissions }: PermissionTrial): Promise<string | null> {
+    const judgement = await this.#byId.get(id)?.judge(permissions);
+    if (!judgement) return "The command no longer waits.";
+    const why = explainVerdict(judgement, (text) => text);
+    return judgement.verdict === "allow" ? null : `Nothing was saved, since that would not cover this command. ${why}.`;
   }
+
+  #record(id: string, permissions: Permission[], answer: Answer): void {
+    void this.supervisor.report({
+      type: "answered",
+      ...stamp(id),
+      verdict: answer.decision === "deny" ? "deny" : "allow",
+      permissions: permissions.map(({ kind, value }) => ({ kind, value: this.mask.apply(value) })),
+      scope: answer.decision === "permit" ? answer.scope : undefined,
+      note: answer.decision === "deny" ? answer.note && shorten(this.mask.apply(answer.note), 1000) : undefined,
+    });
+  }
+}
+
+export function decidingReasons({ verdict, reasons }: Pick<Judgement, "verdict" | "reasons">): Reason[] {
+  return reasons.filter((reason) => reason.verdict === verdict);
+}
+
+export function explainVerdict(
+  judgement: Pick<Judgement, "verdict" | "reasons">,
+  mask: (text: string) => string,
+): string {
+  const explain = ({ part, why }: Reason): string => `\`${shorten(mask(part), 200)}\`: ${shorten(mask(why), 300)}`;
+  return decidingReasons(judgement).slice(0, MAX_NAMED_REASONS).map(explain).join("; ");
 }

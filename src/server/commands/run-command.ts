@@ -1,16 +1,17 @@
 // The steps of every command, from every tool: queue, judge, ask, run, record, reply.
 import { messageOf } from "../../files/errors";
-import type { Call, Reply } from "../call";
 import type { Output } from "../../output";
-import type { Runtime } from "../runtime";
+import type { PermissionOutcome } from "../../protocol/events";
 import type { Execution } from "../../shell/execution";
+import type { Call, Reply } from "../call";
+import type { Runtime } from "../runtime";
 import { NoWindowError } from "../supervisors/supervisor";
 import { Command } from "./command";
-import { decide } from "./decide";
-import { secretSources } from "./judge";
-import type { CommandRequest, Plan } from "./plan";
+import { decide, decidePermission } from "./decide";
+import { secretSources, type Undecided } from "./judge";
+import type { Approved, CommandRequest } from "./plan";
 import { inBrackets } from "./reply";
-import type { StartingCommand } from "./sandbox-use";
+import type { PermissionNeed } from "./sandbox-use";
 
 /** With more new lines than this at once, progress shows only the last. */
 const MAX_PROGRESS_LINES = 10;
@@ -28,10 +29,11 @@ async function judgeAndRun(runtime: Runtime, call: Call, request: CommandRequest
   const { supervisor, commands } = runtime;
   call.signal.throwIfAborted();
   const notes: string[] = [];
-  const settings = await runtime.settings(call.chat, notes);
+  const settings = await runtime.refreshSettings(call.chat, notes);
   const plan = await request.plan(settings, notes);
 
-  const decision = await decide({ runtime, call, id: output.id, plan, notes, approvedVariables: [] }, settings);
+  const undecided = { runtime, call, id: output.id, plan, notes, approvedVariables: [] };
+  const decision = await decide(undecided, settings);
   void supervisor.report(decision.decided);
   if ("refusal" in decision) {
     runtime.store.drop(output);
@@ -43,7 +45,7 @@ async function judgeAndRun(runtime: Runtime, call: Call, request: CommandRequest
   const command = new Command(decided, output, supervisor, commands);
   command.notes.push(...notes);
   const { job, limit } = plan;
-  const start = (): Promise<Execution> => startCommand(runtime, plan, { call, command, approved });
+  const start = (): Promise<Execution> => startCommand(undecided, command, approved);
   const answerable = command.run({
     job,
     limit,
@@ -60,9 +62,10 @@ async function judgeAndRun(runtime: Runtime, call: Call, request: CommandRequest
   });
 }
 
-async function startCommand(runtime: Runtime, plan: Plan, starting: StartingCommand): Promise<Execution> {
-  const { command, approved } = starting;
-  if (plan.kind === "command") command.place = await runtime.sandbox.place(starting);
+async function startCommand(undecided: Undecided, command: Command, approved: Approved): Promise<Execution> {
+  const { runtime, plan } = undecided;
+  const ask = (need: PermissionNeed): Promise<PermissionOutcome> => decidePermission(undecided, approved.line, need);
+  if (plan.kind === "command") command.place = await runtime.sandbox.place(command, approved, ask);
   const execution = await plan.start(approved, command.place);
   if (approved.judgement.readOnly) return execution;
   // It may have written a file of secrets, and printed one of them.

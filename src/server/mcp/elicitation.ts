@@ -1,13 +1,15 @@
 // Puts a question to the user as a form that the client shows, and reads the answer.
 import type { ElicitRequestFormParams, ElicitResult } from "@modelcontextprotocol/sdk/types.js";
 import type { Answer, Question } from "../../protocol/events";
+import { PERMISSION_KINDS } from "../../protocol/permissions";
+import type { Permission } from "../../protocol/verdict";
 
 const WORDING: Record<Question["kind"], { title: string; detail?: string }> = {
   command: { title: "Run this command?", detail: "Its input" },
   input: { title: "Type this into a job?", detail: "The job" },
   script: { title: "Call this tool?", detail: "Its arguments" },
   undo: { title: "Take back what this command changed?", detail: "What changes" },
-  host: { title: "Let this command connect from the sandbox?" },
+  permission: { title: "Give this running command a permission?" },
 };
 const SHOWN_REASONS = 8;
 
@@ -19,19 +21,27 @@ function showInvisible(text: string): string {
   );
 }
 
+/** What each choice permits. */
+function permissionsOf({ kind, offers }: Question): Record<"run" | "always", Permission[]> {
+  return { run: kind === "permission" ? offers : [], always: offers.filter((offer) => offer.kind === "rule") };
+}
+
 export function formOf(question: Question): ElicitRequestFormParams {
-  const { kind, command, detail, description, cwd, reasons, suggest, host } = question;
+  const { kind, command, detail, description, cwd, reasons } = question;
   const { leavesSandbox, sandboxProblem, notUndoable = [] } = question;
   const whys = new Set(reasons.filter(({ verdict }) => verdict === "ask").map(({ why }) => why));
   // A yes to a line that leaves the sandbox covers each variable that a reason names, so none is left out.
   const shownWhys = [...whys].slice(0, leavesSandbox ? undefined : SHOWN_REASONS);
-  const rules = suggest.map((pattern) => JSON.stringify(pattern)).join(" and ");
+  const { run, always } = permissionsOf(question);
+  const rules = always.map(({ value }) => JSON.stringify(value)).join(" and ");
   const paragraphs = [
     WORDING[kind].title,
     command,
     detail && `${WORDING[kind].detail}:\n${detail}`,
     `In: ${cwd}\nAsked because: ${shownWhys.join("; ")}`,
-    host && `"run" allows ${host} for the rest of this chat.`,
+    ...run.map(
+      ({ kind, value }) => `"run" lets commands ${PERMISSION_KINDS[kind].allows} ${value} for the rest of this chat.`,
+    ),
     leavesSandbox && `It would run outside the sandbox: ${leavesSandbox}.`,
     sandboxProblem,
     notUndoable.join("\n"),
@@ -51,8 +61,10 @@ export function formOf(question: Question): ElicitRequestFormParams {
 }
 
 /** Anything but a choice that was offered, and accepted, is a denial. */
-export function answerOf({ action, content }: ElicitResult, { suggest }: Question): Answer {
+export function answerOf({ action, content }: ElicitResult, question: Question): Answer {
   const choice = action === "accept" ? content?.decision : undefined;
-  if (choice === "always" && suggest.length > 0) return { decision: "run", serverRules: suggest };
+  const { run, always } = permissionsOf(question);
+  if (choice === "always" && always.length > 0) return { decision: "permit", permissions: always, scope: "workspace" };
+  if (choice === "run" && run.length > 0) return { decision: "permit", permissions: run, scope: "chat" };
   return { decision: choice === "run" ? "run" : "deny" };
 }

@@ -12,12 +12,12 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import type { jsonSchemaValidator as SchemaValidator } from "@modelcontextprotocol/sdk/validation";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import { version } from "../../../package.json";
 import { messageOf } from "../../files/errors";
-import { ONLY_CHAT, type Answer, type Question } from "../../protocol/events";
-import { MAX_DELAY_MS } from "../../protocol/settings";
-import { toolResult, type Call, type Reply, type ToolSet } from "../call";
 import { shorten } from "../../output";
-import { VERSION } from "../version";
+import { ONLY_CHAT, type Answer, type Question } from "../../protocol/events";
+import { MAX_DELAY_MS } from "../../settings/table";
+import { toolResult, type Call, type Reply, type ToolSet } from "../call";
 import { answerOf, formOf } from "./elicitation";
 
 type Extra = Parameters<NonNullable<Server["fallbackRequestHandler"]>>[1];
@@ -48,7 +48,7 @@ export class Endpoint {
     private readonly tools: ToolSet,
     private readonly options: EndpointOptions,
   ) {
-    const { info = { name: "bash-mcp", title: tools.title, version: VERSION } } = options;
+    const { info = { name: "bash-mcp", title: tools.title, version } } = options;
     const instructions = [options.instructions, tools.instructions].filter(Boolean).join("\n\n") || undefined;
     const capabilities = { tools: { listChanged: !!tools.onChange } };
     const server = (this.#server = new Server(info, { capabilities, instructions, jsonSchemaValidator }));

@@ -1,97 +1,73 @@
-// The command line's flags, and the checks that their values share.
+// The command line's flags: those of the table of settings, and those here, which set no setting.
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { messageOf } from "../../files/errors";
-import { normalizeChoice } from "../../protocol/settings";
+import { ROWS, type Flag } from "../../settings/table";
 
-export const USAGE = `Usage: bash-mcp [options] [PROGRAM...]
+const OTHER_FLAGS = [
+  { name: "window", topic: "running", help: "use the rules, panel and Undo of the VS Code window on this folder" },
+  { name: "settings", takes: "FILE", topic: "rules", help: "read bashMcp.* from a settings.json" },
+  { name: "script", takes: "FILE", topic: "records", help: "serve this script's tools in place of ours" },
+  { name: "tools", takes: "a,b", topic: "records", help: "offer only these of bash, run, output, job, undo" },
+  { name: "log", takes: "FILE", topic: "records", help: "append a JSON line for each decision and ending" },
+  { name: "check", takes: "COMMAND", topic: "printing", help: "its verdict, with nothing run; - reads JSON lines" },
+  { name: "history", topic: "printing", help: "this workspace's recent commands" },
+  { name: "revert", takes: "ID", topic: "printing", help: "undo that command, and say what changed" },
+  { name: "doctor", topic: "printing", help: "what works on this machine, and how to mend the rest" },
+  { name: "help", topic: "printing", help: "this text" },
+  { name: "version", topic: "printing", help: "the version" },
+] as const satisfies Flag[];
 
-An MCP server for bash on stdin and stdout. Each PROGRAM is banned.
+const TOPICS: Record<Flag["topic"], string> = {
+  running: "Where commands run",
+  rules: "What may run",
+  sandbox: "The sandbox, which --unlisted sandbox turns on",
+  records: "Tools and records",
+  printing: "Print something and exit",
+};
+const HELP_COLUMN = 33;
 
-Where commands run
-  --cwd DIR                      where commands start (BASH_MCP_CWD)
-  --folder DIR                   one more folder that counts as the workspace
-  --setup COMMAND                run once; sessions start from the state it leaves
-  --on-timeout kill|background   what becomes of a slow command (kill)
-  --window                       use the rules, panel and Undo of the VS Code window on this folder
+const ALL_FLAGS = [...ROWS.flatMap(([, row]) => row.flags ?? []), ...OTHER_FLAGS] as Flag[];
 
-What may run
-  --allow PATTERN                run matching commands unasked
-  --ask PATTERN                  ask about them
-  --deny PATTERN                 refuse them
-  --unlisted allow|sandbox|ask|deny
-                                 for commands that no rule covers (allow)
-  --no-default-bans              lift the bans on curl, sudo, editors and the like
-  --settings FILE                read bashMcp.* from a settings.json
+/** The extension passes `socket` to the servers that it defines. It is not public. */
+export type Flags = {
+  [One in (typeof OTHER_FLAGS)[number] as One["name"]]?: One extends { takes: string } ? string : true;
+} & {
+  socket?: string;
+} & Record<string, unknown>;
 
-The sandbox, which --unlisted sandbox turns on
-  --outside PATTERN              run matching commands outside it, unasked
-  --host HOST                    let it connect there unasked: example.com, *.example.com, localhost:5432
-  --hide PATH                    one more path that it cannot read
-
-Tools and records
-  --undo                         keep a history, and offer the undo tool
-  --script FILE                  serve this script's tools in place of ours
-  --tools a,b                    offer only these of bash, run, output, job, undo
-  --no-mask                      leave secrets in the output
-  --log FILE                     append a JSON line for each decision and ending
-
-Print something and exit
-  --check COMMAND                its verdict, with nothing run; - reads JSON lines
-  --history                      this workspace's recent commands
-  --revert ID                    undo that command, and say what changed
-  --doctor                       what works on this machine, and how to mend the rest
-  --help, --version
-
-Variables: BASH_MCP_SHELL, BASH_MCP_TIMEOUT_MS, BASH_MCP_HEARTBEAT_MS, BASH_MCP_REPLY_BYTES, BASH_MCP_ALLOW
-`;
-
-const one = { type: "string" } as const;
-const many = { type: "string", multiple: true } as const;
-const flag = { type: "boolean" } as const;
-const FLAGS = {
-  cwd: one,
-  folder: many,
-  setup: one,
-  "on-timeout": one,
-  window: flag,
-  allow: many,
-  ask: many,
-  deny: many,
-  unlisted: one,
-  "no-default-bans": flag,
-  settings: one,
-  outside: many,
-  host: many,
-  hide: many,
-  undo: flag,
-  script: one,
-  tools: one,
-  "no-mask": flag,
-  log: one,
-  check: one,
-  history: flag,
-  revert: one,
-  doctor: flag,
-  help: { ...flag, short: "h" },
-  version: flag,
-  // The extension passes this to the servers that it defines. It is not public.
-  socket: one,
-} as const;
-
-type Parsed = ReturnType<typeof parseArgs<{ options: typeof FLAGS; allowPositionals: true }>>;
-export type Flags = Parsed["values"];
-
-export function parseFlags(args: string[]): Parsed {
-  return parseArgs({ args, options: FLAGS, allowPositionals: true });
+export function usage(): string {
+  const line = ({ name, takes = "", help }: Flag): string => {
+    const left = `  --${name} ${takes}`;
+    return (left.length < HELP_COLUMN ? left.padEnd(HELP_COLUMN) : `${left}\n${" ".repeat(HELP_COLUMN)}`) + help;
+  };
+  const topics = Object.entries(TOPICS).map(([topic, title]) =>
+    [title, ...ALL_FLAGS.filter((flag) => flag.topic === topic).map(line)].join("\n"),
+  );
+  const variables = [
+    ...ROWS.flatMap(([, { variable }]) => variable ?? []),
+    "BASH_MCP_HEARTBEAT_MS",
+    "BASH_MCP_REPLY_BYTES",
+  ];
+  const about = "An MCP server for bash on stdin and stdout. Each PROGRAM is banned.";
+  return ["Usage: bash-mcp [options] [PROGRAM...]", about, ...topics, `Variables: ${variables.join(", ")}\n`].join(
+    "\n\n",
+  );
 }
 
-/** The one of `options` that the flag `name` chooses, if it is given. Throws on any other value. */
-export function oneOf<T extends string>(name: string, value: string | undefined, options: readonly T[]): T | undefined {
-  const chosen = options.find((option) => option === normalizeChoice(value));
-  if (chosen || value === undefined) return chosen;
-  throw new Error(`${name} takes ${options.join(", ")}, not ${JSON.stringify(value)}`);
+/** `bans` are the arguments that are no flags. A flag of a list may be repeated, and its value is then a list. */
+export function parseFlags(args: string[]): { flags: Flags; bans: string[] } {
+  const ofLists = ROWS.flatMap(([, row]) => (Array.isArray(row.default) && row.flags) || []);
+  const optionOf = (flag: Flag) =>
+    ({ type: flag.takes ? "string" : "boolean", multiple: ofLists.includes(flag) }) as const;
+  const options = Object.fromEntries(ALL_FLAGS.map((flag) => [flag.name, optionOf(flag)]));
+  const { values, positionals } = parseArgs({
+    args,
+    options: { ...options, help: { type: "boolean", short: "h" }, socket: { type: "string" } },
+    allowPositionals: true,
+  });
+  return { flags: values as Flags, bans: positionals };
 }
 
 export function splitAtCommas(text: string | undefined): string[] | undefined {

@@ -1,6 +1,5 @@
 // The limits on calls and replies. They follow from the kind of client and from the environment, never from settings.
-import { splitAtCommas } from "./flags";
-import { MAX_DELAY_MS } from "../../protocol/settings";
+import { MAX_DELAY_MS } from "../../settings/table";
 
 /** Safely below the 60 s after which many clients give up on a call. */
 export const USUAL_WAIT_MS = 48_000;
@@ -13,8 +12,6 @@ export interface CallLimits {
   maxWaitMs: number;
   /** If set, every call is answered within this time, even if its command has not started. */
   answerWithinMs?: number;
-  /** BASH_MCP_ALLOW: the only programs that may run. */
-  onlyPrograms?: string[];
 }
 
 /** `editor` is a server that the extension defined, and `window` one that another client started with `--window`. */
@@ -34,10 +31,10 @@ export function limitsOf(mode: ServerMode): CallLimits {
     boundsRun: replyBytes !== undefined,
     maxWaitMs: mode === "editor" ? 600_000 : USUAL_WAIT_MS,
     answerWithinMs: mode === "window" ? windowDeadlineMs() : undefined,
-    onlyPrograms: splitAtCommas(textVariable("BASH_MCP_ALLOW")),
   };
 }
 
+/** One that is blank counts as not set. */
 export function textVariable(name: string): string | undefined {
   return process.env[name]?.trim() ? process.env[name] : undefined;
 }

@@ -1,89 +1,83 @@
 // The settings of a server with no editor. Flags win over variables, and those over the file of `--settings`.
 import { readFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { stateFolders } from "../../files/own-folders";
 import { patternProblem } from "../../policy";
-import { hiddenProblem, hostProblem, STANDALONE_DEFAULTS, Values, type Settings } from "../../protocol/settings";
-import { describeProblem, readSettingsFile } from "../../protocol/settings-file";
-import { RuleVerdict, Unlisted, type Rule } from "../../protocol/verdict";
-import { SettingVariables } from "../../workspace/settings/variables";
+import { merge, type Layer } from "../../settings/merge";
+import type { PathBase } from "../../settings/paths";
+import { readSetting, readSettingsFile, type Reading } from "../../settings/read";
+import { defaultSettings, ROWS, SETTINGS, valuesWhere } from "../../settings/table";
+import type { SettingName, Settings, Values } from "../../settings/table";
+import { checkedFile, splitAtCommas, type Flags } from "./flags";
 import { numberVariable, textVariable } from "./limits";
-import { checkedFile, oneOf, type Flags } from "./flags";
 
-/** Throws with the flag and the value, if `problemOf` finds fault with one. */
-function checked(flag: string, values: string[] = [], problemOf: (value: string) => string | undefined): string[] {
-  for (const value of values) {
-    const problem = problemOf(value);
-    if (problem) throw new Error(`${flag} ${JSON.stringify(value)}: ${problem}`);
-  }
-  return values;
+/** What the command line gives. Its paths are absolute. */
+export interface CommandLine {
+  /** Only the settings that it names, and `cwd` and `undo`. */
+  values: Partial<Values> & Pick<Values, "cwd">;
+  protectedFiles: string[];
 }
 
-/** A path with an unset variable in it would hide nothing, and is refused. */
-function hiddenPaths(name: string, paths: string[] | undefined, base: string): string[] {
-  const variables = new SettingVariables(base, process.env);
-  const problemOf = (path: string): string | undefined => {
-    const unresolved = variables.firstUnresolved(path);
-    return hiddenProblem(path) ?? (unresolved && `${unresolved} has no value`);
-  };
-  return checked(name, paths, problemOf).map((path) => variables.inPath(path));
-}
+const baseIn = (folder: string): PathBase => ({ folder: resolve(folder), env: process.env, isLiteral: true });
 
-function valuesIn(path: string): Partial<Values> {
+function fileLayer(path: string): Layer {
   const file = checkedFile("--settings", path);
-  const { values, problems } = readSettingsFile(new TextDecoder().decode(readFileSync(file)), patternProblem);
-  if (problems.length > 0) throw new Error(problems.map((problem) => describeProblem(path, problem)).join("\n"));
-  // Relative paths in it start where the editor would start them.
-  const base = resolve(basename(dirname(file)) === ".vscode" ? dirname(dirname(file)) : ".");
-  return {
-    ...values,
-    cwd: values.cwd ? resolve(base, values.cwd) : "",
-    folders: values.folders?.map((folder) => resolve(base, folder)) ?? [],
-    hidden: hiddenPaths(`${path}: bashMcp.hidden`, values.hidden, base),
-    scripts: values.scripts?.map((script) => ({ ...script, path: resolve(base, script.path) })) ?? [],
-  };
-}
-
-function rulesOf(flags: Flags, values: Values): Rule[] {
-  const fromFile = Object.entries(values.rules).map(([pattern, verdict]): Rule => {
-    return { pattern, verdict, origin: "workspace" };
+  const reading = readSettingsFile(new TextDecoder().decode(readFileSync(file)), {
+    origin: "workspace",
+    patternProblem,
   });
-  const fromFlags = RuleVerdict.options.flatMap((verdict) =>
-    checked(`--${verdict}`, flags[verdict], patternProblem).map((pattern): Rule => ({
-      pattern,
-      verdict,
-      origin: "flag",
-    })),
-  );
-  return [...fromFile, ...fromFlags];
+  // Relative paths in it start where the editor would start them.
+  const base = baseIn(basename(dirname(file)) === ".vscode" ? dirname(dirname(file)) : ".");
+  return { trust: "trusted", file: path, base, ...reading };
 }
 
-/** `bans` are more banned programs. `unlisted` is the default where neither a flag nor the file gives one. */
-export function settingsOf(flags: Flags, bans: string[], unlisted = STANDALONE_DEFAULTS.unlisted): Settings {
-  const values = { ...STANDALONE_DEFAULTS, unlisted, ...(flags.settings !== undefined && valuesIn(flags.settings)) };
-  const cwd = resolve((flags.cwd?.trim() && flags.cwd) || (textVariable("BASH_MCP_CWD") ?? values.cwd));
-  const namedFiles = [flags.settings, flags.script, ...values.scripts.map(({ path }) => path)];
-  const policy = {
-    rules: rulesOf(flags, values),
-    unlisted: oneOf("--unlisted", flags.unlisted, Unlisted.options) ?? values.unlisted,
-    defaultBans: values.defaultBans && !flags["no-default-bans"],
-    bans,
-    workspace: [cwd, ...values.folders, ...(flags.folder ?? []).map((folder) => resolve(folder))],
-    windowFolders: [],
-    ownFolders: [],
-    hosts: [...values.hosts, ...checked("--host", flags.host, hostProblem)],
-    hidden: [...values.hidden, ...hiddenPaths("--hide", flags.hide, process.cwd())],
-    protectedFiles: namedFiles.flatMap((file) => (file ? resolve(file) : [])),
-  };
-  return {
-    cwd,
-    shell: textVariable("BASH_MCP_SHELL") ?? (values.shell || STANDALONE_DEFAULTS.shell),
-    setup: flags.setup ?? values.setup,
-    env: values.env,
-    timeoutMs: numberVariable("BASH_MCP_TIMEOUT_MS") ?? values.timeoutMs,
-    onTimeout: oneOf("--on-timeout", flags["on-timeout"], Values.shape.onTimeout.options) ?? values.onTimeout,
-    mask: values.mask && !flags["no-mask"],
-    undo: !!flags.undo || (values.undo && (!!flags.window || policy.unlisted === "sandbox")),
-    historyDays: values.historyDays,
-    policy,
-  };
+/** The layer of one flag or variable, which `label` names. */
+function layerOf(label: string, name: SettingName, value: unknown): Layer {
+  const reading: Reading = { values: {}, problems: [] };
+  readSetting(reading, name, value, { origin: "flag", patternProblem, label });
+  return { trust: "trusted", base: baseIn("."), ...reading };
+}
+
+/** The layer of the variable that sets a setting, if that is set. */
+export function variableLayers(name: SettingName): Layer[] {
+  const { variable, default: usual } = SETTINGS[name];
+  const text = variable && textVariable(variable);
+  if (!variable || !text) return [];
+  const value =
+    typeof usual === "string" ? text : typeof usual === "number" ? numberVariable(variable) : splitAtCommas(text);
+  return [layerOf(variable, name, value)];
+}
+
+function flagLayers(name: SettingName, flags: Flags): Layer[] {
+  return (SETTINGS[name].flags ?? []).flatMap(({ name: flag, sets }) => {
+    const given = flags[flag];
+    if (given === undefined) return [];
+    const asRules = (): object => Object.fromEntries((given as string[]).map((pattern) => [pattern, sets]));
+    return layerOf(`--${flag}`, name, name === "rules" ? asRules() : (sets ?? given));
+  });
+}
+
+/** `bans` are more banned programs. Throws with all that cannot be understood. */
+export function readCommandLine(flags: Flags, bans: string[]): CommandLine {
+  const layers: Layer[] = [
+    { trust: "trusted", values: { cwd: process.cwd(), bans } },
+    ...(flags.settings === undefined ? [] : [fileLayer(flags.settings)]),
+    ...ROWS.flatMap(([name]) => [...variableLayers(name), ...flagLayers(name, flags)]),
+  ];
+  // A client's configuration often has an empty text for a value that was not filled in.
+  for (const { values } of layers)
+    for (const name of ["cwd", "shell"] as const) if (!values[name]?.trim()) delete values[name];
+  const { settings, problems } = merge(defaultSettings("standalone"), layers);
+  if (problems.length > 0) throw new Error(problems.map(({ text }) => text).join("\n"));
+
+  const given = valuesWhere(settings, (_, name) => layers.some(({ values }) => name in values));
+  // A settings file cannot turn Undo on. It can keep the sandbox and --window from doing so.
+  const undo = !!flags.undo || (settings.undo && (!!flags.window || settings.unlisted === "sandbox"));
+  const files = [flags.settings, flags.script].flatMap((file) => (file ? resolve(file) : []));
+  return { values: { ...given, cwd: settings.cwd, undo }, protectedFiles: [...files, ...settings.protectedFiles] };
+}
+
+export function standaloneSettings({ values, protectedFiles }: CommandLine): Settings {
+  const base = { ...defaultSettings("standalone"), ownFolders: stateFolders(), protectedFiles };
+  return merge(base, [{ trust: "trusted", values }]).settings;
 }

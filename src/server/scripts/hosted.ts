@@ -4,7 +4,7 @@ import { basename, dirname, join, parse } from "node:path";
 import { messageOf } from "../../files/errors";
 import type { Excerpt, Output } from "../../output";
 import { judgeScriptCall } from "../../policy";
-import type { Settings } from "../../protocol/settings";
+import type { Settings } from "../../settings/table";
 import type { Execution, Exit } from "../../shell/execution";
 import { Queue } from "../../shell/session";
 import type { Call, Reply, ToolListing, ToolSet } from "../call";
@@ -55,7 +55,7 @@ export class HostedScript implements ToolSet {
       if (kind === "json" ? !this.#isStarting : this.#problem || this.#isStarting) this.#refreshSoon();
     });
     this.runtime.onSettingsChange = () => this.#problem && this.#refreshSoon();
-    await this.#queue.add(async () => this.#connect(await this.runtime.settings())).catch(this.#reportProblem);
+    await this.#queue.add(async () => this.#connect(await this.runtime.refreshSettings())).catch(this.#reportProblem);
   }
 
   onChange(listener: () => void): void {
@@ -83,7 +83,7 @@ export class HostedScript implements ToolSet {
         cwd: settings.cwd,
         job: "never",
         limit: { ms: settings.timeoutMs, fromCall: false, onTimeout: "kill" },
-        judge: (_line, { policy }) => judgeScriptCall(this.#name, name, policy),
+        judge: (_line, context) => judgeScriptCall(this.#name, name, context.settings),
         start: () => Promise.resolve(this.#startCall(name, args, settings, output)),
         reply: (command) => this.#reply(command),
       }),
@@ -150,7 +150,7 @@ export class HostedScript implements ToolSet {
 
   async #readTools(): Promise<void> {
     try {
-      const settings = await this.runtime.settings();
+      const settings = await this.runtime.refreshSettings();
       // Saving a script that works runs nothing: the edit takes effect at the next call, once that has been allowed.
       if (this.#problem) await this.#stopIfChanged(settings);
       this.#tools = await (await this.#connect(settings)).listTools();

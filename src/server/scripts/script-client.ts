@@ -6,10 +6,10 @@ import { basename } from "node:path";
 import * as z from "zod";
 import type { ToolListing } from "../call";
 import type { Launcher } from "../../shell/launcher";
-import { VERSION } from "../version";
-import { type Answer, type ScriptLaunch, ScriptProcess } from "./script-process";
+import { version } from "../../../package.json";
+import { type ScriptAnswer, type ScriptLaunch, ScriptProcess } from "./script-process";
 
-const CLIENT_INFO = { name: "bash-mcp", version: VERSION };
+const CLIENT_INFO = { name: "bash-mcp", version };
 const INITIALIZE_PARAMS = { protocolVersion: "2025-03-26", capabilities: {}, clientInfo: CLIENT_INFO };
 /** MCP 2026-07-28 has no `initialize`. Each request carries these parameters instead. */
 const PARAMS_OF_2026 = {
@@ -86,7 +86,7 @@ export class ScriptClient {
    * A script that reads requests and never answers looks the same as one that is slow to start. Closing its input tells
    * them apart without a long wait: the first ends at once, and the second answers, and is then started again.
    */
-  async #initialize(): Promise<Answer> {
+  async #initialize(): Promise<ScriptAnswer> {
     let inputClosed = false;
     const closeInput = (): void => {
       inputClosed = true;
@@ -100,7 +100,7 @@ export class ScriptClient {
     return this.#request("initialize", INITIALIZE_PARAMS);
   }
 
-  async #discover(whyNotInitialized: string): Promise<Answer> {
+  async #discover(whyNotInitialized: string): Promise<ScriptAnswer> {
     this.#commonParams = PARAMS_OF_2026;
     const discovered = await this.#request("server/discover");
     // A script whose configuration file is missing refuses both requests, yet its tools work.
@@ -112,7 +112,7 @@ export class ScriptClient {
     );
   }
 
-  #request(method: string, params: object = this.#commonParams): Promise<Answer> {
+  #request(method: string, params: object = this.#commonParams): Promise<ScriptAnswer> {
     return this.process.request(method, params, this.limitMs);
   }
 }

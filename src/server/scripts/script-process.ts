@@ -21,7 +21,7 @@ const Response = z.object({
 });
 const HasMessage = z.object({ message: z.string() });
 
-export type Answer = { result: unknown; error?: undefined } | { result?: undefined; error: string };
+export type ScriptAnswer = { result: unknown; error?: undefined } | { result?: undefined; error: string };
 
 export interface ScriptLaunch {
   file: string;
@@ -42,7 +42,7 @@ export class ScriptProcess {
   readonly #ended: Promise<string>;
   #stderr = "";
   #lastId = 0;
-  #onAnswer?: (answer: Answer) => void;
+  #onAnswer?: (answer: ScriptAnswer) => void;
 
   constructor({ file, shell, cwd, env }: ScriptLaunch, launcher: Launcher) {
     this.#name = basename(file);
@@ -78,13 +78,13 @@ export class ScriptProcess {
   }
 
   /** Rejects if the script ends before it answers. If `limitMs` passes first, the script is stopped. */
-  async request(method: string, params: object, limitMs?: number): Promise<Answer> {
+  async request(method: string, params: object, limitMs?: number): Promise<ScriptAnswer> {
     let timedOut = false;
     const stopAtLimit = (): void => {
       timedOut = true;
       void this.stop();
     };
-    const answered = new Promise<Answer>((done) => (this.#onAnswer = done));
+    const answered = new Promise<ScriptAnswer>((done) => (this.#onAnswer = done));
     await this.send({ id: ++this.#lastId, method, params });
     const timer = limitMs && setTimeout(stopAtLimit, limitMs);
     const answerOrEnding = await Promise.race([answered, this.#ended]).finally(() => clearTimeout(timer));
@@ -126,7 +126,7 @@ export class ScriptProcess {
 }
 
 /** The answer to the request `id`, if `line` is one. An error may have no id: the script could not read the request. */
-function answerIn(line: string, id: number): Answer | undefined {
+function answerIn(line: string, id: number): ScriptAnswer | undefined {
   if (!line.startsWith("{")) return undefined;
   try {
     const { data } = Response.safeParse(JSON.parse(line));

@@ -1,16 +1,20 @@
 // For --window: the window that has this directory open, and a standalone server for as long as there is none.
+import { dirname } from "node:path";
 import { messageOf } from "../../files/errors";
+import { looksSecret } from "../../output";
+import { liftsBan, patternProblem } from "../../policy";
 import type { Answer, Event, Question } from "../../protocol/events";
-import type { Settings } from "../../protocol/settings";
 import type { UndoService } from "../../protocol/undo";
+import { merge, withPermissions, type Layer } from "../../settings/merge";
+import { readSettingsAt, settingsFileOf } from "../../settings/read";
+import { valuesWhere, type Settings } from "../../settings/table";
+import { withoutEditorChanges } from "../../shell/state";
 import { findWindow, type WindowSearch } from "../../workspace/announcements";
 import type { Call } from "../call";
-import { restrict, restrictionsInFiles, withoutWhatFlagsAllow, type Restrictions } from "./restrictions";
-import type { StandaloneSupervisor } from "./standalone";
+import { standaloneSettings, type CommandLine } from "../options/settings";
+import { StandaloneSupervisor } from "./standalone";
 import type { SupervisedServer, Supervisor } from "./supervisor";
 import { WindowSupervisor } from "./window";
-import { looksSecret } from "../../output";
-import { withoutEditorChanges } from "../../shell/state";
 
 const WITHOUT_WINDOW =
   "Until a window can be used, there is no panel, and a command that needs approval is asked about here or refused";
@@ -20,6 +24,7 @@ export class AnyWindowSupervisor implements Supervisor {
   readonly hasPanel = true;
   readonly settingsCanChange = true;
   readonly #window: WindowSupervisor;
+  readonly #standalone: StandaloneSupervisor;
   /** A card must not outlast the agent that asked. */
   readonly #inputEnded = new AbortController();
   /** The one that gave the latest settings. */
@@ -29,14 +34,14 @@ export class AnyWindowSupervisor implements Supervisor {
   /** What the model was last told about which window is used. */
   #lastNote?: string;
 
-  /** `ownFlags` are those of this server's flags that were given, which restrict the window's settings. */
   constructor(
-    private readonly standalone: StandaloneSupervisor,
-    private readonly cwd: string,
-    private readonly ownFlags: Restrictions,
+    private readonly commandLine: CommandLine,
+    logFile: string | undefined,
   ) {
-    this.#window = new WindowSupervisor(async () => (await findWindow(cwd)).socket, { withEnvironment: true });
-    this.#current = standalone;
+    const { values } = commandLine;
+    const findSocket = async (): Promise<string | undefined> => (await findWindow(values.cwd)).socket;
+    this.#window = new WindowSupervisor(findSocket, { withEnvironment: true }, [{ trust: "onlyRestricts", values }]);
+    this.#current = this.#standalone = new StandaloneSupervisor(this.#ownSettings(values), logFile);
   }
 
   get undo(): UndoService | undefined {
@@ -47,23 +52,22 @@ export class AnyWindowSupervisor implements Supervisor {
     const isWindows = (id: string): boolean => this.#byCommand.get(id) === this.#window;
     const runningCommands: SupervisedServer["runningCommands"] = () =>
       server.runningCommands().filter(({ decided }) => isWindows(decided.id));
-    this.standalone.attach(server);
+    this.#standalone.attach(server);
     this.#window.attach({ ...server, runningCommands });
   }
 
-  async settings(chat?: string, notes?: string[]): Promise<Settings> {
-    const search = await findWindow(this.cwd);
-    if (!search.socket) return this.#withoutWindow(search, notes);
+  async fetchSettings(chat?: string, notes?: string[]): Promise<Settings> {
+    const { cwd } = this.commandLine.values;
+    const search = await findWindow(cwd);
+    if (!search.socket) return this.#withoutWindow(search, chat, notes);
     try {
-      const { policy, ...settings } = await this.#window.settingsAt(search.socket, chat);
+      const settings = await this.#window.fetchSettingsAt(search.socket, chat, search.otherWindows);
       this.#current = this.#window;
       this.#noteOnce(search.message, notes);
-      const restricted = [this.ownFlags, ...search.otherPolicies].reduce(restrict, policy);
-      const setupCwd = settings.cwd === this.cwd ? undefined : settings.cwd;
-      const windowEnv = variablesToAdd(process.env, settings.windowEnv ?? {});
-      return { ...settings, cwd: this.cwd, setupCwd, windowEnv, policy: restricted };
+      const setupCwd = settings.cwd === cwd ? undefined : settings.cwd;
+      return { ...settings, cwd, setupCwd, windowEnv: variablesToAdd(process.env, settings.windowEnv ?? {}) };
     } catch (error) {
-      return this.#withoutWindow({ ...search, message: `${messageOf(error)}.` }, notes);
+      return this.#withoutWindow({ ...search, message: `${messageOf(error)}.` }, chat, notes);
     }
   }
 
@@ -75,7 +79,7 @@ export class AnyWindowSupervisor implements Supervisor {
     const supervisor = this.#byCommand.get(event.id) ?? this.#current;
     if (event.type === "decided" && event.verdict === "allow") this.#byCommand.set(event.id, supervisor);
     if (event.type === "ended") this.#byCommand.delete(event.id);
-    if (supervisor === this.#window) this.standalone.log(event);
+    if (supervisor === this.#window) this.#standalone.log(event);
     return supervisor.report(event);
   }
 
@@ -84,25 +88,34 @@ export class AnyWindowSupervisor implements Supervisor {
   }
 
   endInput(): void {
-    this.standalone.endInput();
+    this.#standalone.endInput();
     this.#inputEnded.abort();
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#window.close(), this.standalone.close()]);
+    await Promise.all([this.#window.close(), this.#standalone.close()]);
+  }
+
+  #ownSettings(values: CommandLine["values"]): Settings {
+    return standaloneSettings({ ...this.commandLine, values: { unlisted: "ask", ...values } });
   }
 
   /** Closing the editor must never allow more, so all that its window refused or asked about still holds. */
-  async #withoutWindow({ message, withoutWindow }: WindowSearch, notes?: string[]): Promise<Settings> {
-    this.#current = this.standalone;
+  async #withoutWindow({ message, withoutWindow }: WindowSearch, chat?: string, notes?: string[]): Promise<Settings> {
+    this.#current = this.#standalone;
     this.#noteOnce(`${message} ${WITHOUT_WINDOW}`, notes);
     // So that these commands are in the history when that window opens again.
-    if (withoutWindow.folders) this.standalone.undoFolders = withoutWindow.folders;
-    const own = await this.standalone.settings();
-    // What this server's flags allow did not count in the window, so it must not begin to count once that has closed.
-    const settings = withoutWindow.policies.length > 0 ? withoutWhatFlagsAllow(own) : own;
-    const restrictions = [this.ownFlags, ...restrictionsInFiles(this.cwd), ...withoutWindow.policies];
-    return { ...settings, policy: restrictions.reduce(restrict, settings.policy) };
+    if (withoutWindow.folders) this.#standalone.undoFolders = withoutWindow.folders;
+    const { values } = this.commandLine;
+    const restricting = [...settingsFilesAbove(values.cwd), ...withoutWindow.windows];
+    let own = await this.#standalone.fetchSettings(chat);
+    if (withoutWindow.windows.length > 0) {
+      // What the flags add to a list did not count in the window, so it must not begin to count once that has closed.
+      const withoutLists = { ...valuesWhere(values, (row) => !Array.isArray(row.default)), cwd: values.cwd };
+      own = withPermissions(this.#ownSettings(withoutLists), this.#standalone.permissionsOf(chat));
+      restricting.unshift({ trust: "onlyRestricts", values });
+    }
+    return merge(own, restricting, { liftsBan }).settings;
   }
 
   #noteOnce(note: string | undefined, notes?: string[]): void {
@@ -110,6 +123,14 @@ export class AnyWindowSupervisor implements Supervisor {
     this.#lastNote = note;
     if (note) notes.push(note);
   }
+}
+
+/** What `.vscode/settings.json` says, in `folder` and in each folder above it. */
+function settingsFilesAbove(folder: string): Layer[] {
+  const file = settingsFileOf(folder);
+  const reading = readSettingsAt(file, { origin: "workspace", patternProblem });
+  const here: Layer = { trust: "onlyRestricts", file, base: { folder, env: process.env }, ...reading };
+  return folder === dirname(folder) ? [here] : [here, ...settingsFilesAbove(dirname(folder))];
 }
 
 /** These say where a shell is, and mean nothing in another process. */

@@ -2,10 +2,10 @@
 import { appendFileSync } from "node:fs";
 import { messageOf } from "../../files/errors";
 import { LOG_VERSION, type Answer, type Event, type Question } from "../../protocol/events";
-import type { Settings } from "../../protocol/settings";
 import type { UndoService } from "../../protocol/undo";
-import { withAllowRules } from "../../protocol/verdict";
-import { stateFolders } from "../../files/own-folders";
+import type { Permission } from "../../protocol/verdict";
+import { withPermissions } from "../../settings/merge";
+import type { Settings } from "../../settings/table";
 import type { StandaloneWorkspace } from "../../workspace/standalone";
 import type { Call } from "../call";
 import { openLocalWorkspace, printProblem } from "../local-workspace";
@@ -19,8 +19,8 @@ export class StandaloneSupervisor implements Supervisor {
   /** The folders that Undo covers, the first of which names the history. It counts until the first command. */
   undoFolders: string[];
   readonly #inputEnded = new AbortController();
-  /** What the user has answered `always` for. */
-  readonly #allowedPatterns: string[] = [];
+  /** What the user has permitted in the client's forms: for one chat, or with none until the server ends. */
+  readonly #permitted: { chat?: string; permissions: Permission[] }[] = [];
   #server?: SupervisedServer;
   #workspace?: Promise<StandaloneWorkspace>;
 
@@ -29,8 +29,8 @@ export class StandaloneSupervisor implements Supervisor {
     private readonly fixedSettings: Settings,
     private readonly logFile?: string,
   ) {
-    this.undoFolders = fixedSettings.policy.workspace;
-    this.wantsEvents = !!logFile || !!fixedSettings.undo;
+    this.undoFolders = fixedSettings.workspace;
+    this.wantsEvents = !!logFile || fixedSettings.undo;
     if (!fixedSettings.undo) return;
     this.undo = {
       undoCoverage: async (request) => (await this.#openWorkspace()).undoCoverage(request),
@@ -44,11 +44,14 @@ export class StandaloneSupervisor implements Supervisor {
     this.#server = server;
   }
 
-  settings(): Promise<Settings> {
+  fetchSettings(chat?: string): Promise<Settings> {
     // Opening it starts the first snapshot, which the first command would otherwise wait for.
     if (this.undo) void this.#openWorkspace();
-    const policy = withAllowRules(this.fixedSettings.policy, this.#allowedPatterns);
-    return Promise.resolve({ ...this.fixedSettings, policy: { ...policy, ownFolders: stateFolders() } });
+    return Promise.resolve(withPermissions(this.fixedSettings, this.permissionsOf(chat)));
+  }
+
+  permissionsOf(chat: string | undefined): Permission[] {
+    return this.#permitted.flatMap((one) => (one.chat === undefined || one.chat === chat ? one.permissions : []));
   }
 
   async ask(question: Question, { elicit, signal }: Call): Promise<Answer> {
@@ -56,7 +59,12 @@ export class StandaloneSupervisor implements Supervisor {
     const ended = this.#inputEnded.signal;
     try {
       const answer = await elicit(question, AbortSignal.any([signal, ended]));
-      if (answer.decision === "run" && answer.serverRules) this.#allow(answer.serverRules);
+      if (answer.decision !== "permit") return answer;
+      this.#permitted.push({
+        chat: answer.scope === "chat" ? question.chat : undefined,
+        permissions: answer.permissions,
+      });
+      this.#server?.settingsChanged();
       return answer;
     } catch (error) {
       const why = ended.aborted ? "the input ended before an answer came" : `asking failed: ${messageOf(error)}`;
@@ -100,10 +108,5 @@ export class StandaloneSupervisor implements Supervisor {
 
   #openWorkspace(): Promise<StandaloneWorkspace> {
     return (this.#workspace ??= openLocalWorkspace(this.fixedSettings, this.undoFolders));
-  }
-
-  #allow(patterns: string[]): void {
-    this.#allowedPatterns.push(...patterns);
-    this.#server?.settingsChanged();
   }
 }

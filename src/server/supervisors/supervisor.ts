@@ -1,9 +1,9 @@
 // How a server reaches people: through the editor's window, or on its own.
 import { randomUUID } from "node:crypto";
-import type { Order, OutputPart, OutputRequest, Resume, RulesTrial } from "../../protocol/bridge";
+import type { Order, OutputPart, OutputRequest, PermissionTrial, Resume } from "../../protocol/bridge";
 import { ONLY_CHAT, type Answer, type Event, type Question } from "../../protocol/events";
-import type { Settings } from "../../protocol/settings";
 import type { UndoService } from "../../protocol/undo";
+import type { Settings } from "../../settings/table";
 import type { Call } from "../call";
 
 export interface Supervisor {
@@ -18,10 +18,10 @@ export interface Supervisor {
   /** Called once, before any other method. */
   attach(server: SupervisedServer): void;
   /**
-   * The settings at this moment, with the rules that the user gave for `chat` alone. It may add `notes` for the reply.
+   * The settings at this moment, with what the user has permitted for `chat` alone. It may add `notes` for the reply.
    * Rejects with a `NoWindowError` if the window that has them does not answer.
    */
-  settings(chat?: string, notes?: string[]): Promise<Settings>;
+  fetchSettings(chat?: string, notes?: string[]): Promise<Settings>;
   /** Aborting the call's signal withdraws the question. */
   ask(question: Question, call: Call): Promise<Answer>;
   /** Resolves to notes for the reply, and never rejects. */
@@ -37,7 +37,7 @@ export interface Supervisor {
 export interface SupervisedServer {
   carryOut(order: Order, showTerminal: (data: string) => void): Promise<void>;
   readOutput(request: OutputRequest): OutputPart;
-  tryRules(trial: RulesTrial): Promise<string | null>;
+  tryPermissions(trial: PermissionTrial): Promise<string | null>;
   settingsChanged(): void;
   runningCommands(): Resume[];
 }

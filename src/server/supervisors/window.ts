@@ -7,10 +7,13 @@ import type * as JsonRpc from "vscode-jsonrpc/node";
 import * as z from "zod";
 import { codeOf, messageOf } from "../../files/errors";
 import { isPrivateFolder } from "../../files/own-folders";
-import { Notes, Order, OutputRequest, RulesTrial, type SettingsRequest } from "../../protocol/bridge";
+import { liftsBan } from "../../policy";
+import { BRIDGE_VERSION, Notes, Order, OutputRequest, PermissionTrial } from "../../protocol/bridge";
+import type { SettingsRequest } from "../../protocol/bridge";
 import { Answer, type Event, type Question } from "../../protocol/events";
-import { Settings } from "../../protocol/settings";
 import { Coverage, UndoPreview, UndoResult, type UndoService } from "../../protocol/undo";
+import { merge, type Layer } from "../../settings/merge";
+import { Settings } from "../../settings/table";
 import type { Call } from "../call";
 import { NoWindowError, withUniqueChat, type SupervisedServer, type Supervisor } from "./supervisor";
 
@@ -36,29 +39,32 @@ export class WindowSupervisor implements Supervisor {
   #connecting?: Promise<WindowConnection>;
   /** So that jobs show in a reloaded window without waiting for the next command. */
   readonly #reconnect = setInterval(() => {
-    if (this.#server?.runningCommands().length) this.settings().catch(() => {});
+    if (this.#server?.runningCommands().length) this.fetchSettings().catch(() => {});
   }, RECONNECT_MS).unref();
 
-  /** `request` is sent with each request for the settings. */
+  /** `request` is sent with each request for the settings. `ownLayers` are this server's, which go on top of them. */
   constructor(
     private readonly findSocket: () => Promise<string | undefined>,
     private readonly request: Omit<SettingsRequest, "chat">,
+    private readonly ownLayers: Layer[],
   ) {}
 
   attach(server: SupervisedServer): void {
     this.#server = server;
   }
 
-  async settings(chat?: string): Promise<Settings> {
+  async fetchSettings(chat?: string): Promise<Settings> {
     const socket = await this.findSocket();
     if (!socket) throw new NoWindowError("no VS Code window with Bash MCP has this folder open");
-    return this.settingsAt(socket, chat);
+    return this.fetchSettingsAt(socket, chat);
   }
 
-  async settingsAt(socket: string, chat?: string): Promise<Settings> {
+  /** `otherLayers` go on top too. */
+  async fetchSettingsAt(socket: string, chat?: string, otherLayers: Layer[] = []): Promise<Settings> {
     try {
       await this.#connect(socket);
-      return Settings.parse(await this.#request("settings", { ...this.request, chat }, SETTINGS_MS));
+      const response = await this.#request("settings", { ...this.request, v: BRIDGE_VERSION, chat }, SETTINGS_MS);
+      return merge(Settings.parse(response), [...this.ownLayers, ...otherLayers], { liftsBan }).settings;
     } catch (error) {
       const cause = ["ENOENT", "ECONNREFUSED"].includes(codeOf(error) ?? "") ? "" : ` (${messageOf(error)})`;
       throw new NoWindowError(
@@ -81,7 +87,7 @@ export class WindowSupervisor implements Supervisor {
   }
 
   async report(event: Event): Promise<string[]> {
-    if (event.type === "output" || event.type === "decided") {
+    if (event.type === "output" || event.type === "decided" || event.type === "answered") {
       this.#connection?.notify("report", withUniqueChat(event));
       return [];
     }
@@ -193,7 +199,7 @@ export class WindowConnection {
       return server.carryOut(order, (data) => this.notify("terminal", { id: order.id, data }));
     });
     messages.onRequest("readOutput", (params: unknown) => server.readOutput(OutputRequest.parse(params)));
-    messages.onRequest("tryRules", (params: unknown) => server.tryRules(RulesTrial.parse(params)));
+    messages.onRequest("tryPermissions", (params: unknown) => server.tryPermissions(PermissionTrial.parse(params)));
     messages.onNotification("settingsChanged", () => server.settingsChanged());
     messages.listen();
   }

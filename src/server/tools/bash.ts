@@ -2,8 +2,8 @@
 import * as z from "zod";
 import { messageOf } from "../../files/errors";
 import type { Output, Pattern, TerminalOutput } from "../../output";
-import type { Settings } from "../../protocol/settings";
 import type { Judgement } from "../../protocol/verdict";
+import type { Settings } from "../../settings/table";
 import { JOB_COLUMNS, JOB_ROWS, startJob } from "../../shell/job";
 import type { CommandResult, Session } from "../../shell/session";
 import { SessionState } from "../../shell/session-state";
@@ -217,7 +217,7 @@ export const bash = defineTool({
     if (!args.command && !args.restart && !args.stop) throw new Error("bash needs a command, or restart or stop");
     if (args.until && !args.background) throw new Error("until needs background: true");
     if (args.restart || !runtime.sessions.has(call.chat)) runtime.forgetFailedSetup();
-    const session = runtime.sessions.of(call.chat);
+    const session = runtime.sessions.use(call.chat);
     return answer({ ...args, runtime, call, session, untilPattern: patternOf(args.until) });
   },
 });

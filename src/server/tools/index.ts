@@ -26,8 +26,8 @@ export function builtInTools(runtime: Runtime, names: string[]): ToolSet {
   let lastListed: string | undefined;
 
   const listTools = async (): ReturnType<ToolSet["list"]> => {
-    const settings = await supervisor.settings().catch(() => undefined);
-    const facts = { cwd: settings?.cwd ?? process.cwd(), sandbox: settings?.policy.unlisted === "sandbox" };
+    const settings = await supervisor.fetchSettings().catch(() => undefined);
+    const facts = { cwd: settings?.cwd ?? process.cwd(), sandbox: settings?.unlisted === "sandbox" };
     return offered.filter((tool) => tool !== undo || settings?.undo !== false).map((tool) => tool.listing(facts));
   };
   const onChange = (listener: () => void): void => {

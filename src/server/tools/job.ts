@@ -30,7 +30,7 @@ function typeInto(runtime: Runtime, call: Call, job: Command, input: string, unt
       terminalOf(job);
       const { cwd, decided } = job;
       const state =
-        runtime.sessions.of(decided.chat).state?.view(decided.sandbox ? "inside" : "outside") ??
+        runtime.sessions.use(decided.chat).state?.view(decided.sandbox ? "inside" : "outside") ??
         (await runtime.startingState(settings, notes));
       let bytesBefore = 0;
       return {

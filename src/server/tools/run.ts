@@ -1,6 +1,7 @@
 // The `run` tool: a command in a new shell. Its replies read as those of @sealgate/bash-mcp do.
 import * as z from "zod";
-import { shorten, type Excerpt, type Stream } from "../../output";
+import { shorten, type Excerpt } from "../../output";
+import type { Stream } from "../../shell/execution";
 import { startOneShot } from "../../shell/one-shot";
 import { freshView } from "../../shell/state";
 import type { Command } from "../commands/command";

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { cwdProblem } from "../../files/disk";
-import type { Settings } from "../../protocol/settings";
+import type { Settings } from "../../settings/table";
 import type { Call, Reply, ToolListing } from "../call";
 import type { Runtime } from "../runtime";
 

@@ -1,16 +1,16 @@
 // The `undo` tool. The workspace does the work; here an undo is judged, asked about and recorded like any command.
 import { homedir } from "node:os";
 import * as z from "zod";
-import { judgeUndo } from "../../policy";
 import { messageOf } from "../../files/errors";
-import type { Settings } from "../../protocol/settings";
+import { judgeUndo } from "../../policy";
 import type { UndoRequest, UndoService } from "../../protocol/undo";
+import type { Settings } from "../../settings/table";
+import type { Exit } from "../../shell/execution";
 import type { Call, Reply } from "../call";
 import { Command } from "../commands/command";
 import { outputBlocks, replyAbout } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
 import type { Runtime } from "../runtime";
-import type { Exit } from "../../shell/execution";
 import { defineTool } from "./tool";
 
 /** The tool's arguments that choose what to reverse. */
@@ -22,12 +22,12 @@ function undoServiceOf({ supervisor }: Runtime, settings: Settings): UndoService
 }
 
 function requestOf(runtime: Runtime, { chat }: Call, choice: Choice): UndoRequest {
-  return { ...choice, chat, cwd: runtime.sessions.of(chat).state?.cwd ?? runtime.cwd };
+  return { ...choice, chat, cwd: runtime.sessions.use(chat).state?.cwd ?? runtime.cwd };
 }
 
 /** The diff is stored as a command's output is, so that the output tool can read what the reply leaves out. */
 async function showDiff(runtime: Runtime, call: Call, choice: Choice): Promise<Reply> {
-  const service = undoServiceOf(runtime, await runtime.settings(call.chat));
+  const service = undoServiceOf(runtime, await runtime.refreshSettings(call.chat));
   const diff = await service.undoDiff(requestOf(runtime, call, choice));
   const output = runtime.store.create();
   output.write("stdout", Buffer.from(diff));
@@ -40,7 +40,7 @@ function reverse(runtime: Runtime, call: Call, choice: Choice): Promise<Reply> {
   return runCommand(runtime, call, {
     output,
     // After the chat's earlier commands, so that "the latest" is the one that the model means.
-    queue: runtime.sessions.of(call.chat).queue,
+    queue: runtime.sessions.use(call.chat).queue,
     async plan(settings) {
       const service = undoServiceOf(runtime, settings);
       const request = requestOf(runtime, call, choice);

@@ -115,7 +115,8 @@ export class Recorder {
   }
 
   forget(id: string): void {
-    if (this.running.delete(id)) removeRunning(this.store, id);
+    const wasRunning = this.running.delete(id);
+    if (wasRunning) removeRunning(this.store, id);
   }
 
   noteUserChanges(paths: string[]): void {

@@ -175,7 +175,8 @@ export class Watcher {
     try {
       if (!LOCAL_FILE_SYSTEMS.includes(fs.statfsSync(native(path)).type)) throw new Error("not a local file system");
       const handle = fs.watch(native(path), { encoding: "latin1", persistent: false }, (_, name) => {
-        if (++this.queuedEvents > this.limits.events) return;
+        this.queuedEvents++;
+        if (this.queuedEvents > this.limits.events) return;
         // An event for the folder itself comes with the folder's own name.
         this.reported.add(name && name !== basename(path) ? `${path}/${name}` : path);
       });

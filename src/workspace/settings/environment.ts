@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { statOf } from "../../files/disk";
 import type { SetupOffer } from "../../protocol/panel";
-import type { Environment } from "../../protocol/settings";
+import type { Environment } from "../../settings/table";
 
 type ProcessEnv = Record<string, string | undefined>;
 

@@ -1,19 +1,19 @@
 // A window's settings as they are now, the grants that wait to be accepted, and what the panel saves.
+import { createHash } from "node:crypto";
 import { join } from "node:path";
-import type { JSONPath } from "jsonc-parser";
+import * as z from "zod";
 import { messageOf } from "../../files/errors";
+import { readJson, writeJson } from "../../files/whole-files";
 import { patternProblem } from "../../policy";
 import type { GrantsCard, SetupOffer } from "../../protocol/panel";
-import { hostProblem, type ScriptSetting } from "../../protocol/settings";
-import type { RuleVerdict } from "../../protocol/verdict";
+import type { Rule } from "../../protocol/verdict";
+import { editFile, withSetting } from "../../settings/edit";
+import { grantOf, type Grant, type Merged } from "../../settings/merge";
+import { settingsFileOf } from "../../settings/read";
+import { SETTINGS, type Row, type SettingName, type Settings } from "../../settings/table";
 import { Emitter } from "../emitter";
-import { withSetting } from "./edit";
-import { findPythonEnvironment, isIsolated, offerFor } from "./environment";
-import { editFile, settingsFileOf } from "./files";
-import { fingerprint, grantOf, type Grant } from "./grants";
-import { folderHolding, readWorkspaceSources, windowFileOf, type SettingsHost } from "./host";
-import { merge, type Merged } from "./merge";
-import { StoredSet } from "./stored-set";
+import { findPythonEnvironment, isIsolated, offerFor, withPython } from "./environment";
+import { folderHolding, mergeWindowSettings, readWorkspaceSources, windowFileOf, type SettingsHost } from "./layers";
 
 export interface CurrentSettings extends Merged {
   /** The grants that have not been accepted. */
@@ -22,12 +22,39 @@ export interface CurrentSettings extends Merged {
   offers: SetupOffer[];
 }
 
-export type SaveScope = "workspace" | "user";
+/** An entry to add to a setting, or the whole value of one that is no list. */
+export type NewEntry = [name: SettingName, entry: unknown];
 
-/** One value to write. `path` is as `withSetting` takes it. */
-interface SettingChange {
-  path: JSONPath;
-  value: unknown;
+const STORED_VERSION = 1;
+const Versioned = z.looseObject({ v: z.literal(STORED_VERSION) });
+const Items = z.array(z.string());
+
+/** A set of strings in a small JSON file. It is read afresh each time, since another window may have written it. */
+export class StoredSet {
+  /** `field` is the name of the list in the file. */
+  constructor(
+    private readonly file: string,
+    private readonly field: string,
+  ) {}
+
+  /** A file that cannot be read is empty. */
+  read(): Set<string> {
+    return new Set(Items.safeParse(Versioned.safeParse(readJson(this.file)).data?.[this.field]).data);
+  }
+
+  write(items: Iterable<string>): void {
+    writeJson(this.file, { v: STORED_VERSION, [this.field]: [...new Set(items)] });
+  }
+
+  add(items: string[]): void {
+    this.write([...this.read(), ...items]);
+  }
+}
+
+/** What is stored of an accepted grant. It is a hash because a value of `env` may be a secret. */
+export function fingerprint(...grants: Grant[]): string {
+  const text = JSON.stringify(grants.map(({ file, setting, value }) => [file, setting, value]));
+  return createHash("sha256").update(text).digest("hex");
 }
 
 export class SettingsStore {
@@ -44,7 +71,7 @@ export class SettingsStore {
   ) {
     this.#accepted = new StoredSet(join(storage, "accepted.json"), "accepted");
     this.#answeredOffers = new StoredSet(join(storage, "setup-offers.json"), "answered");
-    this.#current = this.#read([]);
+    this.#current = this.#load([]);
   }
 
   /** The settings as they were last read. */
@@ -70,7 +97,7 @@ export class SettingsStore {
   /** Reads the settings again. Every command does so, and is never judged by rules that have since been changed. */
   refresh(): CurrentSettings {
     const before = this.#current;
-    this.#current = this.#read(before.grants);
+    this.#current = this.#load(before.grants);
     if (JSON.stringify(this.#current) !== JSON.stringify(before)) this.#changed.fire();
     return this.#current;
   }
@@ -84,22 +111,22 @@ export class SettingsStore {
     this.#changed.fire();
   }
 
-  /** In a multi-root window, workspace rules are saved in each folder that holds one of `directories`. */
-  async saveRules(patterns: string[], verdict: RuleVerdict, scope: SaveScope, ...directories: string[]): Promise<void> {
-    const { rules } = this.refresh().settings.policy;
-    for (const pattern of patterns) {
-      const denied = rules.some((rule) => rule.pattern === pattern && rule.verdict === "deny");
-      const problem = denied ? "a rule denies exactly that" : patternProblem(pattern);
-      if (problem) throw new Error(`${JSON.stringify(pattern)}: ${problem}`);
-    }
-    const changes = patterns.map((pattern) => ({ path: ["rules", pattern], value: verdict }));
-    if (scope === "user") return this.#saveForUser(changes);
-
+  /**
+   * Saves what the user has just asked for in the panel, so it needs no acceptance. Nothing is written if an entry is
+   * wrong. In a multi-root window, a workspace's rule goes to each folder that holds one of `directories`.
+   */
+  async save(entries: NewEntry[], scope: "workspace" | "user", directories: string[] = []): Promise<void> {
+    const { settings } = this.refresh();
+    for (const entry of entries) checkEntry(entry, settings);
+    if (scope === "user") return this.#saveForUser(entries);
     const { folders } = this.host.layout();
-    for (const file of new Set(directories.map((directory) => settingsFileOf(folderHolding(directory, folders))))) {
-      const grants = patterns.map((pattern) => grantOf(file, "rules", { [pattern]: verdict }));
-      this.#saveIn(file, changes, grants);
-    }
+    const ofFolders = directories.map((directory) => settingsFileOf(folderHolding(directory, folders)));
+    const filesFor = ([name]: NewEntry): string[] => (name === "rules" ? ofFolders : [this.#windowFile()]);
+    for (const file of new Set(entries.flatMap(filesFor)))
+      this.#saveIn(
+        file,
+        entries.filter((entry) => filesFor(entry).includes(file)),
+      );
   }
 
   /** Turns the sandbox on in the user's settings, and so for every workspace. */
@@ -111,37 +138,18 @@ export class SettingsStore {
         `${this.host.displayPath(file)} sets bashMcp.unlisted to "${values.unlisted}". Change that to "sandbox"`,
       );
     }
-    await this.#saveForUser([{ path: ["unlisted"], value: "sandbox" }]);
-    const { unlisted } = this.#current.settings.policy;
+    await this.#saveForUser([["unlisted", "sandbox"]]);
+    const { unlisted } = this.#current.settings;
     if (unlisted !== "sandbox") {
       throw new Error(`It is saved in your user settings, but other settings keep bashMcp.unlisted at "${unlisted}"`);
     }
   }
 
-  async saveHost(host: string, scope: SaveScope): Promise<void> {
-    const problem = hostProblem(host);
-    if (problem) throw new Error(`${JSON.stringify(host)}: ${problem}`);
-    if (scope === "user") await this.#saveForUser([{ path: ["hosts", 0], value: host }]);
-    else this.#addToList("hosts", host);
-  }
-
-  /** Adds an absolute path to the workspace's `folders`. */
-  saveFolder(path: string): void {
-    // The name comes from a command, and would be read back as another folder.
-    if (path.includes("${"))
-      throw new Error(`${JSON.stringify(path)}: a setting cannot name a folder with "\${" in it`);
-    this.#addToList("folders", path);
-  }
-
-  addScript(script: ScriptSetting): void {
-    this.#addToList("scripts", script);
-  }
-
   /** Saves the `setup` that is on offer. Any other text is ignored, as the offer may have changed since it was shown. */
   useSetup(setup: string): boolean {
-    if (!this.refresh().offers.some((offer) => offer.setup === setup)) return false;
-    const file = this.#windowFile();
-    this.#saveIn(file, [{ path: ["setup"], value: setup }], [grantOf(file, "setup", setup)]);
+    const { offers } = this.refresh();
+    if (!offers.some((offer) => offer.setup === setup)) return false;
+    this.#saveIn(this.#windowFile(), [["setup", setup]]);
     this.#answeredOffers.add([setup]);
     return true;
   }
@@ -152,7 +160,7 @@ export class SettingsStore {
     this.refresh();
   }
 
-  #read(earlierGrants: Grant[]): CurrentSettings {
+  #load(earlierGrants: Grant[]): CurrentSettings {
     const { host } = this;
     const accepted = this.#accepted.read();
     const isAccepted = (grant: Grant): boolean => accepted.has(fingerprint(grant));
@@ -160,7 +168,11 @@ export class SettingsStore {
     const python = findPythonEnvironment(host.selectedPython());
     const { ownFolders, processEnv } = host;
     const { folders } = host.layout();
-    const merged = merge({ user: host.readUser(), workspace, folders, ownFolders, processEnv, python, isAccepted });
+    const merged = mergeWindowSettings(
+      { user: host.readUser(), workspace, folders, ownFolders, processEnv },
+      isAccepted,
+    );
+    merged.settings.env = withPython(merged.settings.env, python, processEnv.PATH);
 
     const brokenFiles = workspace
       .filter(({ problems }) => problems.some(({ syntax }) => syntax))
@@ -199,25 +211,19 @@ export class SettingsStore {
     this.refresh();
   }
 
-  #addToList(setting: "hosts" | "folders" | "scripts", item: unknown): void {
-    const file = this.#windowFile();
-    this.#saveIn(file, [{ path: [setting, 0], value: item }], [grantOf(file, setting, item)]);
-  }
-
-  /** The user has just asked for these changes in the panel, so their `grants` are accepted with them. */
-  #saveIn(file: string, changes: SettingChange[], grants: Grant[]): void {
+  #saveIn(file: string, entries: NewEntry[]): void {
     try {
       if (this.host.hasUnsavedChanges(file)) throw new Error("it has unsaved changes");
-      editFile(file, (text) => withChanges(text, changes, file === this.host.layout().workspaceFile));
+      editFile(file, (text) => withEntries(text, entries, file === this.host.layout().workspaceFile));
     } catch (error) {
       throw new Error(`${this.host.displayPath(file)}: ${messageOf(error)}`);
     }
-    this.#accept(grants);
+    this.#accept(entries.map(([name, entry]) => grantOf({ file }, name, entry)));
   }
 
-  async #saveForUser(changes: SettingChange[]): Promise<void> {
+  async #saveForUser(entries: NewEntry[]): Promise<void> {
     try {
-      await this.host.editUserSettings((text) => withChanges(text, changes, false));
+      await this.host.editUserSettings((text) => withEntries(text, entries, false));
     } catch (error) {
       throw new Error(`User settings: ${messageOf(error)}`);
     }
@@ -231,6 +237,22 @@ export class SettingsStore {
   }
 }
 
-function withChanges(text: string, changes: SettingChange[], inWorkspaceFile: boolean): string {
-  return changes.reduce((changed, { path, value }) => withSetting(changed, path, value, inWorkspaceFile), text);
+function checkEntry([name, entry]: NewEntry, { rules }: Settings): void {
+  const row: Row = SETTINGS[name];
+  const rule = name === "rules" ? (entry as Rule) : undefined;
+  const isDenied = rules.some(({ pattern, verdict }) => pattern === rule?.pattern && verdict === "deny");
+  const text = rule?.pattern ?? (typeof entry === "string" ? entry : "");
+  // A path comes from a command, and would be read back as another one.
+  const unreadable =
+    row.resolve && text.includes("${") ? 'a setting cannot name a path with "${" in it' : row.problem?.(text);
+  const problem = isDenied ? "a rule denies exactly that" : rule ? patternProblem(text) : unreadable;
+  if (problem) throw new Error(`${JSON.stringify(text)}: ${problem}`);
+}
+
+function withEntries(text: string, entries: NewEntry[], inWorkspaceFile: boolean): string {
+  return entries.reduce((changed, [name, entry]) => {
+    if (name === "rules")
+      return withSetting(changed, [name, (entry as Rule).pattern], (entry as Rule).verdict, inWorkspaceFile);
+    return withSetting(changed, Array.isArray(SETTINGS[name].default) ? [name, 0] : [name], entry, inWorkspaceFile);
+  }, text);
 }

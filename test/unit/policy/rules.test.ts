@@ -122,18 +122,18 @@ describe("policy: rules", () => {
 
   it("asks about every command while a refusal cannot be read", () => check("ask", "ls", { deny: ["make 'a"] }));
 
-  it("allows nothing while the rules are in doubt", () =>
-    check("ask", "ls ¦ make", { allow: ["make"], doubt: "settings.json is broken" }));
+  it("allows nothing while a rule may be missing", () =>
+    check("ask", "ls ¦ make", { allow: ["make"], rulesProblem: "settings.json is broken" }));
 
   it("judges a script's tool by the rules alone", () => {
-    const { policy } = context({ allow: ["todo.sh"], deny: ["todo.sh wipe"] });
+    const { settings } = context({ allow: ["todo.sh"], deny: ["todo.sh wipe"] });
     const calls = [
       ["todo.sh", "add"],
       ["todo.sh", "wipe"],
       ["ls", "a"],
     ] as const;
     deepEqual(
-      calls.map(([file, tool]) => judgeScriptCall(file, tool, policy).verdict),
+      calls.map(([file, tool]) => judgeScriptCall(file, tool, settings).verdict),
       ["allow", "deny", "ask"],
     );
   });

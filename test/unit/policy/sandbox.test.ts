@@ -98,8 +98,8 @@ describe("policy: with the sandbox on", () => {
   });
 
   it("offers to add the folder of a path, but never the home folder", () => {
-    equal(judgeLine("touch ../beyond/new").reasons[0].folderToAdd, join(top, "beyond"));
-    equal(judgeLine("touch ~/new").reasons[0].folderToAdd, undefined);
+    deepEqual(judgeLine("touch ../beyond/new").reasons[0].settledBy, { kind: "folder", value: join(top, "beyond") });
+    equal(judgeLine("touch ~/new").reasons[0].settledBy, undefined);
   });
 
   it("asks as before where it does not work, and says where it would spare a question", () => {

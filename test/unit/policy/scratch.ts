@@ -3,27 +3,19 @@ import { deepEqual } from "node:assert/strict";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { type Context, type Disk, judge, type ShellView } from "../../../src/policy";
-import type { Policy } from "../../../src/protocol/verdict";
-
-const disk: Disk = {
-  kind(path) {
-    try {
-      const stats = fs.lstatSync(path, { throwIfNoEntry: false });
-      if (stats?.isFile()) return stats.mode & 0o111 ? "program" : "file";
-      return stats && (stats.isSymbolicLink() ? "link" : stats.isDirectory() ? "folder" : "other");
-    } catch {
-      return undefined;
-    }
-  },
-  readLink: (path) => fs.readlinkSync(path),
-  list: (folder) => fs.readdirSync(folder),
-};
+import { disk } from "../../../src/files/disk";
+import { type Context, judge, type ShellView } from "../../../src/policy";
+import { defaultSettings, type Settings } from "../../../src/settings/table";
 
 const FILES = `notes.md lib/one.js lib/deep/two.js .env.local tls.pem odd/--pre=x mirror/HEAD mirror/objects/o mirror/refs/r
   .vscode/tasks.json ../beyond/file ../home/file ../ours/state`;
 
-export type Setup = Partial<Policy> & { allow?: string[]; ask?: string[]; deny?: string[]; shell?: Partial<ShellView> };
+export type Setup = Partial<Settings> & {
+  allow?: string[];
+  ask?: string[];
+  deny?: string[];
+  shell?: Partial<ShellView>;
+};
 
 /** Call it in a `describe`. `exit` is a link that leads out of the workspace, and `plain` one to a secret. */
 export function scratch(parent = tmpdir(), moreFiles = "") {
@@ -41,15 +33,15 @@ export function scratch(parent = tmpdir(), moreFiles = "") {
   // A suite that is filtered out runs no hook.
   process.once("exit", () => fs.rmSync(top, { recursive: true, force: true }));
 
-  function context({ allow = [], ask = [], deny = [], shell, ...policy }: Setup = {}): Context {
+  function context({ allow = [], ask = [], deny = [], shell, ...settings }: Setup = {}): Context {
     const rules = Object.entries({ allow, ask, deny }).flatMap(([verdict, patterns]) =>
       patterns.map((pattern) => ({ pattern, verdict, origin: "user" })),
-    ) as Policy["rules"];
+    ) as Settings["rules"];
     const variables = new Map(Object.entries({ HOME: join(top, "home"), PATH: "/usr/bin:/bin" }));
-    const folders = { workspace: [root], windowFolders: [], ownFolders: [join(top, "ours")] };
+    const folders = { workspace: [root], ownFolders: [join(top, "ours")] };
     return {
       disk,
-      policy: { rules, unlisted: "ask", defaultBans: true, bans: [], ...folders, ...policy },
+      settings: { ...defaultSettings("editor"), rules, ...folders, ...settings },
       shell: { cwd: root, variables, functions: new Set(), options: new Set(), ...shell },
     };
   }

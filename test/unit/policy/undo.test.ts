@@ -1,6 +1,6 @@
 import { equal } from "node:assert/strict";
 import { join } from "node:path";
-import { judgeUndo } from "../../../src/policy";
+import { judgeUndo, PathTable, rowsOf } from "../../../src/policy";
 import { scratch, type Setup } from "./scratch";
 
 describe("policy: a call to the undo tool", () => {
@@ -16,7 +16,7 @@ describe("policy: a call to the undo tool", () => {
       equal(verdict(["notes.md"], { unlisted }), unlisted);
       equal(verdict([], { unlisted }), unlisted);
     }
-    equal(verdict(["notes.md"], { unlisted: "allow", doubt: "a settings file is broken" }), "ask");
+    equal(verdict(["notes.md"], { unlisted: "allow", rulesProblem: "a settings file is broken" }), "ask");
   });
 
   it("goes by the rules for writes", () => {
@@ -30,7 +30,10 @@ describe("policy: a call to the undo tool", () => {
     equal(verdict(["notes.md"], { unlisted }), "ask");
     equal(verdict(["notes.md", "exit", ".env.local"], { unlisted }, {}), "allow");
     equal(verdict(["notes.md", ".vscode/tasks.json"], { unlisted }, {}), "ask");
-    equal(verdict(["lib/one.js"], { unlisted }, { protectedPaths: [join(root, "lib")] }), "ask");
+    equal(
+      verdict(["lib/one.js"], { unlisted }, { paths: new PathTable(rowsOf("protected", [join(root, "lib")])) }),
+      "ask",
+    );
   });
 
   it("judges more paths than a line may name", () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { destinationOf, entryFor, isListed } from "../../../src/sandbox/hosts";
+import { destinationOf, entryFor, isListed } from "../../../src/settings/hosts";
 
 describe("the sandbox's hosts", () => {
   for (const [entry, covered, notCovered] of [

@@ -6,18 +6,19 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { PathTable, rowsOf } from "../../../src/policy";
 import { tempFolderParent } from "../../../src/shell/temp-folder";
 
 describe("the sandbox's profile for macOS", () => {
   const work = "/Users/me/it's [a] $(project)";
   const cache = "/Users/me/.cache/bash-mcp/sandbox/1/cache";
-  const access = {
-    writable: [work],
-    readable: [],
-    protected: [`${work}/.git`],
-    hidden: ["/Users/me/.ssh", "/Users/me/.cache/bash-mcp/sandbox"],
-    caches: [{ path: "/Users/me/.cache", replacement: cache }],
-  };
+  const hidden = ["/Users/me/.ssh", "/Users/me/.cache/bash-mcp/sandbox"];
+  const paths = new PathTable([
+    { path: work, reason: "workspace" },
+    { path: `${work}/.git`, reason: "protected" },
+    ...rowsOf("credentials", hidden),
+    { path: "/Users/me/.cache", reason: "cache", replacement: cache },
+  ]);
   let scratch, folders, backend, confinement, profile, command;
 
   /** Whether the last rule for `operation` that names the folder allows it, or undefined if none names it. */
@@ -31,7 +32,7 @@ describe("the sandbox's profile for macOS", () => {
   /** The words of the line that would run `program` inside. */
   function wordsFor(program, ...args) {
     const call = { program, args, cwd: "/", env: { PATH: "/usr/bin" } };
-    const line = backend.confine(access, "/usr/bin").wrap(call).args.at(-1);
+    const line = backend.confine(paths, "/usr/bin").wrap(call).args.at(-1);
     return execFileSync("/bin/sh", ["-c", `printf '%s\\0' ${line}`], { encoding: "utf8" })
       .split("\0")
       .slice(0, -1);
@@ -48,7 +49,7 @@ describe("the sandbox's profile for macOS", () => {
       filter: () => false,
       userEnv: () => ({ JAVA_TOOL_OPTIONS: "-Xmx1g" }),
     });
-    confinement = backend.confine(access, "/usr/bin");
+    confinement = backend.confine(paths, "/usr/bin");
     const words = wordsFor("/bin/echo", "it's $HOME", "`two`");
     [profile, command] = [words[words.indexOf("-p") + 1], words.at(-1)];
   });
@@ -101,7 +102,7 @@ describe("the sandbox's profile for macOS", () => {
 
   it("hides credentials and other workspaces' caches", () => {
     assert.deepEqual(
-      [...access.hidden, cache].map((folder) => allows("file-read*", folder)),
+      [...hidden, cache].map((folder) => allows("file-read*", folder)),
       [false, false, true],
     );
   });

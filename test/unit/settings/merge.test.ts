@@ -1,21 +1,26 @@
 import assert from "node:assert/strict";
-import { merge } from "../../../src/workspace/settings/merge";
+import { patternProblem } from "../../../src/policy";
+import { readSettingsFile } from "../../../src/settings/read";
+import { mergeWindowSettings } from "../../../src/workspace/settings/layers";
+
+const read = (values, origin = "workspace") =>
+  readSettingsFile(JSON.stringify({ bashMcp: values }), { origin, patternProblem });
 
 function merged({ user = {}, workspace = {}, accepted = false, more = {}, folders = [] }) {
-  return merge({
-    user: { file: "user", values: user, problems: [] },
-    workspace: [{ file: "/w/s.json", values: workspace, problems: [], ...more }, ...folders],
+  const sources = {
+    user: { file: "user", ...read(user, "user") },
+    workspace: [
+      { file: "/w/s.json", ...read(workspace), ...more },
+      ...folders.map((one) => ({ ...one, ...read(one.values) })),
+    ],
     folders: ["/w"],
     ownFolders: [],
     processEnv: { HOME: "/h", KEY: "k" },
-    isAccepted: () => accepted,
-  });
+  };
+  return mergeWindowSettings(sources, () => accepted);
 }
 
-const effect = (inputs) => {
-  const { settings, scripts } = merged(inputs);
-  return { settings, scripts };
-};
+const effect = (inputs) => merged(inputs).settings;
 
 describe("merging user and workspace settings", () => {
   for (const inputs of [
@@ -68,15 +73,15 @@ describe("merging user and workspace settings", () => {
   });
 
   it("keeps a user's deny beside a workspace's allow, and gives a folder's rules their folder", () => {
-    const folders = [{ file: "/b/s.json", folder: "/b", values: { rules: { b: "deny" }, mask: false }, problems: [] }];
+    const folders = [{ file: "/b/s.json", folder: "/b", values: { rules: { b: "deny" }, mask: false } }];
     const { settings } = merged({
       user: { rules: { a: "deny" } },
       workspace: { rules: { a: "allow" } },
       accepted: true,
       folders,
     });
-    assert.deepEqual(settings.policy.rules.map(Object.values), [
-      ["a", "deny", "user"],
+    assert.deepEqual(settings.rules.map(Object.values), [
+      ["a", "deny", "user", undefined],
       ["a", "allow", "workspace", undefined],
       ["b", "deny", "workspace", "/b"],
     ]);
@@ -86,39 +91,39 @@ describe("merging user and workspace settings", () => {
   it("fills in variables and paths, with env over the terminal's", () => {
     const workspace = { cwd: "sub", folders: ["~/x"], env: { A: "${workspaceFolder}:${env:KEY}:${env:NONE}$&" } };
     const { settings } = merged({ workspace, more: { terminalEnv: { A: "lost", B: null } }, accepted: true });
-    assert.deepEqual([settings.cwd, settings.policy.workspace], ["/w/sub", ["/w", "/w/sub", "/h/x"]]);
+    assert.deepEqual([settings.cwd, settings.workspace], ["/w/sub", ["/w", "/w/sub", "/h/x"]]);
     assert.deepEqual(settings.env, { A: "/w:k:$&", B: null });
   });
 
   it("holds back the user's allow rules while a workspace turns the sandbox off unaccepted", () => {
     const inputs = { user: { unlisted: "sandbox", rules: { a: "allow", b: "deny" } }, workspace: { unlisted: "ask" } };
-    const patterns = ({ settings }) => settings.policy.rules.map(({ pattern }) => pattern);
-    assert.deepEqual([patterns(merged(inputs)), merged(inputs).settings.policy.unlisted], [["b"], "ask"]);
+    const patterns = ({ settings }) => settings.rules.map(({ pattern }) => pattern);
+    assert.deepEqual([patterns(merged(inputs)), merged(inputs).settings.unlisted], [["b"], "ask"]);
     assert.deepEqual(patterns(merged({ ...inputs, accepted: true })), ["a", "b"]);
   });
 
   it("hides the paths of every file, each from its own folder", () => {
-    const folders = [{ file: "/b/s.json", folder: "/b", values: { hidden: ["keys"] }, problems: [] }];
+    const folders = [{ file: "/b/s.json", folder: "/b", values: { hidden: ["keys"] } }];
     const { settings } = merged({ user: { hidden: ["~/diary"] }, workspace: { hidden: ["${env:KEY}"] }, folders });
-    assert.deepEqual(settings.policy.hidden, ["/h/diary", "/w/k", "/b/keys"]);
+    assert.deepEqual(settings.hidden, ["/h/diary", "/w/k", "/b/keys"]);
   });
 
   for (const variable of ["${env:NONE}", "${home}"]) {
     it(`asks about everything while a hidden path holds ${variable}`, () => {
       const { settings } = merged({ workspace: { hidden: [`${variable}/keys`] } });
-      assert.ok(settings.policy.doubt.includes(`${variable} has no value`));
+      assert.ok(settings.rulesProblem.includes(`${variable} has no value`));
     });
   }
 
   it("names the settings files and the scripts, for the sandbox to protect", () => {
     const { settings } = merged({ user: { scripts: [{ path: "tools/a.sh" }] } });
-    assert.deepEqual(settings.policy.protectedFiles, ["/w/s.json", "/w/tools/a.sh"]);
+    assert.deepEqual(settings.protectedFiles, ["/w/s.json", "/w/tools/a.sh"]);
   });
 
-  it("doubts the rules only where a problem may hide one", () => {
-    const doubt = (hidesRules) =>
-      merged({ more: { problems: [{ text: "odd", line: 2, hidesRules }] } }).settings.policy.doubt;
-    assert.match(doubt(true), /s\.json, line 2: odd/);
-    assert.equal(doubt(false), undefined);
+  it("asks about everything only where a problem may hide one", () => {
+    const problem = (hidesRules) =>
+      merged({ more: { problems: [{ text: "odd", line: 2, hidesRules }] } }).settings.rulesProblem;
+    assert.match(problem(true), /s\.json, line 2: odd/);
+    assert.equal(problem(false), undefined);
   });
 });

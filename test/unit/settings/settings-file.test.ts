@@ -1,8 +1,16 @@
 import assert from "node:assert/strict";
 import { patternProblem } from "../../../src/policy";
-import { hiddenProblem, hostProblem, parseHost } from "../../../src/protocol/settings";
-import { readSettingsFile } from "../../../src/protocol/settings-file";
-import { offsetOfRules, withSetting } from "../../../src/workspace/settings/edit";
+import { offsetOfRules, withSetting } from "../../../src/settings/edit";
+import { hostProblem, parseHost } from "../../../src/settings/hosts";
+import { hiddenProblem } from "../../../src/settings/paths";
+import { readSettingsFile } from "../../../src/settings/read";
+
+/** With the rules as people write them. */
+function read(text) {
+  const { values, problems } = readSettingsFile(text, { origin: "user", patternProblem });
+  const rules = values.rules && Object.fromEntries(values.rules.map(({ pattern, verdict }) => [pattern, verdict]));
+  return { values: { ...values, ...(rules && { rules }) }, problems };
+}
 
 describe("reading a settings file", () => {
   const RULES = { rules: { "./gradlew test": "allow", "git push": "deny" } };
@@ -22,7 +30,7 @@ describe("reading a settings file", () => {
     ["an empty one", "", {}],
     ["one with only a comment", "// nothing yet\n", {}],
   ]) {
-    it(`takes ${name}`, () => assert.deepEqual(readSettingsFile(text, patternProblem), { values, problems: [] }));
+    it(`takes ${name}`, () => assert.deepEqual(read(text), { values, problems: [] }));
   }
 
   for (const [text, line, cause, hidesRules] of [
@@ -48,7 +56,7 @@ describe("reading a settings file", () => {
     ['{ "bashMcp.hide": ["~/diary"] }', 1, /"bashMcp\.hide" is not a setting/, true],
   ]) {
     it(`names the line and the cause in ${JSON.stringify(text)}`, () => {
-      const [problem] = readSettingsFile(text, patternProblem).problems;
+      const [problem] = read(text).problems;
       assert.deepEqual([problem.line, problem.hidesRules], [line, hidesRules]);
       assert.match(problem.text, cause);
     });
@@ -63,7 +71,7 @@ describe("reading a settings file", () => {
     for (const [section, name] of cases) {
       const key = `${section}.${name}`;
       for (const settings of [{ [key]: "deny" }, { [section]: { [name]: "deny" } }, { settings: { [key]: "deny" } }]) {
-        const { values, problems } = readSettingsFile(JSON.stringify(settings), patternProblem);
+        const { values, problems } = read(JSON.stringify(settings));
         assert.deepEqual([values, problems.map(({ hidesRules }) => hidesRules)], [{}, [true]], key);
         assert.ok(problems[0].text.startsWith(`"${section}`), problems[0].text);
       }
@@ -80,11 +88,11 @@ describe("reading a settings file", () => {
       mcp: { servers: { "bash-mcp": { env: {} } } },
       folders: [],
     };
-    assert.deepEqual(readSettingsFile(JSON.stringify(others), patternProblem), { values: {}, problems: [] });
+    assert.deepEqual(read(JSON.stringify(others)), { values: {}, problems: [] });
   });
 
   it("keeps the rules beside one that it cannot understand", () => {
-    assert.deepEqual(readSettingsFile('{ "bashMcp.rules": { "a": 1, "b": "deny" } }', patternProblem).values, {
+    assert.deepEqual(read('{ "bashMcp.rules": { "a": 1, "b": "deny" } }').values, {
       rules: { b: "deny" },
     });
   });
@@ -94,7 +102,7 @@ describe("the sandbox's settings", () => {
   it("keep the entries beside one that cannot be understood", () => {
     const text = '{ "bashMcp": { "hosts": ["*", "a.com"], "hidden": [3, "b"], "rules": { "gh": "outside" } } }';
     const values = { hosts: ["a.com"], hidden: ["b"], rules: { gh: "outside" } };
-    assert.deepEqual(readSettingsFile(text, patternProblem).values, values);
+    assert.deepEqual(read(text).values, values);
   });
 
   for (const [text, name, subdomains, port] of [

@@ -2,12 +2,14 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { fingerprint, grantOf } from "../../../src/workspace/settings/grants";
-import { StoredSet } from "../../../src/workspace/settings/stored-set";
+import { grantOf } from "../../../src/settings/merge";
+import { fingerprint, StoredSet } from "../../../src/workspace/settings/store";
 import { SETTINGS, useWindow } from "./window";
 
 const ALLOW_MAKE = { "bashMcp.rules": { make: "allow" } };
-const rulesOf = (store) => store.refresh().settings.policy.rules.map(({ pattern, verdict }) => `${verdict} ${pattern}`);
+const allow = (...patterns) => patterns.map((pattern) => ["rules", { pattern, verdict: "allow" }]);
+const saveFolder = (store, path) => store.save([["folders", path]], "workspace");
+const rulesOf = (store) => store.refresh().settings.rules.map(({ pattern, verdict }) => `${verdict} ${pattern}`);
 
 describe("accepting a workspace's settings", () => {
   const window = useWindow();
@@ -85,7 +87,7 @@ describe("accepting a workspace's settings", () => {
   it("asks about everything, and does not hang, when the file is a FIFO", () => {
     fs.mkdirSync(window.path("a/.vscode"), { recursive: true });
     execFileSync("mkfifo", [window.path(SETTINGS)]);
-    assert.match(window.open().current.settings.policy.doubt, /not a regular file/);
+    assert.match(window.open().current.settings.rulesProblem, /not a regular file/);
   });
 
   it("keeps a rule accepted when only the case of its verdict changes", () => {
@@ -96,7 +98,10 @@ describe("accepting a workspace's settings", () => {
 
   // The fixture is never edited: a new format gets a new one.
   it("opens accepted.json of version 1", () => {
-    const grant = grantOf("/project/.vscode/settings.json", "rules", { "npm test": "allow" });
+    const grant = grantOf({ file: "/project/.vscode/settings.json" }, "rules", {
+      pattern: "npm test",
+      verdict: "allow",
+    });
     const stored = new StoredSet(join(__dirname, "fixtures/accepted-v1.json"), "accepted");
     assert.deepEqual([...stored.read()], [fingerprint(grant)]);
   });
@@ -121,10 +126,10 @@ describe("saving from the panel", () => {
   it("accepts what it saves, and nothing else in the file", async () => {
     window.write(SETTINGS, ALLOW_MAKE);
     const store = window.open();
-    await store.saveRules(["npm test"], "allow", "workspace", window.path("a/src"));
-    for (const host of ["a.com", "a.com"]) await store.saveHost(host, "workspace");
-    store.saveFolder("/data");
-    const { hosts, workspace } = store.current.settings.policy;
+    await store.save(allow("npm test"), "workspace", [window.path("a/src")]);
+    for (const host of ["a.com", "a.com"]) await store.save([["hosts", host]], "workspace");
+    await saveFolder(store, "/data");
+    const { hosts, workspace } = store.current.settings;
     assert.deepEqual([rulesOf(store), hosts, workspace.at(-1)], [["allow npm test"], ["a.com"], "/data"]);
     assert.deepEqual(store.grantsCard.items, [{ file: SETTINGS, setting: "bashMcp.rules", value: '"make":"allow"' }]);
     assert.deepEqual(JSON.parse(window.read(SETTINGS))["bashMcp.hosts"], ["a.com"]);
@@ -133,14 +138,14 @@ describe("saving from the panel", () => {
   it("keeps the user's comments, and a deny that was added since the settings were read", async () => {
     const store = window.open();
     window.write("user.json", '{\n  "bashMcp.rules": {\n    // mine\n    "rm": "deny"\n  }\n}');
-    await store.saveRules(["make"], "allow", "user");
+    await store.save(allow("make"), "user");
     assert.deepEqual(rulesOf(store), ["allow make", "deny rm"]);
     assert.match(window.read("user.json"), /\/\/ mine/);
   });
 
   it("does not replace a deny that the editor has not read yet", async () => {
     const text = '{ "bashMcp.rules": { "make": "deny" } }';
-    const saving = window.open().saveRules(["make"], "allow", "user");
+    const saving = window.open().save(allow("make"), "user");
     window.write("user.json", text);
     await assert.rejects(saving, /denies "make"/);
     assert.equal(window.read("user.json"), text);
@@ -150,19 +155,19 @@ describe("saving from the panel", () => {
     window.multiRoot = true;
     const store = window.open();
     const foldersOf = (name) =>
-      store.current.settings.policy.rules.filter(({ pattern }) => pattern === name).map(({ folder }) => folder);
-    await store.saveRules(["second"], "allow", "workspace", window.path("b/src"));
-    await store.saveRules(["both"], "allow", "workspace", window.path("b"), window.path("beside"));
+      store.current.settings.rules.filter(({ pattern }) => pattern === name).map(({ folder }) => folder);
+    await store.save(allow("second"), "workspace", [window.path("b/src")]);
+    await store.save(allow("both"), "workspace", [window.path("b"), window.path("beside")]);
     assert.deepEqual([foldersOf("second"), foldersOf("both")], [[window.path("b")], ["a", "b"].map(window.path)]);
   });
 
   for (const [what, save, cause] of [
-    ["a broken pattern", (store) => store.saveRules(["ok", "'open"], "allow", "workspace", "/"), /'open/],
-    ["a pattern that is denied", (store) => store.saveRules(["rm"], "allow", "workspace", "/"), /denies/],
-    ["a URL as a host", (store) => store.saveHost("https://a.com", "workspace"), /no scheme/],
-    ["a folder that would be expanded", (store) => store.saveFolder("/${env:NONE}"), /cannot name/],
-    ["a file with unsaved changes", (store) => (window.unsaved.push(SETTINGS), store.saveFolder("/x")), /unsaved/],
-    ["a read-only file", (store) => (fs.chmodSync(window.path(SETTINGS), 0o444), store.saveFolder("/x")), /read-only/],
+    ["a broken pattern", (store) => store.save(allow("ok", "'open"), "workspace", ["/"]), /'open/],
+    ["a pattern that is denied", (store) => store.save(allow("rm"), "workspace", ["/"]), /denies/],
+    ["a URL as a host", (store) => store.save([["hosts", "https://a.com"]], "workspace"), /no scheme/],
+    ["a folder that would be expanded", (store) => saveFolder(store, "/${env:NONE}"), /cannot name/],
+    ["a file with unsaved changes", (store) => (window.unsaved.push(SETTINGS), saveFolder(store, "/x")), /unsaved/],
+    ["a read-only file", (store) => (fs.chmodSync(window.path(SETTINGS), 0o444), saveFolder(store, "/x")), /read-only/],
   ]) {
     it(`refuses ${what}, and writes nothing`, async () => {
       const text = '{ "bashMcp.rules": { "rm": "deny" } }';
@@ -180,6 +185,6 @@ describe("saving from the panel", () => {
     window.write(SETTINGS, {});
     await store.turnOnSandbox();
     assert.deepEqual(JSON.parse(window.read("user.json")), { "bashMcp.unlisted": "sandbox" });
-    assert.equal(store.current.settings.policy.unlisted, "sandbox");
+    assert.equal(store.current.settings.unlisted, "sandbox");
   });
 });

@@ -3,7 +3,9 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
-import { editFile, readSettingsAt } from "../../../src/workspace/settings/files";
+import { patternProblem } from "../../../src/policy";
+import { editFile } from "../../../src/settings/edit";
+import { readSettingsAt } from "../../../src/settings/read";
 import { SettingsStore } from "../../../src/workspace/settings/store";
 
 export const SETTINGS = "a/.vscode/settings.json";
@@ -31,7 +33,10 @@ export function useWindow() {
           multiRoot
             ? { folders: [path("a"), path("b")], multiRoot, workspaceFile: path("both.code-workspace") }
             : { folders: [path("a")], multiRoot },
-        readUser: () => ({ file: "User settings", ...readSettingsAt(path("user.json")) }),
+        readUser: () => ({
+          file: "User settings",
+          ...readSettingsAt(path("user.json"), { origin: "user", patternProblem }),
+        }),
         readUnsavedWorkspace: () => assert.fail("this workspace has a file"),
         workspaceTerminalEnv: () => undefined,
         selectedPython: () => window.python,

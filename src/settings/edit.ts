@@ -1,7 +1,8 @@
 // Changes to the text of a settings file that keep its comments. VS Code's own `update` drops those among the rules.
+import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { applyEdits, findNodeAtLocation, modify, parseTree, type JSONPath, type Node } from "jsonc-parser";
-import { normalizeChoice } from "../../protocol/settings";
-import { readSettingsFile } from "../../protocol/settings-file";
+import { replaceFile } from "../files/whole-files";
+import { normalizeChoice, readSettingsBytes, readSettingsFile } from "./read";
 
 const BOM = "\uFEFF";
 
@@ -22,7 +23,9 @@ function locate(root: Node | undefined, [setting, ...rest]: JSONPath, inWorkspac
 export function withSetting(whole: string, path: JSONPath, value: unknown, inWorkspaceFile: boolean): string {
   const bom = whole.startsWith(BOM) ? BOM : "";
   let text = whole.slice(bom.length);
-  const broken = readSettingsFile(text, () => undefined).problems.find(({ syntax }) => syntax);
+  const broken = readSettingsFile(text, { origin: "workspace", patternProblem: () => undefined }).problems.find(
+    ({ syntax }) => syntax,
+  );
   if (broken) throw new Error(`line ${broken.line} is ${broken.text}`);
 
   const eol = text.includes("\r\n") ? "\r\n" : "\n";
@@ -56,4 +59,19 @@ export function offsetOfRules(text: string, inWorkspaceFile: boolean, pattern?: 
   const rules = root && findNodeAtLocation(root, locate(root, ["rules"], inWorkspaceFile));
   const rule = rules && pattern !== undefined ? findNodeAtLocation(rules, [pattern]) : undefined;
   return (rule ?? rules)?.parent?.offset;
+}
+
+/** Keeps a byte order mark. Throws on another encoding than UTF-8, since that file would be written back damaged. */
+export function decodeForEditing(bytes: Uint8Array): string {
+  return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+}
+
+/** Replaces a file's text by what `change` makes of it. A file that is not there starts empty. */
+export function editFile(file: string, change: (text: string) => string): void {
+  if (existsSync(file)) {
+    // Root passes the check of access whatever the mode is.
+    if (!(statSync(file).mode & 0o222)) throw new Error("it is read-only");
+    accessSync(file, constants.W_OK);
+  }
+  replaceFile(file, change(decodeForEditing(readSettingsBytes(file))));
 }

@@ -1,8 +1,7 @@
 // Which keys of a settings file were meant for us, though they name no setting. Such a key may hold a `deny`.
-import { Values } from "./settings";
+import { SECTION, WRITTEN_SETTINGS } from "./table";
 
-export const SECTION = "bashMcp";
-const KEYS = Object.keys(Values.shape).map((name) => `${SECTION}.${name}`);
+const KEYS = WRITTEN_SETTINGS.map((name) => `${SECTION}.${name}`);
 /** Our section, or the package's name, in any case and with any punctuation. `bashMcpTools.` is another extension's. */
 const OUR_SECTION = /^[\W_]*(vscode[\W_]*)?bash[\W_]*mcp\s*(\.|$)/i;
 
