@@ -162,7 +162,7 @@ class Merger {
         const value = name === "rules" ? { ...(written as Rule), folder } : written;
         return { written, value: base && row.resolve ? row.resolve(value, base) : value };
       } catch (error) {
-        const text = `${SECTION}.${name} cannot hold ${JSON.stringify(written)}: ${messageOf(error)}`;
+        const text = `${SECTION}.${name} ${JSON.stringify(written)}: ${messageOf(error)}`;
         this.addProblem(layer, { text, hidesRules: !!row.canRestrict });
         return [];
       }

@@ -43,7 +43,7 @@ export function readSetting(reading: Reading, name: SettingName, value: unknown,
   const addProblem = (text: string, entry?: string | number): void =>
     void reading.problems.push({ text: `${label} ${text}`, line: lineOf?.(entry), hidesRules: !!row.canRestrict });
   const addEntry = (key: string | number, shown: unknown, entry: unknown, problem: string | undefined): void => {
-    if (problem) addProblem(`cannot hold ${shortJson(shown)}: ${problem}`, key);
+    if (problem) addProblem(`${shortJson(shown)}: ${problem}`, key);
     else ((values[name] ??= []) as unknown[]).push(entry);
   };
 

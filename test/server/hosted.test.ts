@@ -146,7 +146,7 @@ describe("a hosted script", () => {
     useWindows((made) => (scratch = made));
     beforeEach(async () => {
       window = await scratch.window({ folders: [box.dir] });
-      window.settings.unlisted = "allow";
+      Object.assign(window.settings, { unlisted: "allow", scripts: [{ path: box.path("t/shop.sh") }] });
     });
     const BROKEN = SCRIPT.replace("tool_no() {", "tool_no() { if");
     const notice = () => [...window.problems.values()].join("");

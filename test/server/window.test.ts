@@ -1,6 +1,6 @@
 // The built server against a real workspace on a real socket. The test plays the user, so no editor is needed.
 import assert from "node:assert/strict";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { GRACE_MS } from "../../src/server/commands/late-replies";
 import { limitsOf } from "../../src/server/options/limits";
@@ -73,6 +73,32 @@ describe("a server and a window", () => {
         (await Promise.all(replies)).map(({ exitCode }) => exitCode),
         [0, 0],
       );
+    });
+
+    it("adds a folder, and records on the command's row what was permitted", async () => {
+      // No folder under /tmp is offered.
+      const folder = realpathSync(mkdtempSync("/var/tmp/beside-"));
+      scratch.open.push({ close: () => rmSync(folder, { recursive: true }) });
+      writeFileSync(join(folder, "note"), "text");
+      const reply = server.bash(`cat ${folder}/note`);
+      const { id, offers } = await card(window, `cat ${folder}/note`);
+      const permissions = offers.filter(({ kind }) => kind === "folder");
+      assert.deepEqual(permissions, [{ kind: "folder", value: folder }]);
+      await window.workspace.questions.permit(id, permissions, "workspace", () =>
+        window.settings.workspace.push(folder),
+      );
+      assert.equal((await reply).text, "text");
+      const { decided, answers } = await window.row(id, ({ ended }) => ended);
+      assert.deepEqual([decided.by, answers[0].permissions, answers[0].scope], ["user", permissions, "workspace"]);
+    });
+
+    it("runs the command once if its rule cannot be saved", async () => {
+      for (const line of ["mkdir a", "mkdir b"]) {
+        const reply = server.bash(line);
+        const { id, offers } = await card(window, line);
+        await window.workspace.questions.permit(id, offers, "user", () => Promise.reject(new Error("it is read-only")));
+        assert.equal((await reply).exitCode, 0);
+      }
     });
 
     it("shows a process left behind & as a job, which the user can stop", async () => {
@@ -178,6 +204,40 @@ describe("a server and a window", () => {
     it("asks about everything while the settings file has a syntax error", async () => {
       box.write(".vscode/settings.json", '{ "bashMcp.rules": { "ls" "deny" } }');
       assert.equal((await (await connect(["--window"])).bash("ls")).status, "denied");
+    });
+
+    it("asks about everything, and says why, while a hidden path has a variable with no value", async () => {
+      box.write(".vscode/settings.json", '{ "bashMcp.hidden": ["${env:UNSET}/keys"] }');
+      const { status, text } = await (await connect(["--window"])).bash("ls");
+      assert.deepEqual([status, /settings\.json: .*\$\{env:UNSET\} has no value/.test(text)], ["denied", true], text);
+    });
+
+    it("offers a rule only for the chat, where it holds, if its flags turn the window's sandbox off", async () => {
+      const window = await openWindow();
+      window.settings.unlisted = "sandbox";
+      addRule(window, "mkdir", "allow");
+      const server = await connect(["--window", "--unlisted", "ask"]);
+      const reply = server.bash("mkdir a");
+      const { id, offers, noRulesIn } = await card(window, "mkdir a");
+      assert.deepEqual(noRulesIn, ["workspace", "user"]);
+      await window.workspace.questions.permit(id, offers, "chat", assert.fail);
+      assert.deepEqual([(await reply).exitCode, (await server.bash("mkdir b")).exitCode], [0, 0]);
+    });
+
+    it("keeps the refusals of a closed window that an earlier release announced", async () => {
+      const stored = readFileSync(join(__dirname, "fixtures/announcement-v2.json"), "utf8");
+      const announce = (text) => {
+        const folder = join(scratch.home, ".local/state/bash-mcp/windows");
+        mkdirSync(folder, { recursive: true, mode: 0o700 });
+        writeFileSync(join(folder, "w1.json"), text.replaceAll("/project", box.dir));
+      };
+      announce(stored);
+      box.write("token", "a-long-secret-value");
+      const server = await connect(["--window", "--no-mask"], { env: { API_TOKEN: "a-long-secret-value" } });
+      assert.match(await server.say("wc token"), /deny rule "wc"/);
+      assert.equal(await server.say("cat token"), "[masked: API_TOKEN]");
+      announce(stored.replace('"bans":[]', '"bans":[],"doubt":"a file is broken"'));
+      assert.match(await server.say("cat token"), /^Denied.*a file is broken/);
     });
 
     it("says that a window is of another version, and uses none of its rules", async () => {

@@ -8,7 +8,6 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { buildSync } from "esbuild";
 import * as rpc from "vscode-jsonrpc/node";
 import { BRIDGE_VERSION } from "../../src/protocol/bridge";
 import { defaultSettings } from "../../src/settings/table";
@@ -17,16 +16,7 @@ import { storageOf } from "../../src/files/own-folders";
 import { Servers } from "../../src/workspace/servers";
 import { Workspace } from "../../src/workspace/workspace";
 
-const top = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "ws-")));
-process.on("exit", () => fs.rmSync(top, { recursive: true, force: true }));
-
-export const undoWorker = join(top, "undo-worker.js");
-buildSync({
-  entryPoints: [join(__dirname, "../../src/undo/worker.ts")],
-  outfile: undoWorker,
-  bundle: true,
-  platform: "node",
-});
+export const undoWorker = join(__dirname, "../../dist/undo-worker.js");
 
 /** Resolves to the first truthy value of `check`. */
 export async function until(check) {
@@ -159,7 +149,7 @@ export class TestWindow {
 }
 
 class Scratch {
-  top = fs.mkdtempSync(join(top, "c"));
+  top = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "ws-")));
   folder = join(this.top, "project");
   home = join(this.top, "home");
   socket = join(this.top, "s/fixed");
@@ -195,6 +185,7 @@ export function useScratch(take) {
   });
   afterEach(async () => {
     for (const one of scratch.open) await one.close();
+    fs.rmSync(scratch.top, { recursive: true, force: true, maxRetries: 5 });
     for (const [name, value] of Object.entries({ HOME, XDG_STATE_HOME })) {
       if (value === undefined) delete process.env[name];
       else process.env[name] = value;
