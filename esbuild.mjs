@@ -1,10 +1,12 @@
 // Builds dist/. With --debug the bundles stay readable and have source maps.
-import { chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { resolve } from "node:path";
 import { build } from "esbuild";
 import ts from "typescript";
 import { lazyEntryPoints, lazyLibrariesPlugin } from "./scripts/build/lazy-libraries.mjs";
 import { writeNotices } from "./scripts/build/notices.mjs";
+import { buildSplit } from "./scripts/build/split.mjs";
 import { copyPtyBinaries } from "./scripts/build/pty.mjs";
 
 const debug = process.argv.includes("--debug");
@@ -34,7 +36,7 @@ const results = await Promise.all([
       ...lazyEntryPoints,
     },
   }),
-  build({ ...forNode, entryPoints: { server: "src/server/main.ts" }, banner: { js: "#!/usr/bin/env node" } }),
+  buildSplit({ ...forNode, entryPoints: { server: "src/server/main.ts" } }),
   build({
     ...shared,
     entryPoints: { webview: "src/webview/main.tsx" },
@@ -42,6 +44,12 @@ const results = await Promise.all([
     loader: { ".ttf": "file" },
   }),
 ]);
+
+// The parts of the server have hashes in their names, so those of earlier builds would pile up.
+const built = results.flatMap(({ metafile }) => Object.keys(metafile.outputs).map((path) => resolve(path)));
+for (const name of readdirSync("dist").filter((name) => name.startsWith("server-"))) {
+  if (!built.includes(resolve("dist", name))) rmSync(resolve("dist", name));
+}
 
 const library = readFileSync("src/server/library.ts", "utf8");
 writeFileSync(

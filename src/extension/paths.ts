@@ -2,7 +2,8 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { shortHash, storageOf } from "../files/own-folders";
+import { shortHash } from "../files/hashes";
+import { storageOf } from "../workspace/workspace";
 
 export interface WindowPaths {
   /** The same each time this workspace loads. */

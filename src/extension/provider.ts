@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { parse } from "node:path";
 import * as vscode from "vscode";
 import { version } from "../../package.json";
-import { shortHash } from "../files/own-folders";
+import { shortHash } from "../files/hashes";
 import { replaceFile } from "../files/whole-files";
 import type { Servers } from "../workspace/servers";
 import { folderPaths, type WindowPaths } from "./paths";

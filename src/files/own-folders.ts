@@ -1,9 +1,8 @@
 // Where Bash MCP keeps what outlives a process. Windows, servers and the command line all use these folders.
-import { createHash } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
-import { entryAt, realPath } from "./disk";
+import { isAbsolute, join } from "node:path";
+import { entryAt } from "./disk";
 
 const defaultStateFolder = (): string => join(homedir(), ".local/state/bash-mcp");
 
@@ -34,11 +33,3 @@ export function makePrivateFolder(folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (!isPrivateFolder(folder)) throw new Error(`${folder} is open to other users`);
 }
-
-/** The folder for a workspace's history and undo records. `workspace` is its folder, or its `.code-workspace` file. */
-export function storageOf(workspace: string): string {
-  return join(stateFolder(), "workspaces", shortHash(realPath(resolve(workspace))));
-}
-
-/** A file name that stands for `text`. Stored folders have such names, so it must not change. */
-export const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);

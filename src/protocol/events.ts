@@ -143,8 +143,3 @@ export const Event = z.discriminatedUnion("type", [
   Ended,
 ]);
 export type Event = z.infer<typeof Event>;
-
-/** The chat of a client that names none. A server gives a workspace a name that is unique to that server instead. */
-export const ONLY_CHAT = "default";
-
-export const LOG_VERSION = 1;

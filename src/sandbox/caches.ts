@@ -6,7 +6,7 @@ import { isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
 import { entriesOf, entryAt, existingRealPath, realPath } from "../files/disk";
 import { attempt } from "../files/errors";
-import { shortHash } from "../files/own-folders";
+import { shortHash } from "../files/hashes";
 import { isWithin } from "../files/path-names";
 import { findProgram } from "../files/programs";
 import { DOWNLOAD_CACHES, type PathRow } from "../policy";

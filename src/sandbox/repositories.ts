@@ -1,11 +1,11 @@
 // Where a git repository keeps what must stay read-only (its history, configuration and hooks), and in which repositories
 // git may therefore run outside the sandbox unasked.
 import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { entryAt, existingRealPath, realPath } from "../files/disk";
+import { sha256 } from "../files/hashes";
 import { isWithin, isWithinAny, parentsOf } from "../files/path-names";
 
 const MAX_POINTER_BYTES = 8192;
@@ -182,6 +182,6 @@ export class RepositoryTrust {
   }
 
   #recordOf(dotGit: string): string {
-    return join(this.records, createHash("sha256").update(dotGit).digest("hex"));
+    return join(this.records, sha256(dotGit));
   }
 }

@@ -1,6 +1,9 @@
 // One call of a tool and its reply, with nothing of the protocol that carries them.
 import type { Answer, Question, Status } from "../protocol/events";
 
+/** The chat of a client that names none. A server gives a workspace a name that is unique to that server instead. */
+export const ONLY_CHAT = "default";
+
 export interface Call {
   chat: string;
   /** The name that the client gave itself. Untrusted text. */

@@ -1,13 +1,12 @@
 // The package's exports. Its types name nothing else of ours, or of the SDK's, so its declaration file stands alone.
 import { constants } from "node:os";
-import { ONLY_CHAT } from "../protocol/events";
 import { defaultSettings, MAX_DELAY_MS } from "../settings/table";
 import type { Exit } from "../shell/execution";
 import { Launcher } from "../shell/launcher";
 import { Session } from "../shell/session";
 import { SessionState } from "../shell/session-state";
 import { freshState } from "../shell/state";
-import { toolResult, type ToolSet } from "./call";
+import { ONLY_CHAT, toolResult, type ToolSet } from "./call";
 import { Endpoint, replyTo } from "./mcp/endpoint";
 import { limitsOf } from "./options/limits";
 import { readCommandLine, standaloneSettings } from "./options/settings";
@@ -173,7 +172,7 @@ export class BashServer {
   }
 
   connect(transport: BashTransport): Promise<void> {
-    return this.#endpoint.connect(transport);
+    return this.#endpoint.connect(transport as Parameters<Endpoint["connect"]>[0]);
   }
 
   /** Closes the transport, and ends every shell and job. */

@@ -1,43 +1,20 @@
-// The `bash-mcp` program.
-import { version } from "../../package.json";
+#!/usr/bin/env node
+// The `bash-mcp` program. It is kept tiny, because Node's compile cache serves only the files that are loaded after it.
+import Module from "node:module";
+import { join } from "node:path";
 import { messageOf } from "../files/errors";
-import type { DoctorReport } from "../protocol/bridge";
-import type { Settings } from "../settings/table";
-import { check } from "./check";
-import { printHistory, revertCommand } from "./local-workspace";
-import { parseFlags, usage } from "./options/flags";
-import { readCommandLine, standaloneSettings } from "./options/settings";
-import { serve } from "./serve";
+import { stateFolder } from "../files/own-folders";
 
-/** Resolves to the exit code. */
-async function main(): Promise<number> {
-  const { flags, bans } = parseFlags(process.argv.slice(2));
-  if (flags.help || flags.version) {
-    process.stdout.write(flags.help ? usage() : `${version}\n`);
-    return 0;
-  }
-  if (flags.check !== undefined && flags.window) {
-    throw new Error("--check does not go with --window. To judge by a workspace's rules, give its file to --settings");
-  }
-  const settings = (): Settings => standaloneSettings(readCommandLine(flags, bans));
-  if (flags.check !== undefined) return check(flags.check, settings());
-  if (flags.revert !== undefined) return revertCommand(settings(), flags.revert);
-  if (flags.history) return printHistory(settings());
-  if (flags.doctor) {
-    const { works, text, problem } = await (await import("../sandbox")).doctor(settings());
-    process.stdout.write(`${text.trimEnd()}\n`);
-    if (process.send) await new Promise((sent) => process.send?.({ text, problem } satisfies DoctorReport, sent));
-    return works ? 0 : 1;
-  }
-  await serve(flags, bans);
-  return 0;
-}
+// Node 22 and later have it. Its usual place is in /tmp, where a sandboxed command could plant code.
+(Module as { enableCompileCache?: (folder: string) => unknown }).enableCompileCache?.(join(stateFolder(), "compiled"));
 
 // A client that has gone must not turn a warning into a crash.
 process.stderr.on("error", () => {});
-main().then(
-  (exitCode) => process.stdout.write("", () => process.exit(exitCode)),
-  (error) => {
-    process.stderr.write(`bash-mcp: ${messageOf(error)}\nSee bash-mcp --help.\n`, () => process.exit(2));
-  },
-);
+import("./command-line")
+  .then(({ runCommandLine }) => runCommandLine(process.argv.slice(2)))
+  .then(
+    (exitCode) => process.stdout.write("", () => process.exit(exitCode)),
+    (error) => {
+      process.stderr.write(`bash-mcp: ${messageOf(error)}\nSee bash-mcp --help.\n`, () => process.exit(2));
+    },
+  );

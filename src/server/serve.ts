@@ -8,20 +8,20 @@ import { checkedFile, logFileOf, splitAtCommas, type Flags } from "./options/fla
 import { limitsOf, type ServerMode } from "./options/limits";
 import { readCommandLine, standaloneSettings, variableLayers } from "./options/settings";
 import { Runtime } from "./runtime";
-import { HostedScript } from "./scripts/hosted";
-import { AnyWindowSupervisor } from "./supervisors/any-window";
 import { StandaloneSupervisor } from "./supervisors/standalone";
 import type { Supervisor } from "./supervisors/supervisor";
-import { WindowSupervisor } from "./supervisors/window";
 import { ALL_TOOLS, builtInTools, SESSION_TOOLS } from "./tools";
 
-function supervisorOf(mode: ServerMode, flags: Flags, bans: string[]): Supervisor {
+async function supervisorOf(mode: ServerMode, flags: Flags, bans: string[]): Promise<Supervisor> {
   const { socket, script } = flags;
-  if (mode === "editor")
+  if (mode === "editor") {
+    const { WindowSupervisor } = await import("./supervisors/window");
     return new WindowSupervisor(() => Promise.resolve(socket), { script }, variableLayers("onlyPrograms"));
+  }
   if (mode === "standalone")
     return new StandaloneSupervisor(standaloneSettings(readCommandLine(flags, bans)), logFileOf(flags));
   if (script !== undefined) throw new Error("--window does not go with --script. List the script in bashMcp.scripts");
+  const { AnyWindowSupervisor } = await import("./supervisors/any-window");
   return new AnyWindowSupervisor(readCommandLine(flags, bans), logFileOf(flags));
 }
 
@@ -40,6 +40,7 @@ async function toolsOf(mode: ServerMode, flags: Flags, runtime: Runtime): Promis
   }
   const script = checkedFile("--script", flags.script);
   if (flags.tools !== undefined) throw new Error("--tools chooses among our own tools, and does not go with --script");
+  const { HostedScript } = await import("./scripts/hosted");
   const hosted = new HostedScript(runtime, script);
   await hosted.start();
   return hosted;
@@ -48,7 +49,7 @@ async function toolsOf(mode: ServerMode, flags: Flags, runtime: Runtime): Promis
 /** Resolves when the input has ended or a signal has come, and all that the server started has been ended. */
 export async function serve(flags: Flags, bans: string[]): Promise<void> {
   const mode = flags.socket ? "editor" : flags.window ? "window" : "standalone";
-  const supervisor = supervisorOf(mode, flags, bans);
+  const supervisor = await supervisorOf(mode, flags, bans);
   const runtime = new Runtime(supervisor, limitsOf(mode));
   // A fault in one command's bookkeeping must not cost every chat its shell and jobs.
   process.on("unhandledRejection", (error) => supervisor.problem(runtime.mask.apply(messageOf(error))));

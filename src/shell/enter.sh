@@ -2,16 +2,16 @@
 # Changes to the directory $1 without changing where `cd -` leads.
 # With "/." as $2, OLDPWD gets that suffix until the next call. Any `cd` removes it, which is how the server learns of a
 # `cd` to the directory that the shell is already in.
-# If it fails, __bash_mcp_refused is "!", which prologue.sh reports.
-__bash_mcp_enter() {
-  __bash_mcp_refused=()
+# If it fails, __bmcp_refused is "!", which prologue.sh reports.
+__bmcp_enter() {
+  __bmcp_refused=()
   builtin set -- "$1" "${OLDPWD-}" "${2-}"
   builtin set -- "$1" "${2%/.}${2:+$3}"
   if ! [[ ${PWD-} == "$1" && $1 -ef . ]]; then
     # If PWD or OLDPWD is read-only, `cd` reports a failure although it has worked.
     builtin cd -- "$1" 2>/dev/null || [[ $1 -ef . ]] || builtin cd -- "$1" || {
       # shellcheck disable=SC2034
-      __bash_mcp_refused=('!')
+      __bmcp_refused=('!')
       builtin return 1
     }
   fi

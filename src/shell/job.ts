@@ -38,7 +38,7 @@ export interface JobRequest {
 }
 
 function scriptOf(command: string, cwd: string, { saved, assignments }: Preparation): Buffer {
-  const enter = `\\builtin export "TERM=${TERM}" 2>/dev/null; \\__bash_mcp_enter ${quote(cwd)}`;
+  const enter = `\\builtin export "TERM=${TERM}" 2>/dev/null; \\__bmcp_enter ${quote(cwd)}`;
   const run = `${enter} && ${evalCode(command)}`;
   // The job waits for its children, so that `server &` keeps running as `server` would.
   const end = '\\builtin set +x -- "$?"; \\builtin wait; \\builtin exit "$1"';

@@ -1,7 +1,7 @@
 // Listing, following and ending the machine's processes. Each program that we start is a *leader*: it is started with
 // setsid, so the system marks all that descends from it with its id. In our code, "session" means only a chat's shell.
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "../files/errors";
@@ -72,11 +72,20 @@ export function listProcesses(): ProcessInfo[] | undefined {
   }
 }
 
+/** The file stays open, since it is read for each command and opening it takes several times as long. */
+let loadFile: number | undefined;
+
+function newestPid(): number {
+  const text = Buffer.allocUnsafe(128);
+  loadFile ??= openSync("/proc/loadavg", "r");
+  return Number(text.toString("latin1", 0, readSync(loadFile, text, 0, text.length, 0)).split(" ")[4]);
+}
+
 /** Returns a test of whether a process had already started at the time of this call. */
 export function startedBeforeNow(): ProcessTest {
   const now = Math.round(uptime() * 100);
   // The clock is coarse. Of two processes that started in the same tick, the earlier has the lower id.
-  const lastPid = USES_LINUX_FEATURES ? Number(readFileSync("/proc/loadavg", "latin1").split(" ")[4]) : 0;
+  const lastPid = USES_LINUX_FEATURES ? newestPid() : 0;
   return ({ pid, started }) => started < now || (started === now && pid <= lastPid);
 }
 

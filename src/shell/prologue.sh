@@ -5,31 +5,31 @@
 exec 31>&3 3>&- 2>/dev/null
 
 # Reports the exit status $1, after a "!" if the command's directory could not be entered.
-__bash_mcp_done() {
-  builtin printf '%s\0' "${__bash_mcp_refused-}$1" >&31
+__bmcp_done() {
+  builtin printf '%s\0' "${__bmcp_refused-}$1" >&31
 }
 
-# Sets __bash_mcp_size to a cheap measure of the variable $1: its length in bytes and its number of elements.
-__bash_mcp_size_of() {
+# Sets __bmcp_size to a cheap measure of the variable $1: its length in bytes and its number of elements.
+__bmcp_size_of() {
   builtin local LC_ALL=C
-  builtin eval "__bash_mcp_size=(\"\${#$1[0]} \${#$1[@]}\")"
+  builtin eval "__bmcp_size=(\"\${#$1[0]} \${#$1[@]}\")"
 }
 
-# Notes the sizes of the large variables that it is given, for __bash_mcp_save. Our own variables are arrays, which
+# Notes the sizes of the large variables that it is given, for __bmcp_save. Our own variables are arrays, which
 # `set -a` cannot export.
-__bash_mcp_measure() {
+__bmcp_measure() {
   while (($#)); do
-    __bash_mcp_size_of "$1"
-    __bash_mcp_large+=("$1" "${__bash_mcp_size[0]}")
+    __bmcp_size_of "$1"
+    __bmcp_large+=("$1" "${__bmcp_size[0]}")
     builtin shift
   done
 }
 
 # Prints all variables. A large one whose size is as it was is hidden by a local one, whose value says so to state.ts.
-__bash_mcp_variables() {
+__bmcp_variables() {
   while (($#)); do
-    __bash_mcp_size_of "$1"
-    [[ ${__bash_mcp_size[0]} != "$2" ]] || builtin local "$1=__bash_mcp_unchanged"
+    __bmcp_size_of "$1"
+    [[ ${__bmcp_size[0]} != "$2" ]] || builtin local "$1=__bmcp_unchanged"
     builtin shift 2
   done
   if ((BASH_VERSINFO[0] > 3)); then
@@ -40,7 +40,7 @@ __bash_mcp_variables() {
 }
 
 # Undoes settings that would break the next command. Then reports the exit status $1 and the fields of state.ts.
-__bash_mcp_save() {
+__bmcp_save() {
   # This succeeds only if the command has defined a function named `builtin`.
   builtin false && unset -f builtin
   builtin set +euxvET +o pipefail
@@ -51,13 +51,13 @@ __bash_mcp_save() {
   [[ $- != *r* ]] && ((LINENO = 1)) || builtin exit "$1"
   builtin unalias '{'
   {
-    __bash_mcp_done "$1"
+    __bmcp_done "$1"
     builtin pwd
     builtin printf '\0'
     builtin shopt -p
     builtin printf '\0'
-    __bash_mcp_variables "${__bash_mcp_large[@]}"
-    __bash_mcp_large=()
+    __bmcp_variables "${__bmcp_large[@]}"
+    __bmcp_large=()
     builtin printf '\0'
     builtin declare -f
     builtin printf '\0'
@@ -72,6 +72,6 @@ __bash_mcp_save() {
   } >&31
 }
 
-readonly -f __bash_mcp_enter __bash_mcp_done __bash_mcp_size_of __bash_mcp_measure __bash_mcp_variables __bash_mcp_save
+readonly -f __bmcp_enter __bmcp_done __bmcp_size_of __bmcp_measure __bmcp_variables __bmcp_save
 # One empty field tells the server that this is bash.
 printf '\0' >&31

@@ -1,6 +1,7 @@
 // One bash process that reads commands from a pipe. It reports each command's end on a descriptor of its own (see
 // prologue.sh), so the output needs no marker and the reply no delay.
 import type { Socket } from "node:net";
+import { basename, dirname, join } from "node:path";
 import ENTER from "./enter.sh";
 import type { Exit, Place } from "./execution";
 import type { OutputPipes } from "./fifo-pool";
@@ -11,9 +12,9 @@ import { evalCode, quote, withoutComments } from "./shell-code";
 import { largeVariablesNotNamedIn, launchEnvironment, parseState, STATE_FIELDS, type ShellState } from "./state";
 
 /** A report is a line of its own, because after some errors bash drops the rest of the line. */
-const REPORT_STATUS = "\n\\__bash_mcp_done $?\n";
+const REPORT_STATUS = "\n\\__bmcp_done $?\n";
 /** DEBUG and RETURN traps are removed, as they would fire on our own steps. prologue.sh explains the `)`. */
-const REPORT_STATE = "\n\\__bash_mcp_save $?;\\builtin trap - DEBUG RETURN\n)\n";
+const REPORT_STATE = "\n\\__bmcp_save $?;\\builtin trap - DEBUG RETURN\n)\n";
 /** See enter.sh. */
 const NO_CD_SUFFIX = "/.";
 /** A shell that reports more than this at once is ended. A command can write to the descriptor if it tries. */
@@ -116,7 +117,9 @@ export class ShellProcess {
     // An idle shell must not keep Node alive. A running command has a timer that does.
     for (const socket of [this.#stdin, reports]) socket.on("error", () => {}).unref();
     child.unref();
-    this.#stdin.write(withoutComments(ENTER + PROLOGUE));
+    // Bash reads a pipe one byte at a time, at about a microsecond each. So the long path of the FIFOs is sent only once.
+    const fifoFolder = dirname(files.pathInShell(join(files.folder.path, "name")));
+    this.#stdin.write(`readonly __bmcp_dir=${quote(`${fifoFolder}/`)}\n${withoutComments(ENTER + PROLOGUE)}`);
   }
 
   get alive(): boolean {
@@ -147,14 +150,14 @@ export class ShellProcess {
     this.#isFromEarlierCommand = (one) => isOlder(one) || leftEarlier.has(one.pid);
     const readsState = request.mayChangeState || !before.restore || !!assignments;
     const large = readsState ? largeVariablesNotNamedIn(command, before) : [];
-    const measure = large.length > 0 ? `\\__bash_mcp_measure ${large.join(" ")};` : "";
-    const enter = `\\__bash_mcp_enter ${quote(cwd)} ${cwd === before.cwd ? "" : NO_CD_SUFFIX}`;
-    const [out, err] = [stdout, stderr].map(({ path }) => quote(this.files.pathInShell(path)));
-    const redirections = `</dev/null >${out} 2>${err} 31>&-`;
+    const measure = large.length > 0 ? `\\__bmcp_measure ${large.join(" ")};` : "";
+    const enter = `\\__bmcp_enter ${quote(cwd)}${cwd === before.cwd ? "" : ` ${NO_CD_SUFFIX}`}`;
+    const [out, err] = [stdout, stderr].map(({ path }) => `"$__bmcp_dir"${basename(path)}`);
+    const redirections = `</dev/null>${out} 2>${err} 31>&-`;
     if (assignments) this.#load(Buffer.from(assignments));
     // The command runs outside any function, so that its `declare` makes global variables.
     this.#stdin.write(
-      `${measure}{ ${enter} && ${evalCode(command)};} ${redirections}${readsState ? REPORT_STATE : REPORT_STATUS}`,
+      `${measure}{ ${enter}&&${evalCode(command)};}${redirections}${readsState ? REPORT_STATE : REPORT_STATUS}`,
     );
     const reported = new Promise<ShellReport>((done) => {
       this.#onReport = () => {

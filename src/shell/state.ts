@@ -28,13 +28,13 @@ export const STATE_FIELDS = 7;
 /** Reading a variable back costs about 40 ms for each megabyte. */
 const LARGE_VARIABLE_BYTES = 1 << 16;
 /** What prologue.sh reports as the value of a large variable whose size has not changed. */
-const UNCHANGED = "__bash_mcp_unchanged";
+const UNCHANGED = "__bmcp_unchanged";
 
 /** The variables that bash or the prologue sets by itself, which are not saved. */
 const AUTOMATIC_VARIABLE =
-  /^(_|__bash_mcp_\w+|BASH|BASHOPTS|BASHPID|BASH_(ALIASES|ARGC|ARGV0?|CMDS|COMMAND|LINENO|MONOSECONDS|REMATCH|SOURCE|SUBSHELL|VERSINFO|VERSION|XTRACEFD)|COMP_WORDBREAKS|DIRSTACK|EPOCH(REALTIME|SECONDS)|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|PIPESTATUS|PPID|PWD|S?RANDOM|SECONDS|SHELLOPTS)$/;
+  /^(_|__bmcp_\w+|BASH|BASHOPTS|BASHPID|BASH_(ALIASES|ARGC|ARGV0?|CMDS|COMMAND|LINENO|MONOSECONDS|REMATCH|SOURCE|SUBSHELL|VERSINFO|VERSION|XTRACEFD)|COMP_WORDBREAKS|DIRSTACK|EPOCH(REALTIME|SECONDS)|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|PIPESTATUS|PPID|PWD|S?RANDOM|SECONDS|SHELLOPTS)$/;
 const KEPT_OPTIONS = new Set(["allexport", "keyword", "noclobber", "noglob", "physical", "posix"]);
-const OUR_FUNCTIONS = /^__bash_mcp_\w+ \(\) \n[^]*?^\}.*\n|^declare -\w+ __bash_mcp_\w+\n/gm;
+const OUR_FUNCTIONS = /^__bmcp_\w+ \(\) \n[^]*?^\}.*\n|^declare -\w+ __bmcp_\w+\n/gm;
 
 /** What a shell that has just started with `env` holds. */
 export function freshView(cwd: string, env: Record<string, string>): ShellView {

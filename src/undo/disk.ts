@@ -22,8 +22,6 @@ export const explain = (error: unknown): string => (isDiskFull(error) ? "the dis
 
 export const modeOf = (stats: fs.Stats): number => stats.mode & 0o7777;
 
-export const sha256 = (data: Uint8Array | string): string => createHash("sha256").update(data).digest("hex");
-
 /** Undefined means that nothing is there. Any other failure throws, so that an unreadable path never seems absent. */
 export function lstat(path: string): fs.Stats | undefined {
   try {

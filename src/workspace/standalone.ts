@@ -3,14 +3,13 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { realPath } from "../files/disk";
 import { messageOf } from "../files/errors";
-import { storageOf } from "../files/own-folders";
 import type { Event } from "../protocol/events";
 import type { UndoResult, UndoService } from "../protocol/undo";
 import { windowsHolding } from "./announcements";
 import { isReversal, type HistoryEntry } from "./history";
-import { describeReversal } from "./undo-tool";
 import { oneLine, summarize } from "./undo-text";
-import { Workspace } from "./workspace";
+import { describeReversal } from "./undo-tool";
+import { storageOf, Workspace } from "./workspace";
 
 const LISTED_COMMANDS = 50;
 

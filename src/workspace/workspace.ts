@@ -1,7 +1,10 @@
 // Wires one workspace's questions, running commands, history and undo together, and opens, prunes and closes them.
 // A window hosts it, and so does a standalone server with --undo.
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import { realPath } from "../files/disk";
 import { messageOf } from "../files/errors";
+import { shortHash } from "../files/hashes";
+import { stateFolder } from "../files/own-folders";
 import { Undo } from "../undo";
 import { Chats } from "./chats";
 import { moveFormerStorage } from "./former-storage";
@@ -20,6 +23,11 @@ import { UndoTool } from "./undo-tool";
 const FIRST_PRUNE_MS = 60_000;
 /** After a reload, the earlier window's process may need this long to end. Only then can its records be finished. */
 const SECOND_RECOVERY_MS = 5000;
+
+/** The folder for a workspace's history and undo records. `workspace` is its folder, or its `.code-workspace` file. */
+export function storageOf(workspace: string): string {
+  return join(stateFolder(), "workspaces", shortHash(realPath(resolve(workspace))));
+}
 
 export interface WorkspaceOptions {
   /** The folder for the history and the undo records. Other processes may be using it too. See `storageOf`. */

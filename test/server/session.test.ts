@@ -52,7 +52,7 @@ describe("the bash tool", () => {
       ["ulimit -n 40", { text: "(no output)" }],
       ["trap 'E=lost' TERM; sleep 600; E=lost", { status: "timeout" }, { timeout_ms: 300 }],
       ["set -xv; BASH_XTRACEFD=1; IFS=,; PS4=x", { exitCode: 0 }],
-      ["unset -f __bash_mcp_done; printf() { :; }; eval() { :; }", { status: "exited" }],
+      ["unset -f __bmcp_done; printf() { :; }; eval() { :; }", { status: "exited" }],
     ]) {
       it(command, async () => {
         // While anything is banned, a line that does not parse never reaches bash.

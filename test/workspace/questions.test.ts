@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { CancellationTokenSource } from "vscode-jsonrpc/node";
-import { storageOf } from "../../src/files/own-folders";
 import { BRIDGE_VERSION } from "../../src/protocol/bridge";
+import { storageOf } from "../../src/workspace/workspace";
 import { until, useScratch } from "./scratch";
 
 describe("questions in a window", () => {

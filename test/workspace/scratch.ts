@@ -12,9 +12,8 @@ import * as rpc from "vscode-jsonrpc/node";
 import { BRIDGE_VERSION } from "../../src/protocol/bridge";
 import { defaultSettings } from "../../src/settings/table";
 import { Emitter } from "../../src/workspace/emitter";
-import { storageOf } from "../../src/files/own-folders";
 import { Servers } from "../../src/workspace/servers";
-import { Workspace } from "../../src/workspace/workspace";
+import { storageOf, Workspace } from "../../src/workspace/workspace";
 
 export const undoWorker = join(__dirname, "../../dist/undo-worker.js");
 

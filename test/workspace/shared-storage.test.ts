@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { storageOf } from "../../src/files/own-folders";
 import { listHistory, openStandalone, revert } from "../../src/workspace/standalone";
+import { storageOf } from "../../src/workspace/workspace";
 import { Reporter, undoWorker, until, useScratch } from "./scratch";
 
 describe("the storage that windows, standalone servers and the command line share", () => {

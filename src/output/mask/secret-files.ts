@@ -147,7 +147,7 @@ export class EnvFileFinder {
   find(directories: readonly string[], workspace: readonly string[]): string[] {
     // A folder often has two names on macOS, where /tmp and /var are links.
     const tops = workspace.map(realPath);
-    const folders = new Set([...directories.map(realPath), ...tops]);
+    const folders = new Set([...directories.map((one) => tops[workspace.indexOf(one)] ?? realPath(one)), ...tops]);
     for (const folder of folders) {
       if (tops.some((top) => isWithin(dirname(folder), top))) folders.add(dirname(folder));
     }

@@ -1,31 +1,36 @@
 // Serves a set of tools over MCP, with progress and the client's way of asking its user.
-import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { Protocol, type RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import {
   CallToolRequestParamsSchema,
   ElicitResultSchema,
   ErrorCode,
-  ListToolsRequestSchema,
+  LATEST_PROTOCOL_VERSION,
   McpError,
+  SUPPORTED_PROTOCOL_VERSIONS,
   type CallToolRequest,
+  type JSONRPCRequest,
   type ProgressToken,
+  type ServerNotification,
+  type ServerRequest,
+  type ServerResult,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { jsonSchemaValidator as SchemaValidator } from "@modelcontextprotocol/sdk/validation";
-import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import * as z from "zod";
 import { version } from "../../../package.json";
 import { messageOf } from "../../files/errors";
 import { shorten } from "../../output";
-import { ONLY_CHAT, type Answer, type Question } from "../../protocol/events";
+import type { Answer, Question } from "../../protocol/events";
 import { MAX_DELAY_MS } from "../../settings/table";
-import { toolResult, type Call, type Reply, type ToolSet } from "../call";
+import { ONLY_CHAT, toolResult, type Call, type Reply, type ToolSet } from "../call";
 import { answerOf, formOf } from "./elicitation";
 
-type Extra = Parameters<NonNullable<Server["fallbackRequestHandler"]>>[1];
+type Extra = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
-/** The SDK's own validator, made only when it is used. By default the SDK makes it at once, which slows the start. */
-const jsonSchemaValidator: SchemaValidator = {
-  getValidator: (schema) => new AjvJsonSchemaValidator().getValidator(schema),
-};
+/** What is used of an `initialize`. People who type one by hand leave parts out. */
+const Greeting = z.object({
+  protocolVersion: z.string().catch(""),
+  capabilities: z.object({ elicitation: z.looseObject({}).optional() }).catch({}),
+  clientInfo: z.object({ name: z.string() }).catch({ name: "" }),
+});
 
 export interface EndpointOptions {
   heartbeatMs: number;
@@ -41,36 +46,53 @@ export function replyTo(tools: ToolSet, name: string, args: Record<string, unkno
   return tools.call(name, args, call).catch((error) => ({ blocks: [shorten(messageOf(error), 2000)], isError: true }));
 }
 
-export class Endpoint {
-  readonly #server: Server;
+/**
+ * It extends the SDK's `Protocol` and not its `Server`. That one loads a validator for JSON Schema which we never use,
+ * refuses an `initialize` with no `clientInfo`, and checks each call three times.
+ */
+export class Endpoint extends Protocol<ServerRequest, ServerNotification, ServerResult> {
+  #client = { name: "", canAsk: false };
 
   constructor(
     private readonly tools: ToolSet,
     private readonly options: EndpointOptions,
   ) {
-    const { info = { name: "bash-mcp", title: tools.title, version } } = options;
-    const instructions = [options.instructions, tools.instructions].filter(Boolean).join("\n\n") || undefined;
-    const capabilities = { tools: { listChanged: !!tools.onChange } };
-    const server = (this.#server = new Server(info, { capabilities, instructions, jsonSchemaValidator }));
-    server.onclose = options.onClose;
-    server.setRequestHandler(ListToolsRequestSchema, async () => ({ tools: await tools.list() }));
-    // With `setRequestHandler` the SDK would validate each call three times, and answer a bad one as an internal error.
-    server.fallbackRequestHandler = async ({ method, params }, extra) => {
-      if (method !== "tools/call")
-        throw new McpError(ErrorCode.MethodNotFound, `Method not found: ${shorten(method, 99)}`);
-      const { data } = CallToolRequestParamsSchema.safeParse({ ...params, arguments: params?.arguments ?? {} });
-      if (!data) throw new McpError(ErrorCode.InvalidParams, 'tools/call takes a "name" and an object of "arguments"');
-      return this.#call(data, extra);
+    super();
+    this.onclose = options.onClose;
+    this.fallbackRequestHandler = (request, extra) => this.#answer(request, extra);
+    tools.onChange?.(() => void this.notification({ method: "notifications/tools/list_changed" }).catch(() => {}));
+  }
+
+  // We send only what the client has said that it takes, and offer no tasks.
+  protected assertCapabilityForMethod(): void {}
+  protected assertNotificationCapability(): void {}
+  protected assertRequestHandlerCapability(): void {}
+  protected assertTaskCapability(): void {}
+  protected assertTaskHandlerCapability(): void {}
+
+  async #answer({ method, params }: JSONRPCRequest, extra: Extra): Promise<ServerResult> {
+    if (method === "initialize") return this.#greet(Greeting.parse({ ...params }));
+    if (method === "tools/list") return { tools: await this.tools.list() };
+    if (method !== "tools/call")
+      throw new McpError(ErrorCode.MethodNotFound, `Method not found: ${shorten(method, 99)}`);
+    const { data } = CallToolRequestParamsSchema.safeParse({ ...params, arguments: params?.arguments ?? {} });
+    if (!data) throw new McpError(ErrorCode.InvalidParams, 'tools/call takes a "name" and an object of "arguments"');
+    return this.#call(data, extra);
+  }
+
+  #greet({ protocolVersion, capabilities: { elicitation }, clientInfo }: z.infer<typeof Greeting>): ServerResult {
+    const { tools, options } = this;
+    // An empty capability stands for forms.
+    const canAsk = !!elicitation && ("form" in elicitation || Object.keys(elicitation).length === 0);
+    this.#client = { name: clientInfo.name.trim(), canAsk };
+    return {
+      protocolVersion: SUPPORTED_PROTOCOL_VERSIONS.includes(protocolVersion)
+        ? protocolVersion
+        : LATEST_PROTOCOL_VERSION,
+      capabilities: { tools: { listChanged: !!tools.onChange } },
+      serverInfo: options.info ?? { name: "bash-mcp", title: tools.title, version },
+      instructions: [options.instructions, tools.instructions].filter(Boolean).join("\n\n") || undefined,
     };
-    tools.onChange?.(() => void server.sendToolListChanged().catch(() => {}));
-  }
-
-  connect(transport: object): Promise<void> {
-    return this.#server.connect(transport as Transport);
-  }
-
-  close(): Promise<void> {
-    return this.#server.close();
   }
 
   async #call(
@@ -79,23 +101,18 @@ export class Endpoint {
   ): Promise<ReturnType<typeof toolResult>> {
     const chat = _meta?.["vscode.conversationId"];
     const progress = _meta?.progressToken === undefined ? undefined : this.#progress(_meta.progressToken, extra);
-    const canAsk = this.#server.getClientCapabilities()?.elicitation?.form;
     const call: Call = {
       chat: typeof chat === "string" ? chat : ONLY_CHAT,
-      client: this.options.namesClient ? this.#clientName() : undefined,
+      client: this.options.namesClient ? shorten(this.#client.name || "unnamed client", 60) : undefined,
       signal: extra.signal,
       progress: progress?.say,
-      elicit: canAsk && ((question, signal) => this.#elicit(question, signal, extra)),
+      elicit: this.#client.canAsk ? (question, signal) => this.#elicit(question, signal, extra) : undefined,
     };
     try {
       return toolResult(await replyTo(this.tools, name, args, call));
     } finally {
       progress?.end();
     }
-  }
-
-  #clientName(): string {
-    return shorten(this.#server.getClientVersion()?.name.trim() || "unnamed client", 60);
   }
 
   /** Clients give up on a silent call, so the last message is repeated. */

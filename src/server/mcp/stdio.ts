@@ -2,14 +2,8 @@
 // word, and closes on a long one.
 import type { Readable, Writable } from "node:stream";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import {
-  ErrorCode,
-  JSONRPCMessageSchema,
-  LATEST_PROTOCOL_VERSION,
-  RequestIdSchema,
-  type JSONRPCMessage,
-  type RequestId,
-} from "@modelcontextprotocol/sdk/types.js";
+import { ErrorCode, JSONRPCMessageSchema, RequestIdSchema } from "@modelcontextprotocol/sdk/types.js";
+import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { messageOf } from "../../files/errors";
@@ -22,14 +16,6 @@ const LAST_ID = /[,{]\s*("id"\s*:\s*(?:-?\d+|"[^"]*"))(?:\s*,\s*"\w+"\s*:\s*"[^"
 
 const HasId = z.object({ id: RequestIdSchema });
 const Cancellation = z.looseObject({ requestId: RequestIdSchema });
-/** Fills in what people leave out of an `initialize` that they type. */
-const InitializeParams = z.looseObject({
-  protocolVersion: z.string().catch(LATEST_PROTOCOL_VERSION),
-  capabilities: z.looseObject({}).catch({}),
-  clientInfo: z
-    .looseObject({ name: z.string().catch(""), version: z.string().catch("") })
-    .catch({ name: "", version: "" }),
-});
 
 /** The id of a message that is too long to parse. Clients write it before the `params` or after them. */
 function idIn({ first, last }: LineEnds): RequestId | undefined {
@@ -118,8 +104,7 @@ export class Stdio implements Transport {
     if (!("method" in message)) return message;
     if ("id" in message) {
       this.#unanswered.set(++this.#lastId, message.id);
-      const params = message.method === "initialize" ? InitializeParams.parse({ ...message.params }) : message.params;
-      return { ...message, id: this.#lastId, params };
+      return { ...message, id: this.#lastId };
     }
     if (message.method !== "notifications/cancelled") return message;
     const cancelled = Cancellation.safeParse(message.params).data?.requestId;

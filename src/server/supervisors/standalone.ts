@@ -1,7 +1,7 @@
 // A server with no editor: its settings come from flags, and its questions go to the client's own user.
 import { appendFileSync } from "node:fs";
 import { messageOf } from "../../files/errors";
-import { LOG_VERSION, type Answer, type Event, type Question } from "../../protocol/events";
+import type { Answer, Event, Question } from "../../protocol/events";
 import type { UndoService } from "../../protocol/undo";
 import type { Permission } from "../../protocol/verdict";
 import { withPermissions } from "../../settings/merge";
@@ -10,6 +10,8 @@ import type { StandaloneWorkspace } from "../../workspace/standalone";
 import type { Call } from "../call";
 import { openLocalWorkspace, printProblem } from "../local-workspace";
 import { withUniqueChat, type SupervisedServer, type Supervisor } from "./supervisor";
+
+const LOG_VERSION = 1;
 
 export class StandaloneSupervisor implements Supervisor {
   readonly wantsEvents: boolean;

@@ -1,10 +1,10 @@
 // How a server reaches people: through the editor's window, or on its own.
-import { randomUUID } from "node:crypto";
+import { newId } from "../../output";
 import type { Order, OutputPart, OutputRequest, PermissionTrial, Resume } from "../../protocol/bridge";
-import { ONLY_CHAT, type Answer, type Event, type Question } from "../../protocol/events";
+import type { Answer, Event, Question } from "../../protocol/events";
 import type { UndoService } from "../../protocol/undo";
 import type { Settings } from "../../settings/table";
-import type { Call } from "../call";
+import { ONLY_CHAT, type Call } from "../call";
 
 export interface Supervisor {
   /** Whether anything is done with what `report` gets. If not, events need not be made. */
@@ -44,7 +44,7 @@ export interface SupervisedServer {
 
 export class NoWindowError extends Error {}
 
-const THIS_CONNECTION = `connection-${randomUUID()}`;
+const THIS_CONNECTION = `connection-${newId()}`;
 
 /** A workspace hears from many servers, so it must be able to tell apart the chats that have no name. */
 export function withUniqueChat<T extends object>(message: T): T {

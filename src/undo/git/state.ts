@@ -2,8 +2,9 @@
 import { homedir } from "node:os";
 import * as z from "zod";
 import { messageOf } from "../../files/errors";
+import { sha256 } from "../../files/hashes";
 import { isWithin } from "../../files/path-names";
-import { isDiskFull, list, lstat, readFile, sha256 } from "../disk";
+import { isDiskFull, list, lstat, readFile } from "../disk";
 import { fromCaller } from "../paths";
 import { SETTLE_MS, skippedIn, type Trees } from "../snapshot/tree";
 import type { Checkout } from "../store/record";

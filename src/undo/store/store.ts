@@ -4,8 +4,9 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { codeOf, isAbsence } from "../../files/errors";
+import { sha256 } from "../../files/hashes";
 import { writeAtomically } from "../../files/whole-files";
-import { hashFile, MAX_FILE_BYTES, MAX_NAMED_BYTES, readFile, sha256, withFile } from "../disk";
+import { hashFile, MAX_FILE_BYTES, MAX_NAMED_BYTES, readFile, withFile } from "../disk";
 import { fromText, native } from "../paths";
 
 export type StorePart = "records" | "undone" | "running" | "snapshots" | "copies" | "tmp";

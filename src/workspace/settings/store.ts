@@ -1,8 +1,8 @@
 // A window's settings as they are now, the grants that wait to be accepted, and what the panel saves.
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../files/errors";
+import { sha256 } from "../../files/hashes";
 import { readJson, writeJson } from "../../files/whole-files";
 import { patternProblem } from "../../policy";
 import type { GrantsCard, SetupOffer } from "../../protocol/panel";
@@ -53,8 +53,7 @@ export class StoredSet {
 
 /** What is stored of an accepted grant. It is a hash because a value of `env` may be a secret. */
 export function fingerprint(...grants: Grant[]): string {
-  const text = JSON.stringify(grants.map(({ file, setting, value }) => [file, setting, value]));
-  return createHash("sha256").update(text).digest("hex");
+  return sha256(JSON.stringify(grants.map(({ file, setting, value }) => [file, setting, value])));
 }
 
 export class SettingsStore {
