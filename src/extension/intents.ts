@@ -108,7 +108,7 @@ async function permit(window: Window, { id, permissions, scope }: Intent & { typ
 }
 
 /** It gives no answer, which would let the command run outside. The server judges it again, and runs it inside. */
-export async function runInSandbox({ workspace: { questions }, sandbox }: Window, id: string): Promise<void> {
+async function runInSandbox({ workspace: { questions }, sandbox }: Window, id: string): Promise<void> {
   if (!questions.find(id)) return;
   try {
     const problem = await sandbox.turnOn();

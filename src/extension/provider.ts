@@ -92,7 +92,7 @@ const REVISION_KEY = "bashMcp.agentRevision";
  * to the installed file. All windows share that file, so labels are only ever added: VS Code ignores one that matches no
  * server. An update starts from a clean file.
  */
-export async function offerToBashAgent(context: vscode.ExtensionContext, labels: string[]): Promise<void> {
+async function offerToBashAgent(context: vscode.ExtensionContext, labels: string[]): Promise<void> {
   // Under the debugger the installed file is the checkout's own.
   if (labels.length === 0 || context.extensionMode === vscode.ExtensionMode.Development) return;
   const file = context.asAbsolutePath("media/bash.agent.md");

@@ -67,7 +67,7 @@ interface ShownText extends ByteRange {
   text: string;
 }
 
-export interface Cut {
+interface Cut {
   text: string;
   summary: string;
   /** The first line that the head does not show whole. */

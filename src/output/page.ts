@@ -106,7 +106,7 @@ export function partsFromLine(source: StreamText, from: number): ByteRange[] {
 }
 
 /** How many lines a stream has; NaN if they were lost uncounted. */
-export function lineCount(source: StreamText): number {
+function lineCount(source: StreamText): number {
   const { size, raw } = source;
   return raw.gap?.end === size ? raw.gap.newlines : source.lineAt(size - 1);
 }

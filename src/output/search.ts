@@ -160,7 +160,7 @@ function format(number: number, separator: string, text: string): string {
 const PATTERN_MS = 1000;
 
 /** Where a pattern matched in a text. */
-export interface PatternMatch {
+interface PatternMatch {
   start: number;
   end: number;
 }

@@ -14,7 +14,7 @@ const EMPTY: Buffer = Buffer.alloc(0);
 const SCAN_BUFFER = Buffer.allocUnsafe(BLOCK);
 
 /** The bytes of a stream that are gone. `newlines` counts from the stream's start to `end`, and is NaN if unknown. */
-export interface Gap {
+interface Gap {
   start: number;
   end: number;
   newlines: number;

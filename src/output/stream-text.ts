@@ -13,7 +13,7 @@ export interface ByteRange {
 }
 
 /** Whole lines, unless a line is longer than a piece. */
-export interface TextPiece extends ByteRange {
+interface TextPiece extends ByteRange {
   text: string;
 }
 

@@ -139,7 +139,7 @@ const BATCH = 64;
 const SCROLLBACK = 2 * BATCH;
 const ALTERNATE_SCREEN = [47, 1047, 1049];
 
-export interface ScreenListener {
+interface ScreenListener {
   /** Text that can no longer change. It may end in the middle of a wrapped line. */
   scrolled(text: string): void;
   /** The screen is about to be cleared. The alternate one, of full-screen programs, leaves no history. */
@@ -147,7 +147,7 @@ export interface ScreenListener {
 }
 
 /** A headless terminal as text: what has scrolled off, and what it shows, with wrapped lines joined. */
-export class Screen {
+class Screen {
   readonly #terminal: Terminal;
   readonly #listener: ScreenListener;
   /** The last row that the listener was given. The terminal moves this marker as rows scroll. */
@@ -231,7 +231,7 @@ export class Screen {
   }
 }
 
-export function endLine(text: string): string {
+function endLine(text: string): string {
   return text === "" || text.endsWith("\n") ? text : `${text}\n`;
 }
 

@@ -162,7 +162,7 @@ export interface Findings {
   runsOutsideSandbox?: boolean;
 }
 
-export interface LineVerdict {
+interface LineVerdict {
   /** One with no action is about the whole line. */
   verdicts: (ActionVerdict & { action?: Action })[];
   sandbox?: true;
@@ -170,7 +170,7 @@ export interface LineVerdict {
   shownVariables?: string[];
 }
 
-export function decideLine(findings: Findings, context: Context, resolver: PathResolver): LineVerdict {
+function decideLine(findings: Findings, context: Context, resolver: PathResolver): LineVerdict {
   const sandbox = context.settings.unlisted === "sandbox" ? context.sandbox : undefined;
   if (sandbox) return decideWithSandbox(findings, context, sandbox, resolver);
   return { verdicts: decideEach(findings.actions, new Decider(context.settings, resolver)) };

@@ -231,7 +231,7 @@ const SOCKET_VARIABLES = ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"];
  * The user's Unix sockets, which are those in the server's network namespace. A read-only mount does not stop a
  * connection to one, so each must be covered.
  */
-export function userSockets(isOutOfSight: (path: string) => boolean): string[] {
+function userSockets(isOutOfSight: (path: string) => boolean): string[] {
   const listed = readFileSync("/proc/net/unix", "utf8").match(/(?<= \d+ )\/.*/g) ?? [];
   const named = SOCKET_VARIABLES.flatMap((name) => /^(?:unix:\/\/)?(\/.*)/.exec(process.env[name] ?? "")?.[1] ?? []);
   return [...new Set([...listed, ...named])]

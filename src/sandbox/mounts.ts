@@ -7,7 +7,7 @@ import { otherNamesOf, type SystemMount } from "../files/mount-info";
 import { isWithin, parentsOf } from "../files/path-names";
 import type { PathTable } from "../policy";
 
-export type Mount =
+type Mount =
   | { kind: "writable" | "readOnly" | "hidden"; path: string }
   /** A writable folder of the sandbox's own that lies over `path`. */
   | { kind: "private"; path: string; source: string }

@@ -74,7 +74,7 @@ class Forwarder {
   }
 }
 
-export interface PortsOptions {
+interface PortsOptions {
   relay: Relay;
   holderPid: number;
   /** It listens inside, and is not for the user. */

@@ -4,7 +4,7 @@ import type { Server, Socket } from "node:net";
 import { destinationOf } from "../settings/hosts";
 import type { ConnectionFilter } from "./backend";
 
-export interface ProxyOptions {
+interface ProxyOptions {
   filter: ConnectionFilter;
   /** The environment that holds the user's own proxy settings. */
   userEnv(): NodeJS.ProcessEnv;

@@ -1,6 +1,6 @@
 // The entries of the `hosts` setting: reading one, and matching a connection against them.
 
-export interface HostPattern {
+interface HostPattern {
   /** As a URL would hold it: lower case, in ASCII, and an IPv6 address in brackets. */
   name: string;
   /** Whether it was written `*.name`, which stands for the names below `name` and not for `name` itself. */

@@ -40,7 +40,7 @@ export interface Grant {
   value: string;
 }
 
-export interface MergeOptions {
+interface MergeOptions {
   /** The policy's test of whether a rule's pattern would lift a default ban. Without it, every pattern is taken to. */
   liftsBan?: (pattern: string) => boolean;
   isAccepted?: (grant: Grant) => boolean;

@@ -11,7 +11,7 @@ export const MAX_DELAY_MS = 2 ** 31 - 1;
 type EntryOf<Value> = [Value] extends [(infer Item)[]] ? Item : Value;
 
 /** What the layers so far allow. It has the final values of the rows above the one that is being merged. */
-export interface AllowedSoFar {
+interface AllowedSoFar {
   unlisted: Unlisted;
   /** Whether a program, or what a rule's pattern names, is banned. */
   isBanned(pattern: string): boolean;

@@ -26,7 +26,7 @@ interface TerminalSink extends OutputSink {
   onReply(listener: (data: string) => void): void;
 }
 
-export interface JobRequest {
+interface JobRequest {
   shell: string;
   command: string;
   state: SessionState;

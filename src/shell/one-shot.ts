@@ -42,7 +42,7 @@ export async function startProgram(
   };
 }
 
-export interface OneShotRequest {
+interface OneShotRequest {
   shell: string;
   command: string;
   cwd: string;

@@ -17,7 +17,7 @@ export const USES_LINUX_FEATURES = process.platform === "linux" && process.env.B
 const GRACE_MS = 1000;
 const GIVE_UP_MS = 3000;
 
-export interface ProcessInfo {
+interface ProcessInfo {
   pid: number;
   parent: number;
   /** The id of the leader that it descends from. */

@@ -126,7 +126,7 @@ function Refusal({ obstacles, unticked, onUntick }: RefusalProps): JSX.Element {
 const LETTERS = { added: "A", changed: "M", removed: "D" };
 
 /** An obstacle need not be among the listed files, and then only its key and name are known. */
-export type Item = Pick<ChangedFile, "key" | "name"> & Partial<ChangedFile & ChangedRepository>;
+type Item = Pick<ChangedFile, "key" | "name"> & Partial<ChangedFile & ChangedRepository>;
 
 interface ItemProps {
   commandId: string;
@@ -135,7 +135,7 @@ interface ItemProps {
   tickBox?: { ticked: boolean; disabled: boolean; set: (ticked: boolean) => void };
 }
 
-export function ChangedItem({ commandId, item, tickBox }: ItemProps): JSX.Element {
+function ChangedItem({ commandId, item, tickBox }: ItemProps): JSX.Element {
   const { post } = useExtensionHost();
   const { key, name, change, diffable, doubt, undone, details = [] } = item;
   const remarks = doubt && !undone ? [...details, doubt] : details;

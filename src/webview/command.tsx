@@ -4,7 +4,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Icon } from "./controls";
 import { count, showInvisible, Untrusted } from "./text";
 
-export type Range = [from: number, to: number];
+type Range = [from: number, to: number];
 
 /** The browser lays out only the pages that are in view, which keeps a command of 1 MiB quick. */
 const PAGE_LENGTH = 4000;

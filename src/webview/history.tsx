@@ -145,7 +145,7 @@ function moveBetweenRows(event: JSX.TargetedKeyboardEvent<HTMLElement>): void {
 
 const FIRST_CHATS = 2;
 
-export function ChatsToReview({ chats }: { chats: ChatChanges[] }): JSX.Element {
+function ChatsToReview({ chats }: { chats: ChatChanges[] }): JSX.Element {
   const [all, setAll] = useState(false);
   const shown = all ? chats : chats.slice(0, FIRST_CHATS);
   return (

@@ -68,7 +68,7 @@ start(document.getElementById("root")!);
  * When the focused element is removed, hands the keyboard to the nearest container that is left. Never to a neighbour:
  * a key meant for a card that was just withdrawn must not answer the next one.
  */
-export function keepFocusWithin(root: HTMLElement): void {
+function keepFocusWithin(root: HTMLElement): void {
   let focusPath: HTMLElement[] = [];
   root.addEventListener("focusin", (event) => {
     focusPath = event.composedPath().filter((target) => target instanceof HTMLElement);

@@ -154,7 +154,7 @@ function Editor({ draft, onChange }: { draft: string; onChange: (draft?: string)
 
 const FIRST_REASONS = 4;
 
-export function Reasons({ card }: { card: WaitingCard }): JSX.Element | null {
+function Reasons({ card }: { card: WaitingCard }): JSX.Element | null {
   const [limit, setLimit] = useState(FIRST_REASONS);
   // The card has said already why the command leaves the sandbox.
   const reasons = card.reasons.filter(({ verdict, why }) => verdict === "ask" && why !== card.leavesSandbox);

@@ -4,7 +4,7 @@ import type { FinishedRow } from "../protocol/panel";
 import type { Changes } from "../protocol/undo";
 import { count, truncate } from "./text";
 
-export interface RowStatus {
+interface RowStatus {
   icon: string;
   tone: "good" | "bad" | "neutral";
   label: string;

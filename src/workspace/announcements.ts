@@ -31,10 +31,10 @@ const AnnouncedWindow = z.object({
   /** What cannot be understood may include a `deny`, so everything is then asked about. */
   policy: Restrictions.catch({ mask: true, doubt: "the rules of a window for this folder could not be understood" }),
 });
-export type AnnouncedWindow = z.infer<typeof AnnouncedWindow>;
+type AnnouncedWindow = z.infer<typeof AnnouncedWindow>;
 
 /** `window` is absent if the file is not the user's own, or is not an announcement. */
-export function readAnnouncements(): { file: string; window?: AnnouncedWindow }[] {
+function readAnnouncements(): { file: string; window?: AnnouncedWindow }[] {
   const folder = windowsFolder();
   if (!isPrivateFolder(folder)) return [];
   const names = readdirSync(folder).filter((name) => name.endsWith(".json"));
@@ -47,7 +47,7 @@ export function readAnnouncements(): { file: string; window?: AnnouncedWindow }[
 }
 
 /** Whoever can write to the socket's folder could pose as the window and approve commands. */
-export async function isOpen({ socket }: AnnouncedWindow): Promise<boolean> {
+async function isOpen({ socket }: AnnouncedWindow): Promise<boolean> {
   return isPrivateFolder(dirname(socket)) && (await isListening({ path: socket }));
 }
 

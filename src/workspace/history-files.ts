@@ -51,14 +51,14 @@ export type HistoryLine = z.infer<typeof HistoryLine>;
 const Versioned = z.object({ v: z.int().positive() });
 
 /** Gives "newer" for a line of a later release, and undefined for one that is empty or damaged. */
-export function parseLine(text: string): HistoryLine | "newer" | undefined {
+function parseLine(text: string): HistoryLine | "newer" | undefined {
   const json = parseJson(text);
   const version = Versioned.safeParse(json).data?.v;
   if (version === undefined) return undefined;
   return version > HISTORY_VERSION ? "newer" : HistoryLine.safeParse(json).data;
 }
 
-export function formatLine(line: HistoryLine): string {
+function formatLine(line: HistoryLine): string {
   return JSON.stringify({ v: HISTORY_VERSION, ...line });
 }
 

@@ -6,7 +6,7 @@ import type { Answered, Ended } from "../protocol/events";
 import { Emitter } from "./emitter";
 import { HistoryFiles, type AskedLine, type ChangedLine, type DecidedLine, type HistoryLine } from "./history-files";
 
-export interface HistoryOptions {
+interface HistoryOptions {
   folder: string;
   /** For how many days a command is kept. */
   days: () => number;
@@ -161,7 +161,7 @@ export function isUndone({ reversedBy }: HistoryEntry): boolean {
 }
 
 /** A process reads its own lines back from the files, so applying a series of lines twice gives the same entries. */
-export class HistoryEntries {
+class HistoryEntries {
   readonly byId = new Map<string, HistoryEntry>();
   /** The questions that have no decision yet. */
   readonly asked = new Map<string, AskedLine>();

@@ -110,7 +110,7 @@ function endOfLostCommand({ decided: { id }, startedAt, lines }: LiveCommand): E
 const MAX_NOTES = 3;
 
 /** Tells each chat's model, once, what the user has undone or redone since that chat's last reply. */
-export class UndoNotes {
+class UndoNotes {
   readonly #openedAt = new Date().toISOString();
   /** For each chat, the time of the latest undo that it needs no note about. */
   readonly #toldUntil = new Map<string | undefined, string>();

@@ -15,7 +15,7 @@ import type { Workspace } from "./workspace";
 const CHECK_MS = 2000;
 
 /** The window's settings, as far as its servers need them. */
-export interface ServerSettings {
+interface ServerSettings {
   /** Reads them afresh, for a command. */
   read(): Promise<Settings>;
   /** As they were last read. */

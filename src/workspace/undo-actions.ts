@@ -22,7 +22,7 @@ export interface UndoTarget {
  * What goes back with the command that is named: nothing, the job that stands for the processes which it left running
  * with `&`, or all later commands of its chat.
  */
-export type UndoExtent = "alone" | "withItsProcesses" | "andLater";
+type UndoExtent = "alone" | "withItsProcesses" | "andLater";
 
 interface UndoActionsOptions {
   engine: Undo;

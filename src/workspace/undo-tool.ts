@@ -74,7 +74,7 @@ export class UndoTool implements UndoService {
 }
 
 /** Sentences that tell the reader what to do next. */
-export interface UndoHints {
+interface UndoHints {
   /** After the files that refused the undo. */
   refused: string;
   /** After the files that start unticked. */

@@ -29,7 +29,7 @@ export function storageOf(workspace: string): string {
   return join(stateFolder(), "workspaces", shortHash(realPath(resolve(workspace))));
 }
 
-export interface WorkspaceOptions {
+interface WorkspaceOptions {
   /** The folder for the history and the undo records. Other processes may be using it too. See `storageOf`. */
   storage: string;
   /** Where the first release kept them. They are moved from there. */

@@ -2,7 +2,7 @@
 import { shellQuote } from "./launcher";
 
 /** A command to run in a terminal, or text to add to a file. */
-export type RecipeStep = { title: string; note?: string } & ({ command: string } | { file: string; text: string });
+type RecipeStep = { title: string; note?: string } & ({ command: string } | { file: string; text: string });
 
 export interface AgentRecipe {
   name: string;
@@ -13,7 +13,7 @@ export interface AgentRecipe {
 }
 
 /** The editor that the extension runs in, where that has an agent of its own in place of VS Code's Chat. */
-export interface OtherEditor {
+interface OtherEditor {
   name: string;
   /** Whether it is Cursor, and has taken the server through its API. */
   hasServer: boolean;

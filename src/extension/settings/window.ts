@@ -93,7 +93,7 @@ function terminalEnv(level: Level): Environment | undefined {
   return Environment.safeParse(written).data;
 }
 
-export function settingsHostOf(
+function settingsHostOf(
   paths: WindowPaths,
   userFile: UserSettingsFile,
   python: SelectedPython,

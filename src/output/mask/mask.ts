@@ -134,12 +134,12 @@ const PLACEHOLDER = /\[masked: ([^\][\n]{1,128})\]/g;
 /** The start of a line, or what comes between a name and its value. */
 const BEFORE_A_VALUE = /(?:^[-+]?|[=:>]|\\n)\s*\\?["']?$/;
 
-export function placeholder(label: string): string {
+function placeholder(label: string): string {
   return `[masked: ${label}]`;
 }
 
 /** `text` from `from` to `to`, with a placeholder on each line of each span that reaches into it. */
-export function replaceSpans(text: string, spans: Span[], from: number, to: number): string {
+function replaceSpans(text: string, spans: Span[], from: number, to: number): string {
   let result = "";
   let at = from;
   for (const { start, end, label } of spans.sort((a, b) => a.start - b.start || b.end - a.end)) {
@@ -154,7 +154,7 @@ export function replaceSpans(text: string, spans: Span[], from: number, to: numb
 }
 
 /** The placeholders in `text`. `isValue` says that one stands where a value would, and not in a sentence. */
-export function findPlaceholders(text: string): { label: string; isValue: boolean }[] {
+function findPlaceholders(text: string): { label: string; isValue: boolean }[] {
   return [...text.matchAll(PLACEHOLDER)].map(({ 1: label = "", index }) => ({
     label,
     isValue: BEFORE_A_VALUE.test(textBefore(text, index)),

@@ -26,7 +26,7 @@ const TRANSLATIONS = /\/(?:i18n|l10n|locales?|langs?|translations|messages)\b/i;
 const SHELL_FILE = /(?:\.(?:ba|z)?sh|rc|profile)$/;
 const SHELL_SCRIPT = /^#!.*sh\b/;
 
-export type Secret = readonly [label: string, value: string];
+type Secret = readonly [label: string, value: string];
 
 interface FileSecrets {
   secrets: Secret[];
@@ -133,12 +133,12 @@ interface FolderListing {
   subfolders: string[];
 }
 
-export function isEnvFile(path: string): boolean {
+function isEnvFile(path: string): boolean {
   return ENV_FILE.test(path) && !EXAMPLE_FILE.test(path);
 }
 
 /** Finds the env files that a program may load without being told to. A folder is listed again only if it changed. */
-export class EnvFileFinder {
+class EnvFileFinder {
   readonly #home = realPath(homedir());
   readonly #listings = new Map<string, FolderListing>();
   readonly #nested = new Map<string, { at: number; envFiles: string[] }>();
@@ -223,7 +223,7 @@ export interface SecretSources {
 }
 
 /** Text that changes when the file does. Undefined if it changed so lately that the next change might not show. */
-export function versionOf({ dev, ino, size, ctimeMs }: fs.Stats): string | undefined {
+function versionOf({ dev, ino, size, ctimeMs }: fs.Stats): string | undefined {
   return Math.abs(Date.now() - ctimeMs) < CLOCK_TICK_MS ? undefined : `${dev} ${ino} ${size} ${ctimeMs}`;
 }
 

@@ -11,9 +11,9 @@ import { type Arg, isFlag } from "../arg";
  *
  * `-#` stands for a number, as in `head -20`.
  */
-export type FlagValueKind = "" | "=" | "==" | "?" | "<" | "=<" | ">" | "%" | "@";
+type FlagValueKind = "" | "=" | "==" | "?" | "<" | "=<" | ">" | "%" | "@";
 
-export interface Flag {
+interface Flag {
   name: string;
   takes: FlagValueKind;
   follows: boolean;
@@ -37,7 +37,7 @@ export interface ParsedArgs {
   spans: Map<Arg, number>;
 }
 
-export interface FlagSyntax {
+interface FlagSyntax {
   /** Flags end at the first operand. */
   ordered?: boolean | undefined;
   /** A long flag may be shortened. Safe only where the description is complete: `--pre` is not `--pretty`. */

@@ -69,7 +69,7 @@ export interface ProgramRow {
   refine?: (parsedArgs: ParsedArgs, usage: ProgramUsage) => void;
 }
 
-export type ProgramTable = ReadonlyMap<string, ProgramRow>;
+type ProgramTable = ReadonlyMap<string, ProgramRow>;
 
 export function program(operands: ProgramRow["operands"], flags = "", more: Partial<ProgramRow> = {}): ProgramRow {
   return { operands, flags: new Flags(flags), ...more };

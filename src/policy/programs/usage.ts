@@ -119,7 +119,7 @@ const FILE_TEST = /^-[abcdefghkprsuwxGLNOS]$/;
 const COMPARISON = /^(==?|!=|<|>|-(eq|ne|lt|le|gt|ge))$/;
 
 /** Which words of `test` and `[` are files, and whether any of them can be taken as code. */
-export function testUsage(args: readonly Arg[]): ProgramUsage {
+function testUsage(args: readonly Arg[]): ProgramUsage {
   const usage = emptyUsage();
   const known = (i: number): string => (args[i]?.unknown ? "" : (args[i]?.text ?? ""));
   const last = args.length - (args.at(-1)?.text === "]" ? 2 : 1);

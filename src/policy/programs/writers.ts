@@ -60,7 +60,7 @@ const COPY = "-fivnTu -t> --force --verbose --no-clobber --no-target-directory -
 const RM = `-v -fiIrRd! --verbose --force! --recursive! --dir! --interactive?! --one-file-system --no-preserve-root!
   --preserve-root?`;
 
-export const DESTROYERS = {
+const DESTROYERS = {
   "rm unlink": writer("write", RM, { complete: true, refine: refineRm }),
   "truncate shred": writer("overwrite", "-cfuzv! -sn=! -r<! --size=! --reference<!"),
   cp: writer("write", `${COPY} -arRpP -L~ -ls! --archive --recursive --preserve? --parents!`, {

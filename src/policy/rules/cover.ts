@@ -8,7 +8,7 @@ import type { Concern, PathConcern } from "./concerns";
 import { type CommandPattern, fits, fitsAnyCase, fitsStrictly, spellingsOf, type Wildcard } from "./pattern";
 
 /** For each word of the command that the pattern matched, the pattern's word. */
-export type Alignment = ReadonlyMap<Arg, Wildcard>;
+type Alignment = ReadonlyMap<Arg, Wildcard>;
 
 export function align(pattern: CommandPattern, command: CommandAction): Alignment | undefined {
   const { words } = pattern;

@@ -5,7 +5,7 @@ import { type Arg, baseName, isFlag } from "../arg";
 import { type CommandPattern, fits, fitsAnyCase, spellingsOf, type Wildcard } from "./pattern";
 
 /** `maybe` is where an unknown word could make it match. */
-export type RuleMatch = "yes" | "maybe" | "no";
+type RuleMatch = "yes" | "maybe" | "no";
 
 /** Spellings of one flag, for the programs that people most often refuse by flag. */
 const SYNONYMS = new Map([

@@ -88,7 +88,7 @@ const OPEN_SUBCOMMANDS = table({
 const USUAL_SCRIPT = /^(test|build|lint|check|type-?check|format|dev|start)(:[\w:-]+)?$/;
 
 /** The words of a pattern that covers more than this one command, if the tables know that to be safe. */
-export function widened(args: Arg[], command: CommandAction): string[] | undefined {
+function widened(args: Arg[], command: CommandAction): string[] | undefined {
   const [program, ...rest] = args;
   if (!program) return [];
   // A project's own `./scripts/jest` is not the program that the tables mean.

@@ -83,7 +83,7 @@ const INSTALLS = table({
 });
 
 /** Why the command cannot work inside the sandbox, as a clause that names it. */
-export function whyProgramNeedsOutside({ name, args, usage }: CommandAction): string | undefined {
+function whyProgramNeedsOutside({ name, args, usage }: CommandAction): string | undefined {
   const words = args.slice(1).map(({ text }) => text);
   if (!usage.whyNotRead || (words.length === 1 && /^(--help|--version|help)$/.test(words[0] ?? ""))) return undefined;
   if (name === "git") return whyGitNeedsOutside(usage.subcommand?.name ?? "", words);

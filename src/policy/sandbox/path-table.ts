@@ -18,7 +18,7 @@ export const PATH_REASONS = {
   cache: { access: "writable", why: "is a cache, of which the sandbox has its own copy" },
 } as const;
 
-export type PathReason = keyof typeof PATH_REASONS;
+type PathReason = keyof typeof PATH_REASONS;
 
 export interface PathRow {
   /** With its links resolved. The row covers all below it too. */

@@ -220,7 +220,7 @@ export const BUILTINS = table<Builtin>({
 const MAX_STACK = 64;
 const FLAGS = new Flags("-LPe");
 
-export function changeFolder(call: Invocation, usage: ProgramUsage, walker: Walker): EndStates {
+function changeFolder(call: Invocation, usage: ProgramUsage, walker: Walker): EndStates {
   const { state, cwd } = call;
   const name = call.args[0]?.text;
   const { flags, operands, unknownFlags } = FLAGS.read(call.args.slice(1), { ordered: true });

@@ -132,7 +132,7 @@ export function valueOf({ text, source, unknown, found }: Arg): VariableValue {
 }
 
 /** Immutable. A method that changes nothing returns the same object. */
-export class Variables {
+class Variables {
   /**
    * A name that is not in `values` holds what the session gave it, or a number. If `untracked`, it may hold anything.
    */

@@ -24,7 +24,7 @@ interface Refusal {
   status: "denied" | "failed";
 }
 
-export type Decision = { decided: Decided } & ({ approved: Approved } | { refusal: Refusal });
+type Decision = { decided: Decided } & ({ approved: Approved } | { refusal: Refusal });
 
 /** Who or what decided, as the log and the history record it. */
 type Decider = Pick<Decided, "by" | "why" | "rule" | "lift">;

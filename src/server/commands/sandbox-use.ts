@@ -15,7 +15,7 @@ import type { Supervisor } from "../supervisors/supervisor";
 import type { Command } from "./command";
 import type { Approved, Plan } from "./plan";
 
-export interface SandboxContext {
+interface SandboxContext {
   /** The disk as a sandboxed command sees it. */
   disk: Disk;
   /** Absent if the sandbox is off, or does not work. */

@@ -32,7 +32,7 @@ const Greeting = z.object({
   clientInfo: z.object({ name: z.string() }).catch({ name: "" }),
 });
 
-export interface EndpointOptions {
+interface EndpointOptions {
   heartbeatMs: number;
   /** Whether questions and records should say which client made the call. */
   namesClient?: boolean;

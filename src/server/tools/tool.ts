@@ -7,13 +7,13 @@ import type { Call, Reply, ToolListing } from "../call";
 import type { Runtime } from "../runtime";
 
 /** What a tool's description may say of the server. */
-export interface ServerFacts {
+interface ServerFacts {
   /** The directory that commands start in. */
   cwd: string;
   sandbox: boolean;
 }
 
-export interface Tool {
+interface Tool {
   name: string;
   listing(facts: ServerFacts): ToolListing;
   call(runtime: Runtime, args: Record<string, unknown>, call: Call): Promise<Reply>;
@@ -99,7 +99,7 @@ function isLeftOut(value: unknown, { minimum = 0 }: Property): boolean {
 }
 
 /** The arguments as they were meant. A value is changed or dropped only where it can mean one thing. */
-export function normalizeArguments(sent: Record<string, unknown>, { properties }: Property): Record<string, unknown> {
+function normalizeArguments(sent: Record<string, unknown>, { properties }: Property): Record<string, unknown> {
   const meant = Object.entries(sent).flatMap(([name, value]): [string, unknown][] => {
     if (value === null) return [];
     const property = properties?.[name];

@@ -34,7 +34,7 @@ const Refs = z.object({
   /** Differs whenever a remote-tracking ref does. */
   remotes: z.string(),
 });
-export type Refs = z.infer<typeof Refs>;
+type Refs = z.infer<typeof Refs>;
 
 export const GitState = z.object({
   repository: z.object({ top: z.string(), gitDir: z.string(), commonDir: z.string() }),

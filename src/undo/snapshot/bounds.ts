@@ -2,7 +2,7 @@
 import { bytesIn, filesIn, folderNode, skipped, totalOf } from "./tree";
 import type { FolderNode, SkipReason, TreeNode, Trees } from "./tree";
 
-export interface Bounds {
+interface Bounds {
   files: number;
   bytes: number;
 }

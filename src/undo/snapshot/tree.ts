@@ -33,7 +33,7 @@ export interface FileNode extends BaseNode {
   hash: string;
 }
 
-export interface LinkNode extends BaseNode {
+interface LinkNode extends BaseNode {
   type: "link";
   target: string;
 }

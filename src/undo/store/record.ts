@@ -130,7 +130,7 @@ export function saveRecord(store: Store, path: string, record: ChangeRecord): vo
 
 export const NO_RECORD = "The record of these changes is no longer kept.";
 
-export type LoadedRecord =
+type LoadedRecord =
   | { record: ChangeRecord; problem?: undefined }
   | { record?: undefined; problem: "missing" | "newer" | "damaged"; why: string };
 

@@ -11,7 +11,7 @@ export interface Version {
   content?: Buffer;
 }
 
-export interface ComparedVersions {
+interface ComparedVersions {
   beforeText: string;
   afterText: string;
   note?: string;

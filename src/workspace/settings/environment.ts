@@ -84,7 +84,7 @@ export function offerFor(folder: string, env: ProcessEnv, hasPython: boolean): S
   };
 }
 
-export interface PythonEnvironment {
+interface PythonEnvironment {
   /** The folder of its programs. */
   bin: string;
   /** What its activation sets, but for `PATH`. Empty for a Python that is installed for the whole machine or user. */

@@ -7,7 +7,7 @@ import { readSettingsAt, settingsFileOf, type Reading, type ReadOptions } from "
 import { defaultSettings, type Environment } from "../../settings/table";
 
 /** The settings of one file. */
-export interface SettingsSource extends Reading {
+interface SettingsSource extends Reading {
   /** Its path, or a name for it where it has none. */
   file: string;
   /** The folder of a multi-root window that it belongs to. */

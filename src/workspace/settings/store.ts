@@ -15,7 +15,7 @@ import { Emitter } from "../emitter";
 import { findPythonEnvironment, isIsolated, offerFor, withPython } from "./environment";
 import { folderHolding, mergeWindowSettings, readWorkspaceSources, windowFileOf, type SettingsHost } from "./layers";
 
-export interface CurrentSettings extends Merged {
+interface CurrentSettings extends Merged {
   /** The grants that have not been accepted. */
   pending: Grant[];
   /** At most one `setup` command to offer. */
