@@ -11,7 +11,7 @@ import type { Confinement, Exit, Place, ProgramCall } from "./execution";
 import { FifoPool } from "./fifo-pool";
 import { endProcessesOf, isOutOfDescriptors, lineOfDescent, ProcessTree, sendSignal } from "./processes";
 import type { ProcessTest } from "./processes";
-import { ProcessList, Reaper } from "./reaper";
+import { Reaper } from "./reaper";
 import { TempFolder, tempFolderParent } from "./temp-folder";
 
 /** node-pty does not declare the descriptor that it has on Unix. */
@@ -114,14 +114,12 @@ export class Launcher {
   readonly fifos: FifoPool;
   #sandboxFiles?: Pick<ShellFiles, "folder" | "fifos">;
   readonly #reaper: Reaper;
-  readonly #processes: ProcessList;
   readonly #terminals = new Set<Pty>();
   readonly #isOldByShell = new Map<string, boolean>();
 
   constructor() {
     const folder = resolve(tempFolderParent(), `bash-mcp-${Math.random().toString(36).slice(2)}`);
     this.#reaper = new Reaper(folder);
-    this.#processes = new ProcessList(this.#reaper);
     this.tempFolder = new TempFolder(folder, this.#reaper);
     this.fifos = new FifoPool(this.tempFolder);
   }
@@ -182,7 +180,7 @@ export class Launcher {
 
   /** Ends every process that was started for `owner`, and what those left behind. */
   endAllOf(owner: object): Promise<void> {
-    return this.#processes.endAllOf(owner);
+    return this.#reaper.endAllOf(owner);
   }
 
   /** Ends every process that was started, and removes the temporary folder. */
@@ -191,7 +189,6 @@ export class Launcher {
     this.tempFolder.close();
     this.#sandboxFiles?.fifos.close();
     this.#sandboxFiles?.folder.close();
-    this.#processes.close();
     return this.#reaper.close();
   }
 
@@ -215,10 +212,10 @@ export class Launcher {
       throw new LaunchError(request.program, error);
     }
     const { pid, exited } = started;
-    this.#processes.add(pid, owner);
+    this.#reaper.add(pid, owner);
     place?.onStarted?.(pid);
     void exited.then(() => {
-      this.#processes.leaderEnded(pid);
+      this.#reaper.leaderEnded(pid);
       call.cleanUp?.();
     });
     return { ...started, ...controlsOf(pid, confinement?.forks ?? 0, exited) };

@@ -6,10 +6,15 @@ import { systemEnvironment } from "../files/programs";
 import { endProcessesOf, listProcesses, sendSignal, USES_LINUX_FEATURES } from "./processes";
 import REAPER_SCRIPT from "./reaper.sh";
 
-/** Starts on first use, and never keeps Node alive. */
+const SWEEP_MS = 2000;
+
+/** Knows the leaders whose processes may still run. Its process starts on first use, and never keeps Node alive. */
 export class Reaper {
   #pipe?: Socket;
-  readonly #leaders = new Set<number>();
+  readonly #ownerByLeader = new Map<number, object | undefined>();
+  /** Leaders that have ended. When the last process of one is gone, the system may give its id to an unrelated process. */
+  readonly #endedLeaders = new Set<number>();
+  #sweep?: NodeJS.Timeout;
 
   /** `folder` is removed at the end. */
   constructor(private readonly folder: string) {}
@@ -28,44 +33,15 @@ export class Reaper {
     const pipe = child.pid === undefined ? undefined : child.stdio[3];
     if (!(pipe instanceof Socket)) throw new Error("/bin/sh could not be started");
     pipe.on("error", () => {}).resume();
-    pipe.unref().write([...this.#leaders].map((leader) => `+${leader}\n`).join(""));
+    pipe.unref().write([...this.#ownerByLeader.keys()].map((leader) => `+${leader}\n`).join(""));
     this.#pipe = pipe;
   }
-
-  /** `leader` and what it has started are ended at the end. */
-  add(leader: number): void {
-    this.#leaders.add(leader);
-    this.#pipe?.write(`+${leader}\n`);
-  }
-
-  remove(leader: number): void {
-    this.#leaders.delete(leader);
-    this.#pipe?.write(`-${leader}\n`);
-  }
-
-  /** Cleans up now. Resolves when the processes and the folder are gone. */
-  async close(): Promise<void> {
-    const pipe = this.#pipe;
-    if (pipe && !pipe.closed) await new Promise((done) => pipe.ref().end().on("close", done));
-  }
-}
-
-const SWEEP_MS = 2000;
-
-/** The leaders that a server has started, and whose processes may still run. */
-export class ProcessList {
-  readonly #ownerByLeader = new Map<number, object | undefined>();
-  /** Leaders that have ended. When the last process of one is gone, the system may give its id to an unrelated process. */
-  readonly #endedLeaders = new Set<number>();
-  #sweep?: NodeJS.Timeout;
-
-  constructor(private readonly reaper: Reaper) {}
 
   /** The processes of `leader` end with `endAllOf(owner)`, or with the server at the latest. */
   add(leader: number, owner: object | undefined): void {
     this.#ownerByLeader.set(leader, owner);
     this.#endedLeaders.delete(leader);
-    this.reaper.add(leader);
+    this.#pipe?.write(`+${leader}\n`);
   }
 
   leaderEnded(leader: number): void {
@@ -78,8 +54,11 @@ export class ProcessList {
     await Promise.all(owned.map(([leader]) => endProcessesOf(leader)));
   }
 
-  close(): void {
+  /** Cleans up now. Resolves when the processes and the folder are gone. */
+  async close(): Promise<void> {
     clearInterval(this.#sweep);
+    const pipe = this.#pipe;
+    if (pipe && !pipe.closed) await new Promise((done) => pipe.ref().end().on("close", done));
   }
 
   #forgetEnded(): void {
@@ -92,7 +71,7 @@ export class ProcessList {
       if (live.has(leader)) continue;
       this.#endedLeaders.delete(leader);
       this.#ownerByLeader.delete(leader);
-      this.reaper.remove(leader);
+      this.#pipe?.write(`-${leader}\n`);
     }
     if (this.#endedLeaders.size > 0) return;
     clearInterval(this.#sweep);
