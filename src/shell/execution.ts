@@ -27,6 +27,16 @@ export interface Execution<Result = Exit> {
   terminal?: Terminal;
 }
 
+/** What a session, a one-shot shell and a job all need to run a command. */
+export interface CommandRequest {
+  shell: string;
+  command: string;
+  /** The directory for this command alone. */
+  cwd: string;
+  /** Inside or outside the sandbox. Absent when the sandbox is off. */
+  place?: Place;
+}
+
 export interface ProgramCall {
   program: string;
   args: string[];
@@ -78,4 +88,9 @@ export interface Place {
    * an excerpt of what it printed. A job can be asked while it runs.
    */
   takeNotes(output: string): string[];
+}
+
+/** What a shell in `place` calls a directory. It differs outside, for one in the sandbox's own /tmp. */
+export function directoryIn(place: Place | undefined, cwd: string): string {
+  return place && !place.confinement ? place.hostPath(cwd) : cwd;
 }

@@ -4,9 +4,9 @@ import { execFile } from "node:child_process";
 import { closeSync, constants, existsSync, openSync } from "node:fs";
 import { promisify } from "node:util";
 import { attempt } from "../files/errors";
+import { systemEnvironment } from "../files/programs";
 import type { OutputSink } from "./execution";
 import { readerOf, type FifoReader } from "./fifo-reader";
-import { systemEnvironment } from "../files/programs";
 import type { TempFolder } from "./temp-folder";
 
 /** On macOS a sandboxed command can replace a FIFO, so no link is followed. */

@@ -2,10 +2,10 @@
 import { writeSync } from "node:fs";
 import { codeOf } from "../files/errors";
 import ENTER from "./enter.sh";
-import type { Execution, Exit, OutputSink, Place } from "./execution";
+import { directoryIn, type CommandRequest, type Execution, type Exit, type OutputSink } from "./execution";
 import JOB_WRAPPER from "./job.sh";
-import { commandFor, type Launcher, type Pty } from "./launcher";
-import { directoryIn, type Preparation, type SessionState } from "./session-state";
+import type { Launcher, Pty } from "./launcher";
+import type { Preparation, SessionState } from "./session-state";
 import { evalCode, quote, withoutComments } from "./shell-code";
 import { launchEnvironment } from "./state";
 
@@ -26,15 +26,10 @@ interface TerminalSink extends OutputSink {
   onReply(listener: (data: string) => void): void;
 }
 
-interface JobRequest {
-  shell: string;
-  command: string;
+interface JobRequest extends CommandRequest {
   state: SessionState;
-  cwd: string;
   /** The session whose reset also ends this job. */
   owner: object;
-  /** Inside or outside the sandbox. Absent when the sandbox is off. */
-  place?: Place;
 }
 
 function scriptOf(command: string, cwd: string, { saved, assignments }: Preparation): Buffer {
@@ -67,7 +62,7 @@ export async function startJob(launcher: Launcher, request: JobRequest, output: 
   const { shell, state, owner, place } = request;
   const preparation = state.prepare(place, true);
   const env = launchEnvironment(preparation.saved);
-  const command = await commandFor(launcher, { program: shell, env }, request.command);
+  const command = await launcher.commandFor({ program: shell, env }, request.command);
   const { folder, pathInShell } = launcher.filesFor(place);
   const script = folder.write(scriptOf(command, directoryIn(place, request.cwd), preparation));
   const marker = `7777;${crypto.randomUUID()}`;

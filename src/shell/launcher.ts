@@ -18,6 +18,7 @@ import { TempFolder, tempFolderParent } from "./temp-folder";
 export type Pty = IPty & { fd: number };
 
 const VERSION_TIMEOUT_MS = 10_000;
+const HAS_SUBSTITUTION = /[$<>]\(/;
 
 /** A program, and the environment whose PATH finds it. */
 export interface ShellProgram {
@@ -178,6 +179,11 @@ export class Launcher {
     return exit.exitCode === 3;
   }
 
+  /** `command` as `shell` must be given it, so that also on macOS's bash 3.2 what runs is what the policy judged. */
+  async commandFor(shell: ShellProgram, command: string): Promise<string> {
+    return HAS_SUBSTITUTION.test(command) && (await this.isOldBash(shell)) ? rewriteForOldBash(command) : command;
+  }
+
   /** Ends every process that was started for `owner`, and what those left behind. */
   endAllOf(owner: object): Promise<void> {
     return this.#reaper.endAllOf(owner);
@@ -236,11 +242,4 @@ export class Launcher {
       closeSync(nothing);
     }
   }
-}
-
-const HAS_SUBSTITUTION = /[$<>]\(/;
-
-/** `command` as `shell` must be given it, so that also on macOS's bash 3.2 what runs is what the policy judged. */
-export async function commandFor(launcher: Launcher, shell: ShellProgram, command: string): Promise<string> {
-  return HAS_SUBSTITUTION.test(command) && (await launcher.isOldBash(shell)) ? rewriteForOldBash(command) : command;
 }

@@ -1,9 +1,8 @@
 // A shell that runs or checks one command or script, and then ends.
 import { closeSync, openSync } from "node:fs";
 import type { Writable } from "node:stream";
-import type { Execution, OutputSink, Place } from "./execution";
-import { commandFor, type Launcher, type LaunchRequest } from "./launcher";
-import { directoryIn } from "./session-state";
+import { directoryIn, type CommandRequest, type Execution, type OutputSink } from "./execution";
+import type { Launcher, LaunchRequest } from "./launcher";
 import { quote } from "./shell-code";
 
 /** Linux refuses one argument of 128 KiB. */
@@ -42,14 +41,9 @@ export async function startProgram(
   };
 }
 
-interface OneShotRequest {
-  shell: string;
-  command: string;
-  cwd: string;
+interface OneShotRequest extends CommandRequest {
   env: Record<string, string>;
   stdin?: string;
-  /** Inside or outside the sandbox. Absent when the sandbox is off. */
-  place?: Place;
 }
 
 /** Runs `SHELL -c command`. Its stdin is a file, so that the command can open /dev/stdin, or leave it unread. */
@@ -57,20 +51,21 @@ export async function startOneShot(launcher: Launcher, request: OneShotRequest, 
   const { shell, stdin, place } = request;
   const cwd = directoryIn(place, request.cwd);
   const env = place && !place.confinement && !place.approved ? { ...request.env, PATH: place.safePath } : request.env;
-  const command = await commandFor(launcher, { program: shell, env }, request.command);
+  const command = await launcher.commandFor({ program: shell, env }, request.command);
   // Under -c, bash 3.2 counts lines from 0. A blank first line makes up for that.
   const blankLine = command.includes("\n") && (await launcher.isOldBash({ program: shell, env })) ? "\n" : "";
-  const { folder: tempFolder, pathInShell } = launcher.filesFor(place);
+  const { folder, pathInShell } = launcher.filesFor(place);
   let scriptFile: string | undefined;
   let inputFile: string | undefined;
   let input: number | undefined;
   const cleanUp = (): void => {
     if (input !== undefined) closeSync(input);
-    for (const file of [scriptFile, inputFile]) if (file) tempFolder.remove(file);
+    for (const file of [scriptFile, inputFile]) if (file) folder.remove(file);
   };
   try {
-    if (Buffer.byteLength(command) > MAX_ARGUMENT_BYTES) scriptFile = tempFolder.write(command);
-    if (stdin !== undefined) input = openSync((inputFile = tempFolder.write(stdin)), "r");
+    if (Buffer.byteLength(command) > MAX_ARGUMENT_BYTES) scriptFile = folder.write(command);
+    if (stdin !== undefined) inputFile = folder.write(stdin);
+    if (inputFile) input = openSync(inputFile, "r");
     const args = ["-c", scriptFile ? `. ${quote(pathInShell(scriptFile))}` : blankLine + command];
     const execution = await startProgram(
       launcher,
@@ -93,10 +88,10 @@ export async function syntaxErrorIn(line: string, program: string, launcher: Lau
   // The session may have turned extglob on, and a line that uses it would be rejected without.
   const shell = { program, env: { PATH: process.env.PATH, BASHOPTS: "extglob" } };
   const errors: Buffer[] = [];
-  const sink = { write: (_stream: string, chunk: Uint8Array): void => void errors.push(Buffer.from(chunk)) };
+  const sink: OutputSink = { write: (_stream, chunk) => void errors.push(Buffer.from(chunk)) };
   try {
     const args = (await launcher.isOldBash(shell)) ? ["-O", "extglob", "-n"] : ["-n"];
-    const script = await commandFor(launcher, shell, line).catch(() => line);
+    const script = await launcher.commandFor(shell, line).catch(() => line);
     const check = await startProgram(launcher, { ...shell, args, cwd: "/", stdin: "pipe" }, sink);
     check.stdin?.end(`${script}\n`);
     const timer = setTimeout(() => check.stop(), SYNTAX_CHECK_MS);

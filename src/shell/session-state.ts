@@ -16,11 +16,6 @@ export function sideOf(place: Place | undefined): Side {
   return place?.confinement ? "inside" : "outside";
 }
 
-/** What a shell in `place` calls a directory. It differs outside, for one in the sandbox's own /tmp. */
-export function directoryIn(place: Place | undefined, cwd: string): string {
-  return place && !place.confinement ? place.hostPath(cwd) : cwd;
-}
-
 /** What a shell needs before it runs a command. */
 export interface Preparation {
   /** The state that a new shell starts from, and that a running one is in. */
@@ -101,7 +96,7 @@ export class SessionState {
   /** Takes the state that a command has left. */
   record(place: Place | undefined, before: ShellState, after: ShellState, movedTo: string | undefined): void {
     if (after.variables !== before.variables && (place || this.#shared.inUse || this.#inside)) {
-      this.#shared.record(before, after, place, !before.restore);
+      this.#shared.record(before, after, place);
     }
     if (place?.confinement) this.#inside = after;
     else this.#outside = after;
@@ -129,13 +124,6 @@ export class SessionState {
   }
 }
 
-/** The part of a shell's state that holds its variables. */
-interface Variables {
-  variables: ReadonlyMap<string, string>;
-  /** The exported ones. */
-  env: Record<string, string>;
-}
-
 const NAME = /^[A-Za-z_]\w*$/;
 /** Bash keeps these by itself in each shell. */
 const OWN_TO_EACH_SHELL = /^(_|PWD|SHLVL|SHELLOPTS|BASHOPTS)$/;
@@ -143,7 +131,7 @@ const OWN_TO_EACH_SHELL = /^(_|PWD|SHLVL|SHELLOPTS|BASHOPTS)$/;
 const SET_AT_START = /^(BASH\w*|HOSTNAME|HOSTTYPE|MACHTYPE|OSTYPE|SHELL|TERM|PATH|PS[12]|COLUMNS|LINES|E?UID|PPID)$/;
 const DEFAULTS: Record<string, string> = { IFS: " \t\n", PS4: "+ ", OPTIND: "1", OPTERR: "1" };
 
-function variableIn({ variables, env }: Variables, name: string): SandboxVariable {
+function variableIn({ variables, env }: ShellState, name: string): SandboxVariable {
   return { name, value: variables.get(name), exported: Object.hasOwn(env, name) };
 }
 
@@ -155,7 +143,7 @@ function isSame(a: SandboxVariable, b: SandboxVariable): boolean {
  * Keeps a session's variables the same in its two shells. What the inside reports is untrusted, so only names and plain
  * values cross, and the server writes the code that assigns them.
  */
-export class SharedVariables {
+class SharedVariables {
   /** Each variable that a command has changed in either place, as it is now. */
   readonly #current = new Map<string, SandboxVariable>();
   /** Those that were changed inside and not yet shown to the user, each as it was before. */
@@ -175,8 +163,10 @@ export class SharedVariables {
     return this.#current.size > 0;
   }
 
-  /** Takes note of what a command changed. `isFirstReport` says that `before` is an environment, not a report. */
-  record(before: Variables, after: Variables, place: Place | undefined, isFirstReport: boolean): void {
+  /** Takes note of what a command changed. */
+  record(before: ShellState, after: ShellState, place: Place | undefined): void {
+    // Until a shell has reported, `before` is only the environment that it started with.
+    const isFirstReport = !before.restore;
     const sandboxOwn = place?.confinement?.variables ?? {};
     for (const name of new Set([...before.variables.keys(), ...after.variables.keys()])) {
       const [was, now] = [variableIn(before, name), variableIn(after, name)];
@@ -195,7 +185,7 @@ export class SharedVariables {
   }
 
   /** What must be assigned in a shell with these variables, for it to have the session's. */
-  missingFrom(state: Variables): SandboxVariable[] {
+  missingFrom(state: ShellState): SandboxVariable[] {
     return [...this.#current.values()].filter((wanted) => !isSame(wanted, variableIn(state, wanted.name)));
   }
 
@@ -203,7 +193,7 @@ export class SharedVariables {
    * What must be assigned in a shell with these variables before it runs a command in `place`. The variables that the
    * user approved with that command count as approved from now on.
    */
-  prepareAssignments(state: Variables, place: Place | undefined, isNewShell: boolean): SandboxVariable[] {
+  prepareAssignments(state: ShellState, place: Place | undefined, isNewShell: boolean): SandboxVariable[] {
     const wanted = new Map(this.#current);
     const exported = (name: string, value: string): unknown => wanted.set(name, { name, value, exported: true });
     if (place?.confinement) {

@@ -1,23 +1,17 @@
 // A chat's persistent shell. The session owns the shell's state, so the state outlives any one bash process.
 import { followBackground, type BackgroundProcesses } from "./background";
-import type { Execution, OutputSink, Place } from "./execution";
-import { commandFor, type Launcher } from "./launcher";
+import { directoryIn, type CommandRequest, type Execution, type OutputSink, type Place } from "./execution";
+import type { Launcher } from "./launcher";
 import { startedBeforeNow } from "./processes";
-import { directoryIn, sideOf, type SessionState, type Side } from "./session-state";
+import { sideOf, type SessionState, type Side } from "./session-state";
 import { ShellProcess, type ShellReport } from "./shell-process";
 
-export interface SessionRequest {
-  shell: string;
-  command: string;
+export interface SessionRequest extends CommandRequest {
   /** The state to start from, if the session has none yet. */
   initialState: SessionState;
-  /** The directory for this command alone. */
-  cwd: string;
   /** False if the command is known to leave the state as it is, which saves reading the state back. */
   mayChangeState: boolean;
   interactive?: boolean;
-  /** Inside or outside the sandbox. Absent when the sandbox is off. */
-  place?: Place;
 }
 
 export interface CommandResult extends ShellReport {
@@ -53,13 +47,13 @@ export class Session {
     const { mayChangeState, interactive, place } = request;
     const state = (this.#state ??= request.initialState);
     const side = sideOf(place);
-    const runningShell = this.#keepShellIfItSuits(place);
+    const runningShell = this.#keepOrCloseShell(place);
     const { saved, assignments, before } = state.prepare(place, !runningShell);
     const options = { shell: request.shell, state: saved, interactive, owner: this, place };
     const shell = runningShell ?? (await ShellProcess.start(this.launcher, options));
     this.#shells.set(side, shell);
     place?.onStarted?.(shell.leader);
-    const command = await commandFor(this.launcher, shell.startedAs, request.command);
+    const command = await this.launcher.commandFor(shell.startedAs, request.command);
     const isOlder = startedBeforeNow();
     const pipes = await this.launcher.filesFor(place).fifos.open(sink);
 
@@ -92,7 +86,7 @@ export class Session {
   }
 
   /** Ends the bash processes but not their children. The next command gets a new one, with the saved state. */
-  closeShell(): void {
+  closeShells(): void {
     for (const shell of this.#shells.values()) shell.close();
     this.#shells.clear();
   }
@@ -105,7 +99,7 @@ export class Session {
   }
 
   /** Returns the running shell for `place`. One that no longer suits it is ended. */
-  #keepShellIfItSuits(place: Place | undefined): ShellProcess | undefined {
+  #keepOrCloseShell(place: Place | undefined): ShellProcess | undefined {
     const shell = this.#shells.get(sideOf(place));
     if (shell?.alive && shell.suits(place)) return shell;
     shell?.close();
@@ -147,7 +141,7 @@ export class Sessions {
     for (const session of idle) {
       if (tooMany <= 0) break;
       if (session.hasChildren) continue;
-      session.closeShell();
+      session.closeShells();
       tooMany--;
     }
   }

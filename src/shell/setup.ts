@@ -1,7 +1,7 @@
 // The state that sessions start from: the environment, and what the user's `setup` command makes of it.
 import { stripVTControlCharacters } from "node:util";
 import type { Settings } from "../settings/table";
-import type { Exit } from "./execution";
+import type { Exit, OutputSink } from "./execution";
 import type { Launcher } from "./launcher";
 import { Session } from "./session";
 import { SessionState } from "./session-state";
@@ -34,8 +34,8 @@ export async function runSetup(settings: Settings, launcher: Launcher): Promise<
   const session = new Session(launcher);
   const state = new SessionState(fresh);
   let errors = "";
-  const sink = {
-    write(stream: string, chunk: Uint8Array): void {
+  const sink: OutputSink = {
+    write(stream, chunk) {
       if (stream === "stderr") errors = (errors + Buffer.from(chunk).toString()).slice(-10_000);
     },
   };
@@ -60,7 +60,7 @@ export async function runSetup(settings: Settings, launcher: Launcher): Promise<
 
   const failure = await run(settings.setup);
   if (session.hasShell) await run(cleanUpCommand(settings));
-  session.closeShell();
+  session.closeShells();
   const lastErrors = stripVTControlCharacters(errors).trim().split("\n").slice(-3).join(" / ");
   return {
     state: { ...state.view("outside"), children: [], ...(settings.setupCwd && { cwd: settings.cwd }) },

@@ -62,7 +62,6 @@ function hasMoved(before: ShellState, cwd: string, after: ShellState): boolean {
 }
 
 export class ShellProcess {
-  readonly #launched: PipedProcess;
   readonly #stdin: Socket;
   #exit?: Exit;
   /** Whether the prologue's report has come. A program that never sends it is not bash. */
@@ -92,9 +91,9 @@ export class ShellProcess {
   private constructor(
     readonly startedAs: LaunchRequest,
     private readonly files: ShellFiles,
-    launched: PipedProcess,
+    private readonly launched: PipedProcess,
   ) {
-    const { child } = (this.#launched = launched);
+    const { child } = launched;
     this.#stdin = child.stdin as Socket;
     const reports = child.stdio[3] as Socket;
     // If the sandbox cannot start the shell, it says why here. The prologue closes this pipe.
@@ -123,13 +122,13 @@ export class ShellProcess {
   }
 
   get alive(): boolean {
-    const { exitCode, signalCode } = this.#launched.child;
+    const { exitCode, signalCode } = this.launched.child;
     return exitCode === null && signalCode === null;
   }
 
   /** Whether any process that its commands started is still running. */
   get hasChildren(): boolean {
-    return !!this.#launched.others();
+    return !!this.launched.others();
   }
 
   /** Whether it has the limits that a command in `place` must have. A running shell's limits cannot be changed. */
@@ -139,7 +138,7 @@ export class ShellProcess {
   }
 
   get leader(): number {
-    return this.#launched.leader;
+    return this.launched.leader;
   }
 
   /** `isOlder` picks the processes that were running before this command. */
@@ -183,7 +182,7 @@ export class ShellProcess {
 
   /** Finds what the last command has left running, if anything. A later command's timeout spares it. */
   followLeftRunning(): ProcessTree | undefined {
-    const left = this.#launched.others(this.#isFromEarlierCommand);
+    const left = this.launched.others(this.#isFromEarlierCommand);
     if (left) this.#leftRunning.push(left);
     return left;
   }
@@ -192,15 +191,15 @@ export class ShellProcess {
   async interrupt(): Promise<void> {
     // The shell is paused while its children are found and sent TERM, and then killed. If it got TERM itself, a trap
     // could let it go on to the rest of its line.
-    this.#launched.signal("SIGSTOP");
-    const ending = this.#launched.end(this.#isFromEarlierCommand);
+    this.launched.signal("SIGSTOP");
+    const ending = this.launched.end(this.#isFromEarlierCommand);
     this.close();
     await ending;
   }
 
   /** Ends the shell but not its children. */
   close(): void {
-    this.#launched.signal("SIGKILL");
+    this.launched.signal("SIGKILL");
     this.#stdin.destroy();
   }
 

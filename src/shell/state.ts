@@ -4,8 +4,6 @@ import type { Settings } from "../settings/table";
 import { declarationsIn, decode, quote, type Declaration } from "./shell-code";
 
 export interface ShellState extends ShellView {
-  /** The variables whose attributes alter or refuse what is assigned to them, such as read-only and integer ones. */
-  variablesWithAttributes?: ReadonlySet<string>;
   /** The exported variables. */
   env: Record<string, string>;
   /**
@@ -35,6 +33,22 @@ const AUTOMATIC_VARIABLE =
   /^(_|__bmcp_\w+|BASH|BASHOPTS|BASHPID|BASH_(ALIASES|ARGC|ARGV0?|CMDS|COMMAND|LINENO|MONOSECONDS|REMATCH|SOURCE|SUBSHELL|VERSINFO|VERSION|XTRACEFD)|COMP_WORDBREAKS|DIRSTACK|EPOCH(REALTIME|SECONDS)|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|PIPESTATUS|PPID|PWD|S?RANDOM|SECONDS|SHELLOPTS)$/;
 const KEPT_OPTIONS = new Set(["allexport", "keyword", "noclobber", "noglob", "physical", "posix"]);
 const OUR_FUNCTIONS = /^__bmcp_\w+ \(\) \n[^]*?^\}.*\n|^declare -\w+ __bmcp_\w+\n/gm;
+
+/** They would confuse a Node or an editor that a command starts. */
+const EDITOR_VARIABLE = /^(ELECTRON_RUN_AS_NODE$|VSCODE_)/;
+/** The Snap of VS Code points GTK_PATH and others at its own libraries, and keeps their values under this suffix. */
+const SNAP_SUFFIX = "_VSCODE_SNAP_ORIG";
+
+/** `env` as it was before the editor changed it for itself. Commands inherit this. */
+export function withoutEditorChanges(env: NodeJS.ProcessEnv): Record<string, string> {
+  const entries = Object.entries(env).flatMap(([name, value]): [string, string][] => {
+    if (value === undefined || EDITOR_VARIABLE.test(name) || Object.hasOwn(env, name + SNAP_SUFFIX)) return [];
+    if (!name.endsWith(SNAP_SUFFIX)) return [[name, value]];
+    // An empty one says that the variable was not set.
+    return value ? [[name.slice(0, -SNAP_SUFFIX.length), value]] : [];
+  });
+  return Object.fromEntries(entries);
+}
 
 /** What a shell that has just started with `env` holds. */
 export function freshView(cwd: string, env: Record<string, string>): ShellView {
@@ -101,8 +115,9 @@ export function parseState(fields: string[], before: ShellState): ShellState {
   const functions = allFunctions.replace(OUR_FUNCTIONS, "");
   const options = new Set([...captures(shopts, /^shopt -s (\w+)/gm), ...setOptions]);
   const aliased = options.has("expand_aliases") ? captures(aliases, /^alias (?:-- )?([^=\n]+)=/gm) : [];
-  // Each part is an eval of its own, so that a failure loses only that part. Functions may need extglob to be parsed.
-  // What follows them uses `builtin`, since a function may have the name of one.
+  // Each part is an eval of its own, so that a failure loses only that part.
+  const evalQuietly = (part: string): string => `\\builtin eval ${quote(part)} 2>/dev/null\n`;
+  // Functions may need extglob to be parsed. What follows them uses `builtin`, since a function may have the name of one.
   const parts = (): string[] => [
     "unset PATH",
     kept.join("\n"),
@@ -121,30 +136,8 @@ export function parseState(fields: string[], before: ShellState): ShellState {
     functions: new Set([...captures(functions, /^(?:function )?(\S+) \(\) $/gm), ...aliased]),
     options,
     env,
-    restore: () =>
-      Buffer.from(
-        parts()
-          .map((part) => `\\builtin eval ${quote(part)} 2>/dev/null\n`)
-          .join(""),
-        "latin1",
-      ),
+    restore: () => Buffer.from(parts().map(evalQuietly).join(""), "latin1"),
     children: captures(jobs, /^(\d+)$/gm).map(Number),
     largeVariables,
   };
-}
-
-/** They would confuse a Node or an editor that a command starts. */
-const EDITOR_VARIABLE = /^(ELECTRON_RUN_AS_NODE$|VSCODE_)/;
-/** The Snap of VS Code points GTK_PATH and others at its own libraries, and keeps their values under this suffix. */
-const SNAP_SUFFIX = "_VSCODE_SNAP_ORIG";
-
-/** `env` as it was before the editor changed it for itself. Commands inherit this. */
-export function withoutEditorChanges(env: NodeJS.ProcessEnv): Record<string, string> {
-  const entries = Object.entries(env).flatMap(([name, value]): [string, string][] => {
-    if (value === undefined || EDITOR_VARIABLE.test(name) || Object.hasOwn(env, name + SNAP_SUFFIX)) return [];
-    if (!name.endsWith(SNAP_SUFFIX)) return [[name, value]];
-    // An empty one says that the variable was not set.
-    return value ? [[name.slice(0, -SNAP_SUFFIX.length), value]] : [];
-  });
-  return Object.fromEntries(entries);
 }

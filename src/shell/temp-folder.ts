@@ -30,8 +30,8 @@ export class TempFolder {
   }
 
   /** A path in the folder that has not been used yet. */
-  newPath(suffix = ""): string {
-    return join(this.ensure(), `${++this.#lastName}${suffix}`);
+  newPath(): string {
+    return join(this.ensure(), String(++this.#lastName));
   }
 
   /** Returns the path of a new file with this content. */
