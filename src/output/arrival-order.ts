@@ -1,4 +1,5 @@
 // Both streams of a command together, in the order that they came.
+import type { OutputPart } from "../protocol/bridge";
 import type { Stream } from "../shell/execution";
 import { KiB, lastBytes, NEWLINE, shorten } from "./bytes";
 import { goneNotes } from "./page";
@@ -18,17 +19,6 @@ interface Run {
 }
 
 type StreamOffsets = Record<Stream, number>;
-
-export interface OrderedPart {
-  /** Whole lines, which follow those that were read before. */
-  text: string;
-  /** What follows `text` for now and may still change: an unfinished line, or a terminal's screen. */
-  pending: string;
-  /** The position to read from next. It stays the same while there is no more `text`. */
-  next: number;
-  /** Whether the command is over and `text` reaches the end of its output. */
-  ended: boolean;
-}
 
 export class ArrivalOrder {
   #runs: Run[] = [];
@@ -62,8 +52,11 @@ export class ArrivalOrder {
       .map(({ text }) => text);
   }
 
-  /** Reads on from `position`, which is 0 or an earlier `next`. A line has its place where its last byte came. */
-  read(position: number, commandEnded: boolean): OrderedPart {
+  /**
+   * Reads whole lines from `position` on, which is 0 or an earlier `next`. A line has its place where its last byte came.
+   * `next` stays the same while there is no more `text`.
+   */
+  read(position: number, commandEnded: boolean): OutputPart {
     const known = position === 0 ? { stdout: 0, stderr: 0 } : this.#positions?.get(position);
     if (!known) throw new Error(`The output has no position ${position}. Read it again from 0.`);
     const at = { ...known };
@@ -80,14 +73,14 @@ export class ArrivalOrder {
       const endsInsideLine = commandEnded && part.end === source.size && /[^\n]$/.test(part.text.slice(-1));
       const otherFollows = sources.some((other) => at[other.stream] < other.size);
       text += endsInsideLine && otherFollows ? `${part.text}\n` : part.text;
-      if (part.more || left <= 0) return { text, pending: "", next: this.#positionOf(at), ended: false };
+      if (part.more || left <= 0) return { text, pending: "", next: this.#rememberPosition(at), ended: false };
     }
     const rests = sources.map((source) => source.render(at[source.stream], source.size));
     const pending = rests.filter(Boolean).join("\n");
-    return { text, pending, next: this.#positionOf(at), ended: commandEnded };
+    return { text, pending, next: this.#rememberPosition(at), ended: commandEnded };
   }
 
-  #positionOf(offsets: StreamOffsets): number {
+  #rememberPosition(offsets: StreamOffsets): number {
     const positions = (this.#positions ??= new Map<number, StreamOffsets>());
     const position = offsets.stdout + offsets.stderr;
     positions.delete(position);

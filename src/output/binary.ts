@@ -1,6 +1,7 @@
+// Tells binary output from text, so that a reply describes it and does not show it.
 import { isUtf8 } from "node:buffer";
-import { describeSize, KiB, NEWLINE } from "./bytes";
-import type { ByteRange, StreamText } from "./stream-text";
+import { type ByteRange, describeSize, KiB, NEWLINE } from "./bytes";
+import type { StreamText } from "./stream-text";
 
 const SAMPLE = 8 * KiB;
 export const HOW_TO_READ_BINARY = "pipe that through file, xxd or strings, or through iconv if it is UTF-16 or UTF-32";

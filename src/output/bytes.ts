@@ -1,6 +1,20 @@
+// Sizes and ranges in bytes, and text that is cut to a size in bytes.
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
 export const NEWLINE = 0x0a;
+
+/** Offsets in a stream's raw bytes. */
+export interface ByteRange {
+  start: number;
+  end: number;
+}
+
+/** What lies between `start` and `end` of each range. Empty ones are left out. */
+export function clip(ranges: ByteRange[], start: number, end: number): ByteRange[] {
+  return ranges
+    .map((range) => ({ start: Math.max(range.start, start), end: Math.min(range.end, end) }))
+    .filter((range) => range.start < range.end);
+}
 
 export const byteLength = (text: string): number => Buffer.byteLength(text);
 export const continuesCharacter = (byte: number | undefined): boolean => ((byte ?? 0) & 0xc0) === 0x80;

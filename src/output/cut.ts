@@ -1,56 +1,18 @@
-// Reads the start of a stream, and cuts one that is too long to its head, its tail and the errors between them.
-import { describeBinary, findBinary } from "./binary";
-import { byteLength, describeSize, firstBytes, KiB, lastBytes, MiB, NEWLINE, shorten } from "./bytes";
+// Cuts a stream that is too long to its head, its tail and the errors between them.
+import {
+  byteLength,
+  type ByteRange,
+  clip,
+  describeSize,
+  firstBytes,
+  KiB,
+  lastBytes,
+  MiB,
+  NEWLINE,
+  shorten,
+} from "./bytes";
 import { findErrors } from "./error-lines";
-import type { ByteRange, StreamText } from "./stream-text";
-
-/** One stream from `start` on. `edit` removes what was already read from its first piece, and keeps the line count. */
-export interface Selection {
-  source: StreamText;
-  start: number;
-  edit?: (text: string) => string;
-}
-
-/** `edit` replaces a line with this to leave it out. Cleaned text never holds this character. */
-export const OMITTED = "\x01";
-
-/** The start of a selection. `whole` says that `text` is all of it. */
-export interface Preview {
-  text: string;
-  whole: boolean;
-  /** What can be read of the selection: all, or what lies on each side of a gap. */
-  parts: ByteRange[];
-  notes: string[];
-}
-
-/** Reads until it has more than `maxBytes` of text, or all of it. Binary data is described in a note instead. */
-export function readPreview({ source, start, edit }: Selection, maxBytes: number): Preview {
-  const parts = source.partsFrom(start);
-  const [first, last] = [parts[0], parts.at(-1)];
-  const intact = start >= source.size || (first?.start === start && first.end === source.size);
-  const notes = intact ? [] : [`part of ${source.stream} is gone: ${source.whyGone}`];
-  if (!first || !last) return { text: "", whole: true, parts, notes };
-
-  const binary = findBinary(source, first, last);
-  if (binary) {
-    const before = firstBytes(source.render(first.start, binary.start), maxBytes / 8);
-    const after = lastBytes(source.render(binary.end, last.end), maxBytes / 4);
-    const text = before === "" || after === "" ? before + after : `${before.trimEnd()}\n[… binary …]\n${after}`;
-    return { text, whole: true, parts, notes: [...notes, describeBinary(source, binary)] };
-  }
-
-  let text = "";
-  let bytes = 0;
-  // A small limit needs only a small piece. `edit` needs a whole screen in its first piece.
-  const pieceBytes = edit || maxBytes > 32 * KiB ? undefined : Math.ceil(Math.max(0, maxBytes)) + 4 * KiB;
-  for (const piece of source.pieces(first, pieceBytes)) {
-    const added = edit && piece.start === start ? edit(piece.text) : piece.text;
-    text += added;
-    bytes += byteLength(added);
-    if (bytes > maxBytes) return { text, whole: piece.end === last.end, parts, notes };
-  }
-  return { text, whole: first === last, parts, notes };
-}
+import type { StreamText } from "./stream-text";
 
 /** The head's and the tail's shares of the room. Error-like lines get the rest, and give back what they do not use. */
 const HEAD = 0.2;
@@ -65,6 +27,8 @@ const COUNTED = 4 * MiB;
 
 interface ShownText extends ByteRange {
   text: string;
+  /** Whether it needs room for a line that marks a cut before it. */
+  marked?: boolean;
 }
 
 interface Cut {
@@ -74,9 +38,14 @@ interface Cut {
   from: number;
 }
 
-/** A selection that is too long, as its head, its tail and the error-like lines between them. */
-export function cutMiddle(source: StreamText, preview: Preview, maxBytes: number, scanBytes: number): Cut {
-  const { parts, text: start } = preview;
+/** `parts` as their head, their tail and the error-like lines between them. `start` is the text that they start with. */
+export function cutMiddle(
+  source: StreamText,
+  parts: ByteRange[],
+  start: string,
+  maxBytes: number,
+  scanBytes: number,
+): Cut {
   const nothing = { start: 0, end: 0 };
   const [first, last] = [parts[0] ?? nothing, parts.at(-1) ?? nothing];
   const room = Math.max(0, Math.floor(maxBytes) - MARK_BYTES);
@@ -172,7 +141,7 @@ function showErrors(source: StreamText, lines: ByteRange[], middle: ByteRange[],
   return [...shown.values()].sort((a, b) => a.start - b.start);
 }
 
-function costOf(line: ShownText & { marked?: boolean }): number {
+function costOf(line: ShownText): number {
   return byteLength(line.text) + (line.marked ? MARK_BYTES : 0);
 }
 
@@ -194,12 +163,6 @@ function withinBudget(ranges: ByteRange[], bytes: number): { scanned: ByteRange[
     return { scanned: ranges, skipped: false };
   const half = Math.floor(bytes / 2);
   return { scanned: [...clip(ranges, start, start + half), ...clip(ranges, end - half, end)], skipped: true };
-}
-
-function clip(ranges: ByteRange[], start: number, end: number): ByteRange[] {
-  return ranges
-    .map((range) => ({ start: Math.max(range.start, start), end: Math.min(range.end, end) }))
-    .filter((range) => range.start < range.end);
 }
 
 function startsLine({ raw }: StreamText, offset: number): boolean {

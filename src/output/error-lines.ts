@@ -1,7 +1,7 @@
 // Finds the lines of a long log that report errors, for the reply that shows only its head and its tail.
+import { type ByteRange, NEWLINE } from "./bytes";
 import { clean } from "./clean";
-import { NEWLINE } from "./bytes";
-import { type ByteRange, PIECE, type StreamText } from "./stream-text";
+import { PIECE, type StreamText } from "./stream-text";
 
 /**
  * Every error-like line has one of these, so only such lines are ranked. It is matched against lower-cased Latin-1,
@@ -53,8 +53,9 @@ export function findErrors({ raw }: StreamText, ranges: ByteRange[]): { lines: B
         const kind = line.replace(/\d[\da-f]*/g, "0");
         const seen = kinds.get(kind) ?? 0;
         kinds.set(kind, seen + 1);
-        const list = seen === 0 ? (rank === 2 ? certain : likely) : rank === 2 && seen < 20 ? repeated : undefined;
-        list?.push({ start: at + start, end: at + end });
+        const found = { start: at + start, end: at + end };
+        if (seen === 0) (rank === 2 ? certain : likely).push(found);
+        else if (rank === 2 && seen < 20) repeated.push(found);
       }
       at += bytes.length;
     }

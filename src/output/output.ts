@@ -1,11 +1,12 @@
+import type { OutputPart } from "../protocol/bridge";
 import type { Stream } from "../shell/execution";
-import { ArrivalOrder, type OrderedPart } from "./arrival-order";
+import { ArrivalOrder } from "./arrival-order";
 import { firstBytes, MiB } from "./bytes";
-import { readPreview, type Selection } from "./cut";
-import { excerpt, type Excerpt } from "./excerpt";
+import { excerpt, type Excerpt, readPreview } from "./excerpt";
 import type { Mask } from "./mask/mask";
-import { listStreams, page, type PageRequest } from "./page";
-import { search, type Pattern, type SearchRequest } from "./search";
+import { type ListStream, listStreams, page, type PageRequest } from "./page";
+import type { Pattern } from "./pattern";
+import { search, type SearchRequest } from "./search";
 import type { StoredOutput } from "./stored-output";
 import { StoredCopyLost } from "./stored-stream";
 import { StreamText } from "./stream-text";
@@ -21,31 +22,27 @@ const SCAN_BYTES_A_SECOND = 16 * MiB;
 
 /** The output of one command. It is kept raw, and cleaned and masked when read, so secrets learned later count. */
 export class Output {
-  readonly id: string;
-  protected readonly stored: StoredOutput;
-  protected written = 0;
-  readonly #sources: [StreamText, StreamText];
+  /** How many bytes were written so far. */
+  bytes = 0;
+  readonly #sources: Record<Stream, StreamText>;
   readonly #order: ArrivalOrder;
   readonly #started = performance.now();
   #unread?: [UnreadOutput, UnreadOutput];
   #closed = false;
 
-  constructor(id: string, stored: StoredOutput, mask: Mask) {
-    this.id = id;
-    this.stored = stored;
-    this.#sources = [new StreamText("stdout", stored, mask), new StreamText("stderr", stored, mask)];
-    this.#order = new ArrivalOrder({ stdout: this.#sources[0], stderr: this.#sources[1] });
-  }
-
-  /** How many bytes were written so far. */
-  get bytes(): number {
-    return this.written;
+  constructor(
+    readonly id: string,
+    protected readonly stored: StoredOutput,
+    mask: Mask,
+  ) {
+    this.#sources = { stdout: new StreamText("stdout", stored, mask), stderr: new StreamText("stderr", stored, mask) };
+    this.#order = new ArrivalOrder(this.#sources);
   }
 
   /** Copies the chunk. It may come after `end`, from a child that was left behind. */
   write(stream: Stream, chunk: Uint8Array): void {
     if (this.#closed || chunk.length === 0) return;
-    this.written += chunk.length;
+    this.bytes += chunk.length;
     this.stored.append(stream, chunk);
     this.#order.record(stream);
   }
@@ -66,17 +63,14 @@ export class Output {
    * `offerRest`, a note on a cut says how to read the rest.
    */
   excerpt(maxBytes: number, { offerRest = true } = {}): Excerpt {
-    const [stdout, stderr] = this.#sources;
-    const selections: [Selection, Selection] = [
-      { source: stdout, start: 0 },
-      { source: stderr, start: 0 },
-    ];
-    return this.#read(() => excerpt(selections, maxBytes, this.#scanBytes, offerRest ? this.id : undefined));
+    const stdout = { source: this.#sources.stdout, start: 0 };
+    const stderr = { source: this.#sources.stderr, start: 0 };
+    return this.#read(() => excerpt(stdout, stderr, maxBytes, this.#scanBytes, offerRest ? this.id : undefined));
   }
 
   /** The start of one stream. If it is binary or partly gone, a last line in brackets says so. */
   head(stream: Stream, maxBytes: number): { text: string; truncated: boolean } {
-    const source = this.#sources[stream === "stdout" ? 0 : 1];
+    const source = this.#sources[stream];
     const { text: all, whole, notes } = this.#read(() => readPreview({ source, start: 0 }, maxBytes));
     const text = firstBytes(all, maxBytes);
     const truncated = text.length < all.length;
@@ -88,7 +82,7 @@ export class Output {
   /** Like `excerpt`, of what came since this was last called. */
   takeNew(maxBytes: number): Excerpt {
     const [stdout, stderr] = this.unread;
-    const result = this.#read(() => excerpt([stdout.selection, stderr.selection], maxBytes, this.#scanBytes, this.id));
+    const result = this.#read(() => excerpt(stdout.selection, stderr.selection, maxBytes, this.#scanBytes, this.id));
     this.#read(() => this.unread.forEach((unread) => unread.markGiven()));
     return result;
   }
@@ -104,42 +98,28 @@ export class Output {
   }
 
   /** Both streams in the order that they came, a part at a time. `from` is 0, or the `next` of an earlier part. */
-  readInOrder(from: number): OrderedPart {
+  readInOrder(from: number): OutputPart {
     return this.#read(() => this.#order.read(from, this.stored.ended));
   }
 
   page(request: PageRequest & { stream?: Stream }, maxBytes: number): Promise<string> {
-    return this.#readAsync(() =>
-      listStreams(this.#select(request.stream), maxBytes, async (source, room) => {
-        await source.countLines();
-        return page(source, request, room);
-      }),
-    );
+    return this.#list(request.stream, maxBytes, (source, room) => page(source, request, room));
   }
 
   search(request: SearchRequest & { stream?: Stream }, maxBytes: number): Promise<string> {
-    return this.#readAsync(() =>
-      listStreams(this.#select(request.stream), maxBytes, async (source, room) => {
-        if (request.from !== undefined) await source.countLines();
-        return search(source, request, room);
-      }),
-    );
+    return this.#list(request.stream, maxBytes, (source, room) => search(source, request, room));
   }
 
   protected get unread(): [UnreadOutput, UnreadOutput] {
-    return (this.#unread ??= [new UnreadOutput(this.#sources[0]), new UnreadOutput(this.#sources[1])]);
+    return (this.#unread ??= [new UnreadOutput(this.#sources.stdout), new UnreadOutput(this.#sources.stderr)]);
   }
 
   /** Called before each read, so that a terminal can store what its screen shows now. */
   protected refresh(): void {}
 
   get #scanBytes(): number {
-    if (this.written <= WHOLE_SCAN_BYTES) return WHOLE_SCAN_BYTES;
+    if (this.bytes <= WHOLE_SCAN_BYTES) return WHOLE_SCAN_BYTES;
     return SCAN_BYTES + SCAN_BYTES_A_SECOND * Math.floor((performance.now() - this.#started) / 1000);
-  }
-
-  #select(stream: Stream | undefined): StreamText[] {
-    return this.#sources.filter((source) => !stream || source.stream === stream);
   }
 
   /** A read that finds the stored copy lost is done again, on what is left in memory. */
@@ -153,13 +133,15 @@ export class Output {
     }
   }
 
-  async #readAsync<T>(read: () => Promise<T>): Promise<T> {
+  /** Lists one stream, or both. Like `#read`, it starts again if the stored copy is lost. */
+  async #list(only: Stream | undefined, maxBytes: number, list: ListStream): Promise<string> {
+    const sources = only ? [this.#sources[only]] : Object.values(this.#sources);
     this.refresh();
     try {
-      return await read();
+      return await listStreams(sources, maxBytes, list);
     } catch (error) {
       if (!(error instanceof StoredCopyLost)) throw error;
-      return read();
+      return listStreams(sources, maxBytes, list);
     }
   }
 }

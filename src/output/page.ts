@@ -1,15 +1,26 @@
 // Lists the lines of a command's streams by their numbers. A search lists its matches in the same frame.
 import { describeBinary, findBinary } from "./binary";
-import { byteLength, firstBytes, KiB, shorten } from "./bytes";
-import type { ByteRange, StreamText } from "./stream-text";
+import { byteLength, type ByteRange, firstBytes, KiB, shorten } from "./bytes";
+import type { StreamText } from "./stream-text";
 
 export interface PageRequest {
   from?: number;
   lines?: number;
 }
 
+/** The result of paging or searching one stream. The notes get their brackets later. */
+export interface Listing {
+  lines: string[];
+  notes: string[];
+}
+
 /** Lines of one stream as they are, with a note on which they are and how to go on. */
-export function page(source: StreamText, { from = 1, lines = Infinity }: PageRequest, maxBytes: number): Listing {
+export async function page(
+  source: StreamText,
+  { from = 1, lines = Infinity }: PageRequest,
+  maxBytes: number,
+): Promise<Listing> {
+  await source.countLines();
   const { stream } = source;
   const notes = goneNotes(source);
   const total = lineCount(source);
@@ -26,7 +37,7 @@ export function page(source: StreamText, { from = 1, lines = Infinity }: PageReq
   const textEnd = findBinary(source, preview, preview)?.start ?? part.end;
   if (textEnd === part.start) return { lines: [], notes: [...notes, describeBinary(source, part)] };
 
-  const { shown, shortened } = take(source, { start: part.start, end: textEnd }, lines, maxBytes);
+  const { shown, shortened } = firstLines(source, { start: part.start, end: textEnd }, lines, maxBytes);
   const last = first + shown.length - 1;
   if (shortened) notes.push(`that line is too long to show whole; grep shows the text around a match in it`);
   if (Number.isNaN(first)) return { lines: shown, notes };
@@ -35,7 +46,7 @@ export function page(source: StreamText, { from = 1, lines = Infinity }: PageReq
   return { lines: shown, notes };
 }
 
-function take(
+function firstLines(
   source: StreamText,
   part: ByteRange,
   count: number,
@@ -58,21 +69,13 @@ function take(
   return { shown, shortened: false };
 }
 
-/** The result of paging or searching one stream. The notes get their brackets later. */
-export interface Listing {
-  lines: string[];
-  notes: string[];
-}
+export type ListStream = (source: StreamText, maxBytes: number) => Promise<Listing>;
 
 /** Room for the heading and the notes of one stream. */
 const FRAME_BYTES = 360;
 
 /** Lists the smaller stream first, so that the larger has the room that it leaves. */
-export async function listStreams(
-  sources: readonly StreamText[],
-  maxBytes: number,
-  list: (source: StreamText, maxBytes: number) => Listing | Promise<Listing>,
-): Promise<string> {
+export async function listStreams(sources: readonly StreamText[], maxBytes: number, list: ListStream): Promise<string> {
   const written = sources.filter((source) => source.size > 0);
   const smallestFirst = written.toSorted((a, b) => a.size - b.size);
   const texts = new Map<StreamText, string>();
@@ -119,7 +122,6 @@ export function goneNotes(source: StreamText): string[] {
   if (head.end === 0 && tail.start === tail.end) return [`all of ${stream} is gone: ${whyGone}`];
   const [first, next] = [source.lineAt(head.end), source.lineAt(tail.start)];
   if (Number.isNaN(next)) return [`${stream} is gone from line ${first} to near its end: ${whyGone}`];
-  return [
-    `${next > first ? `lines ${first}-${next - 1} of ${stream} are` : `part of line ${first} of ${stream} is`} gone: ${whyGone}`,
-  ];
+  const what = next > first ? `lines ${first}-${next - 1} of ${stream} are` : `part of line ${first} of ${stream} is`;
+  return [`${what} gone: ${whyGone}`];
 }

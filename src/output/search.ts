@@ -1,10 +1,10 @@
 // Searches a stream with a regular expression that a model wrote.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { createContext, Script } from "node:vm";
 import { findBinary, HOW_TO_READ_BINARY } from "./binary";
-import { byteLength, firstBytes, lastBytes, shorten } from "./bytes";
+import { byteLength, type ByteRange, firstBytes, lastBytes, shorten } from "./bytes";
 import { goneNotes, partsFromLine, type Listing } from "./page";
-import type { ByteRange, StreamText } from "./stream-text";
+import type { Pattern } from "./pattern";
+import type { StreamText } from "./stream-text";
 
 export interface SearchRequest {
   pattern: Pattern;
@@ -30,6 +30,7 @@ interface SearchedLines {
 export async function search(source: StreamText, request: SearchRequest, maxBytes: number): Promise<Listing> {
   const { pattern, context = 0, from = 1, lines: most = Infinity } = request;
   const { stream } = source;
+  if (request.from !== undefined) await source.countLines();
   const deadline = performance.now() + TIME_LIMIT_MS;
   const found = new MatchList(Math.min(context, 1000), maxBytes);
   const notes = goneNotes(source);
@@ -82,8 +83,8 @@ function* searchLines(source: StreamText, part: ByteRange, pattern: Pattern): Ge
       if (texts.length > 0) hit = undefined;
       if (unfinished !== "" && hit === undefined) {
         const match = find(unfinished, texts.length === 0 ? skip : 0);
-        const comesAgain = match && match.start > unfinished.length - OVERLAP / 2;
-        if (match && !comesAgain && match.end < unfinished.length) hit = around(unfinished, match);
+        const comesAgain = match && match.index > unfinished.length - OVERLAP / 2;
+        if (match && !comesAgain && match.index + match[0].length < unfinished.length) hit = around(unfinished, match);
       }
       return { lines: texts, hits };
     });
@@ -91,12 +92,12 @@ function* searchLines(source: StreamText, part: ByteRange, pattern: Pattern): Ge
   }
 }
 
-function around(line: string, match: PatternMatch | undefined): string | undefined {
+function around(line: string, match: RegExpExecArray | null): string | undefined {
   if (!match) return undefined;
   if (byteLength(line) <= LINE_BYTES) return line;
-  const before = line.slice(0, match.start);
+  const before = line.slice(0, match.index);
   const lead = lastBytes(before, LINE_BYTES / 3);
-  const rest = line.slice(match.start);
+  const rest = line.slice(match.index);
   const shown = firstBytes(rest, LINE_BYTES - byteLength(lead));
   return `${lead.length < before.length ? "…" : ""}${lead}${shown}${shown.length < rest.length ? "…" : ""}`;
 }
@@ -105,16 +106,16 @@ function around(line: string, match: PatternMatch | undefined): string | undefin
 class MatchList {
   readonly lines: string[] = [];
   count = 0;
-  readonly #context: number;
-  readonly #maxBytes: number;
   #left: number;
   #before: string[] = [];
   #after = 0;
   #last?: number;
 
-  constructor(context: number, maxBytes: number) {
-    this.#context = context;
-    this.#maxBytes = this.#left = maxBytes;
+  constructor(
+    private readonly context: number,
+    private readonly maxBytes: number,
+  ) {
+    this.#left = maxBytes;
   }
 
   forgetContext(): void {
@@ -127,20 +128,20 @@ class MatchList {
     if (hit === undefined) {
       this.#after--;
       if (this.#after >= 0) return this.#show(number, [format(number, "-", text)]);
-      if (this.#context > 0) this.#before.push(text);
-      if (this.#before.length > this.#context) this.#before.shift();
+      if (this.context > 0) this.#before.push(text);
+      if (this.#before.length > this.context) this.#before.shift();
       return true;
     }
     const group = this.#before.map((line, index, all) => format(number - all.length + index, "-", line));
-    group.push(shorten(`${number || "?"}:${hit}`, this.#maxBytes - 1));
-    if (this.#context > 0 && this.#last !== undefined && number - group.length > this.#last) group.unshift("--");
+    group.push(shorten(`${number || "?"}:${hit}`, this.maxBytes - 1));
+    if (this.context > 0 && this.#last !== undefined && number - group.length > this.#last) group.unshift("--");
     // The first match is shown whatever becomes of its context, or going on would never get past it.
     while (this.count === 0 && group.length > 1 && byteLength(group.join("\n")) > this.#left / 2) group.shift();
     const hadRoom = this.#show(number, group);
     if (!hadRoom) return false;
     this.count++;
     this.#before = [];
-    this.#after = this.#context;
+    this.#after = this.context;
     return true;
   }
 
@@ -155,59 +156,4 @@ class MatchList {
 
 function format(number: number, separator: string, text: string): string {
   return `${number || "?"}${separator}${shorten(text, LINE_BYTES)}`;
-}
-
-const PATTERN_MS = 1000;
-
-/** Where a pattern matched in a text. */
-interface PatternMatch {
-  start: number;
-  end: number;
-}
-
-/** A regular expression that a model wrote. Matching it may take very long, so it runs under a time limit. */
-export class Pattern {
-  readonly source: string;
-  readonly #expression: RegExp;
-  #runner?: { script: Script; context: { work?: () => unknown } };
-
-  constructor(source: string) {
-    this.source = source;
-    const ignoreCase = source.startsWith("(?i)");
-    // A leading `.*` changes nothing about whether a line matches, and makes a long line take quadratic time.
-    const body = source.slice(ignoreCase ? 4 : 0).replace(/^\.\*(?![?*+{])/, "");
-    try {
-      this.#expression = new RegExp(body, ignoreCase ? "gmi" : "gm");
-    } catch (error) {
-      const cause = (error as Error).message.split(": ").at(-1);
-      throw new Error(
-        `${this.#name} is not a regular expression (${cause}). Put \\ before ( [ { * + ? to mean them as text.`,
-      );
-    }
-  }
-
-  /** Calls `work` with a function that matches the pattern, and throws if `work` passes the time limit. */
-  timed<T>(work: (find: (text: string, from?: number) => PatternMatch | undefined) => T): T {
-    const { script, context } = (this.#runner ??= { script: new Script("work()"), context: createContext() });
-    context.work = () =>
-      work((text, from = 0) => {
-        this.#expression.lastIndex = from;
-        const match = this.#expression.exec(text);
-        return match ? { start: match.index, end: match.index + match[0].length } : undefined;
-      });
-    try {
-      return script.runInContext(context, { timeout: PATTERN_MS }) as T;
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-      throw new Error(
-        `${this.#name} passed the time limit of ${PATTERN_MS} ms. Use a simpler one, without nested repeats.`,
-      );
-    } finally {
-      context.work = undefined;
-    }
-  }
-
-  get #name(): string {
-    return `The pattern /${shorten(this.source, 200)}/`;
-  }
 }

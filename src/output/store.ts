@@ -1,25 +1,23 @@
 // Owns the output of a server's commands, and keeps all of it together within the limits.
 import { join } from "node:path";
-import type { Mask } from "./mask/mask";
 import { describeSize, MiB } from "./bytes";
+import type { Mask } from "./mask/mask";
 import { Output } from "./output";
 import { type OutputStorage, StoredOutput } from "./stored-output";
 import { TerminalOutput } from "./terminal";
 
-interface StoreLimits {
+const LIMITS = {
   /** On disk, for one command. */
-  commandBytes: number;
+  commandBytes: 100 * MiB,
   /** On disk, for all commands. */
-  totalBytes: number;
+  totalBytes: 1024 * MiB,
   /** In memory, past which the output of ended commands moves to disk. */
-  memoryBytes: number;
-}
-
-const LIMITS: StoreLimits = { commandBytes: 100 * MiB, totalBytes: 1024 * MiB, memoryBytes: 8 * MiB };
+  memoryBytes: 8 * MiB,
+};
 
 export class OutputStore {
   readonly #mask: Mask;
-  readonly #limits: StoreLimits;
+  readonly #limits: typeof LIMITS;
   readonly #storage: OutputStorage;
   /** Oldest first. */
   readonly #outputs = new Map<Output, StoredOutput>();
@@ -27,7 +25,7 @@ export class OutputStore {
   #diskBytes = 0;
   #trimming = false;
 
-  constructor(folder: () => string, mask: Mask, limits: Partial<StoreLimits> = {}) {
+  constructor(folder: () => string, mask: Mask, limits: Partial<typeof LIMITS> = {}) {
     this.#mask = mask;
     this.#limits = { ...LIMITS, ...limits };
     this.#storage = {

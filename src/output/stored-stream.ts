@@ -1,6 +1,7 @@
 // The raw bytes of one stream, in memory and on disk.
-import { countNewlines, KiB } from "./bytes";
 import { closeSync, openSync, readSync, rmSync, writeSync } from "node:fs";
+import { attempt } from "../files/errors";
+import { type ByteRange, countNewlines, KiB } from "./bytes";
 
 /** The number of newlines is remembered at each multiple of this offset. It is also the most that `scan` reads. */
 export const BLOCK = 256 * KiB;
@@ -14,9 +15,7 @@ const EMPTY: Buffer = Buffer.alloc(0);
 const SCAN_BUFFER = Buffer.allocUnsafe(BLOCK);
 
 /** The bytes of a stream that are gone. `newlines` counts from the stream's start to `end`, and is NaN if unknown. */
-interface Gap {
-  start: number;
-  end: number;
+interface Gap extends ByteRange {
   newlines: number;
 }
 
@@ -263,11 +262,8 @@ export class SegmentFiles {
   remove(index: number): void {
     const path = this.#paths.get(index);
     this.#paths.delete(index);
-    try {
-      if (path) rmSync(path, { force: true });
-    } catch {
-      // The file is removed later, with the server's temporary folder.
-    }
+    // If this fails, the file is removed later, with the server's temporary folder.
+    if (path) attempt(() => rmSync(path, { force: true }));
   }
 
   removeAll(): void {
@@ -276,11 +272,9 @@ export class SegmentFiles {
   }
 
   close(): void {
-    try {
-      if (this.#writing) closeSync(this.#writing.descriptor);
-    } catch {
-      // A network disk may report a failed write only now. A later read then finds the file too short.
-    }
+    const writing = this.#writing;
+    // A network disk may report a failed write only now. A later read then finds the file too short.
+    if (writing) attempt(() => closeSync(writing.descriptor));
     this.#writing = undefined;
   }
 }

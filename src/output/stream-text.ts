@@ -1,16 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Stream } from "../shell/execution";
-import { continuesCharacter, KiB, NEWLINE } from "./bytes";
+import { type ByteRange, clip, continuesCharacter, KiB, NEWLINE } from "./bytes";
 import { clean } from "./clean";
 import type { Mask } from "./mask/mask";
 import type { StoredOutput } from "./stored-output";
 import { BLOCK, StoredCopyLost, type StoredStream } from "./stored-stream";
-
-/** Offsets in a stream's raw bytes. */
-export interface ByteRange {
-  start: number;
-  end: number;
-}
 
 /** Whole lines, unless a line is longer than a piece. */
 interface TextPiece extends ByteRange {
@@ -29,16 +23,14 @@ const REDRAW = /\r+\n?/g;
 
 /** One stream as text, by lines. All text that leaves the store goes through `render`, which cleans and masks it. */
 export class StreamText {
-  readonly stream: Stream;
   readonly raw: StoredStream;
-  readonly #stored: StoredOutput;
-  readonly #mask: Mask;
 
-  constructor(stream: Stream, stored: StoredOutput, mask: Mask) {
-    this.stream = stream;
+  constructor(
+    readonly stream: Stream,
+    private readonly stored: StoredOutput,
+    private readonly mask: Mask,
+  ) {
     this.raw = stored[stream];
-    this.#stored = stored;
-    this.#mask = mask;
   }
 
   get size(): number {
@@ -46,7 +38,7 @@ export class StreamText {
   }
 
   get whyGone(): string {
-    return this.#stored.whyGone;
+    return this.stored.whyGone;
   }
 
   /**
@@ -70,9 +62,7 @@ export class StreamText {
 
   /** The parts from `offset` on, empty ones left out. */
   partsFrom(offset: number): ByteRange[] {
-    return this.parts()
-      .map(({ start, end }) => ({ start: Math.max(start, offset), end }))
-      .filter(({ start, end }) => start < end);
+    return clip(this.parts(), offset, Infinity);
   }
 
   /** The nearest offset at or before `offset` that is inside neither a character nor a terminal code. */
@@ -98,13 +88,13 @@ export class StreamText {
     const low = Math.max(stored.start, start - CONTEXT);
     const high = Math.min(stored.end, end + CONTEXT);
     const bytes = this.raw.read(low, high);
-    const mayGoOn = high === this.size && !this.#stored.ended;
+    const mayGoOn = high === this.size && !this.stored.ended;
     let text = bytes.toString("utf8", start - low, end - low);
     // The rest of a character may be yet to come.
     if (mayGoOn && end === high && text.endsWith("\ufffd")) text = text.slice(0, -1);
     const before = low < start ? contextOf(bytes.subarray(0, start - low)) : "";
     const after = end < high ? contextOf(bytes.subarray(end - low)) : "";
-    return this.#mask.applyBetween(before, clean(text), after, mayGoOn);
+    return this.mask.applyBetween(before, clean(text), after, mayGoOn);
   }
 
   *pieces({ start, end }: ByteRange, length = PIECE): Generator<TextPiece> {

@@ -14,9 +14,10 @@ const BINARY = `it has binary output, which its terminal may garble; ${HOW_TO_RE
 
 /** The output of a job on a pseudo-terminal: lines that scrolled off or were cleared, then what the screen shows. */
 export class TerminalOutput extends Output {
+  /** Bytes that were written and are not drawn yet. */
+  backlog = 0;
   /** Undefined once the job has ended. */
-  #live?: { terminal: Terminal; screen: Screen };
-  #backlog = 0;
+  #screen?: Screen;
   #waiting: { bytes: number; resolve: () => void }[] = [];
   #changed = false;
   /** For the next `takeNew`. */
@@ -24,58 +25,52 @@ export class TerminalOutput extends Output {
 
   constructor(id: string, stored: StoredOutput, mask: Mask, terminal: Terminal) {
     super(id, stored, mask);
-    const screen: Screen = new Screen(terminal, {
+    this.#screen = new Screen(terminal, {
       scrolled: (text) => this.#appendText(text),
-      clearing: (alternate) => this.#clear(screen, alternate),
+      clearing: (alternate) => this.#beforeClear(alternate),
     });
-    this.#live = { terminal, screen };
-  }
-
-  /** Bytes that were written and are not drawn yet. */
-  get backlog(): number {
-    return this.#backlog;
   }
 
   override write(stream: Stream, chunk: Uint8Array): void {
-    if (!this.#live || stream === "stderr") return super.write(stream, chunk);
+    if (!this.#screen || stream === "stderr") return super.write(stream, chunk);
     const { length } = chunk;
     const bytes = Buffer.from(chunk);
     // The terminal drops NULs, so what it shows no longer looks binary.
     if (bytes.includes(0) && looksBinary(bytes)) this.#notes.add(BINARY);
     try {
-      this.#live.terminal.write(bytes, () => this.#onDrawn(length));
+      this.#screen.terminal.write(bytes, () => this.#onDrawn(length));
     } catch {
       // The terminal refuses more than 50 MB of backlog. The caller pauses the job long before that.
       return;
     }
-    this.written += length;
-    this.#backlog += length;
+    this.bytes += length;
+    this.backlog += length;
   }
 
   /** Resolves when all that was written so far is drawn. */
   drawn(): Promise<void> {
-    if (this.#backlog === 0) return Promise.resolve();
-    return new Promise((resolve) => this.#waiting.push({ bytes: this.written, resolve }));
+    if (this.backlog === 0) return Promise.resolve();
+    return new Promise((resolve) => this.#waiting.push({ bytes: this.bytes, resolve }));
   }
 
   resize(columns: number, rows: number): void {
-    this.#live?.screen.resize(columns, rows);
+    this.#screen?.resize(columns, rows);
     this.#changed = true;
   }
 
   /** The terminal's answers to queries, such as for the cursor's position. */
   onReply(listener: (data: string) => void): void {
-    this.#live?.terminal.onData(listener);
+    this.#screen?.terminal.onData(listener);
   }
 
   override end(): void {
-    if (this.#live) {
-      const { screen, terminal } = this.#live;
+    const screen = this.#screen;
+    if (screen) {
       screen.flush();
       this.#appendText(screen.text());
-      this.#live = undefined;
-      terminal.dispose();
-      this.#onDrawn(this.#backlog);
+      this.#screen = undefined;
+      screen.terminal.dispose();
+      this.#onDrawn(this.backlog);
     }
     super.end();
   }
@@ -91,32 +86,31 @@ export class TerminalOutput extends Output {
   }
 
   protected override refresh(): void {
-    if (!this.#live || !this.#changed) return;
-    this.#live.screen.flush();
-    this.stored.stdout.screen = Buffer.from(this.#live.screen.text());
+    if (!this.#screen || !this.#changed) return;
+    this.#screen.flush();
+    this.stored.stdout.screen = Buffer.from(this.#screen.text());
     this.#changed = false;
   }
 
   #onDrawn(bytes: number): void {
     this.#changed = true;
-    this.#backlog = Math.max(0, this.#backlog - bytes);
-    while (this.#waiting[0] && this.#waiting[0].bytes <= this.written - this.#backlog) this.#waiting.shift()?.resolve();
+    this.backlog = Math.max(0, this.backlog - bytes);
+    while (this.#waiting[0] && this.#waiting[0].bytes <= this.bytes - this.backlog) this.#waiting.shift()?.resolve();
   }
 
   #appendText(text: string): void {
-    if (!this.#live) return;
-    const { stdout } = this.stored;
-    stdout.screen = Buffer.alloc(0);
+    if (!this.#screen) return;
+    this.stored.stdout.screen = Buffer.alloc(0);
     this.stored.append("stdout", Buffer.from(text));
     this.#changed = true;
   }
 
-  #clear(screen: Screen, alternate: boolean): void {
-    if (!this.#live) return;
+  #beforeClear(alternate: boolean): void {
+    if (!this.#screen) return;
     const { stdout } = this.stored;
     const [unread] = this.unread;
     const start = stdout.length;
-    const text = endLine(screen.normalText());
+    const text = endLine(this.#screen.normalText());
     this.#changed = true;
     try {
       if (alternate) {
@@ -148,14 +142,13 @@ interface ScreenListener {
 
 /** A headless terminal as text: what has scrolled off, and what it shows, with wrapped lines joined. */
 class Screen {
-  readonly #terminal: Terminal;
-  readonly #listener: ScreenListener;
   /** The last row that the listener was given. The terminal moves this marker as rows scroll. */
   #lastGiven?: IMarker;
 
-  constructor(terminal: Terminal, listener: ScreenListener) {
-    this.#terminal = terminal;
-    this.#listener = listener;
+  constructor(
+    readonly terminal: Terminal,
+    private readonly listener: ScreenListener,
+  ) {
     terminal.options.scrollback = SCROLLBACK;
     // Otherwise a narrower window cuts off the line that the cursor is on.
     terminal.options.reflowCursorLine = true;
@@ -192,8 +185,8 @@ class Screen {
     if (baseY <= this.#firstRow || this.#alternate) return;
     const text = rowsOf(this.#normal, this.#firstRow, baseY);
     this.#lastGiven?.dispose();
-    this.#lastGiven = this.#terminal.registerMarker(-cursorY - 1);
-    this.#listener.scrolled(text);
+    this.#lastGiven = this.terminal.registerMarker(-cursorY - 1);
+    this.listener.scrolled(text);
   }
 
   /** The text that the listener has not been given, without a full-screen program's screen. */
@@ -203,23 +196,23 @@ class Screen {
 
   text(): string {
     const normal = this.normalText();
-    return this.#alternate ? endLine(normal) + textOf(this.#terminal.buffer.active, 0) : normal;
+    return this.#alternate ? endLine(normal) + textOf(this.terminal.buffer.active, 0) : normal;
   }
 
   resize(columns: number, rows: number): void {
-    const { options } = this.#terminal;
+    const { options } = this.terminal;
     this.flush();
     // Rows that the listener has must not come back into view, and those that reflowing pushes out must not be lost.
     options.scrollback = 0;
-    options.scrollback = this.#terminal.rows * this.#terminal.cols;
-    this.#terminal.resize(columns, rows);
+    options.scrollback = this.terminal.rows * this.terminal.cols;
+    this.terminal.resize(columns, rows);
     this.flush();
     options.scrollback = Math.max(SCROLLBACK, this.#normal.baseY - this.#firstRow + BATCH);
   }
 
   /** Not kept in a field, since resetting the terminal replaces the buffer. */
   get #normal(): IBuffer {
-    return this.#terminal.buffer.normal;
+    return this.terminal.buffer.normal;
   }
 
   get #firstRow(): number {
@@ -227,7 +220,7 @@ class Screen {
   }
 
   get #alternate(): boolean {
-    return this.#terminal.buffer.active.type === "alternate";
+    return this.terminal.buffer.active.type === "alternate";
   }
 }
 

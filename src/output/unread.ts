@@ -1,6 +1,6 @@
-import { OMITTED, type Selection } from "./cut";
 import { KiB } from "./bytes";
-import type { Pattern } from "./search";
+import { OMITTED, type Selection } from "./excerpt";
+import type { Pattern } from "./pattern";
 import type { StreamText } from "./stream-text";
 
 /** How far back in the previous piece a match may start. */
@@ -8,7 +8,6 @@ const OVERLAP = 4 * KiB;
 
 /** The part of one stream that the model has not been given yet. */
 export class UnreadOutput {
-  readonly #source: StreamText;
   /** Everything before this offset was given, and cannot change. */
   #start = 0;
   /** The lines from `#start` on as they were given: an unfinished line, or a terminal's screen. */
@@ -16,19 +15,17 @@ export class UnreadOutput {
   /** For each pattern, the offset up to which it is known not to match. */
   #searched = new WeakMap<Pattern, number>();
 
-  constructor(source: StreamText) {
-    this.#source = source;
-  }
+  constructor(private readonly source: StreamText) {}
 
   get selection(): Selection {
     const given = this.#given;
     const edit = given.length > 0 ? (text: string): string => withoutGiven(text, given) : undefined;
-    return { source: this.#source, start: this.#start, edit };
+    return { source: this.source, start: this.#start, edit };
   }
 
   markGiven(): void {
-    const source = this.#source;
-    const start = this.#lineStart(1);
+    const { source } = this;
+    const start = this.#startOfLastLines(1);
     const text = source.render(start, source.size);
     this.#restart(start, text === "" ? [] : text.split("\n"));
   }
@@ -48,13 +45,13 @@ export class UnreadOutput {
         carried = text.slice(-OVERLAP);
       }
     }
-    this.#searched.set(pattern, this.#lineStart(8));
+    this.#searched.set(pattern, this.#startOfLastLines(8));
     return false;
   }
 
   /** Treats everything from `offset` on as unread, even lines that are the same as those given before. */
   markUnreadFrom(offset: number): void {
-    const source = this.#source;
+    const { source } = this;
     if (this.#given.length === 0 || offset - this.#start > 64 * KiB) return;
     const before = source.partsFrom(this.#start)[0]?.start === this.#start && source.render(this.#start, offset);
     this.#restart(this.#start, before ? this.#given.slice(0, before.split("\n").length - 1) : []);
@@ -81,8 +78,8 @@ export class UnreadOutput {
   }
 
   /** The start of the last `lines` lines before the screen. */
-  #lineStart(lines: number): number {
-    const source = this.#source;
+  #startOfLastLines(lines: number): number {
+    const { source } = this;
     const start = Math.max(this.#start, source.parts().at(-1)?.start ?? 0);
     return source.startOfLastLines({ start, end: source.raw.length }, lines);
   }
