@@ -47,7 +47,7 @@ interface ValueRange {
 }
 
 /** The values in `SECRET_NAME=value`, labelled by name. `mayGoOn` says that more text may follow. */
-export function findAssignments(text: string, kind: TextKind, mayGoOn = false): Span[] {
+export function findAssignments(text: string, kind: TextKind, mayGoOn: boolean): Span[] {
   const spans: Span[] = [];
   if (!text.includes("=")) return spans;
   const names = new RegExp(NAME_END);

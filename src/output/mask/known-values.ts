@@ -59,9 +59,8 @@ export class KnownValues {
   /** How many characters at the end of `text` may be the start of a secret. One or two count only at a word's start. */
   unfinishedLength(text: string): number {
     let longest = 0;
-    for (const form of [...this.#byKey.values()].flatMap(({ forms, onlyAfterLabel }) =>
-      onlyAfterLabel ? [] : forms,
-    )) {
+    const foundAnywhere = [...this.#byKey.values()].filter(({ onlyAfterLabel }) => !onlyAfterLabel);
+    for (const form of foundAnywhere.flatMap(({ forms }) => forms)) {
       const first = form.charAt(0);
       let start = text.indexOf(first, Math.max(0, text.length - form.length + 1));
       for (; start >= 0 && text.length - start > longest; start = text.indexOf(first, start + 1)) {

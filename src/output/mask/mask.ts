@@ -12,7 +12,9 @@ const MAX_LEARNED_AT_ONCE = 128;
 const MAX_LABELS = 4096;
 const MAX_FILES_COMPARED = 16;
 
-type Variables = Iterable<readonly [name: string, value: string]>;
+const PLACEHOLDER = /\[masked: ([^\][\n]{1,128})\]/g;
+/** The start of a line, or what comes between a name and its value. */
+const BEFORE_A_VALUE = /(?:^[-+]?|[=:>]|\\n)\s*\\?["']?$/;
 
 /** Whether a variable has the name of a secret, or a value that would be masked under any name. */
 export function looksSecret(name: string, value: string): boolean {
@@ -31,7 +33,7 @@ export class Mask {
   readonly #usedLabels = new Set<string>();
 
   /** Learns the values of the variables that have a secret's name. */
-  learn(variables: Variables): void {
+  learn(variables: Iterable<readonly [name: string, value: string]>): void {
     for (const [name, value] of variables) if (isSecretName(name)) this.#fromVariables.add(name, value);
   }
 
@@ -52,15 +54,16 @@ export class Mask {
    * the placeholder stands as a value and has hidden a secret before, or it would hide one in a file that `text` names.
    */
   whyNotWrite(text: string, sources: SecretSources): string | undefined {
-    const placeholders = this.enabled ? findPlaceholders(text) : [];
+    const placeholders = this.enabled ? [...text.matchAll(PLACEHOLDER)] : [];
     if (placeholders.length === 0) return undefined;
     const inFiles = this.#labelsInNamedFiles(text, sources);
-    const found = placeholders.find(
-      ({ label, isValue }) => inFiles.has(label) || (isValue && this.#usedLabels.has(label)),
-    );
+    const found = placeholders.find(({ 1: label = "", index }) => {
+      const standsAsValue = BEFORE_A_VALUE.test(textBefore(text, index));
+      return inFiles.has(label) || (standsAsValue && this.#usedLabels.has(label));
+    });
     if (!found) return undefined;
     return (
-      `Refused, and nothing ran: ${placeholder(found.label)} is not the real text. It stands for a secret that is hidden ` +
+      `Refused, and nothing ran: ${found[0]} is not the real text. It stands for a secret that is hidden ` +
       "from you, and writing it would destroy that secret. Change only the text around the secret (with sed, for " +
       "example), copy the file instead of retyping it, or refer to the secret by its variable."
     );
@@ -130,14 +133,6 @@ export class Mask {
   }
 }
 
-const PLACEHOLDER = /\[masked: ([^\][\n]{1,128})\]/g;
-/** The start of a line, or what comes between a name and its value. */
-const BEFORE_A_VALUE = /(?:^[-+]?|[=:>]|\\n)\s*\\?["']?$/;
-
-function placeholder(label: string): string {
-  return `[masked: ${label}]`;
-}
-
 /** `text` from `from` to `to`, with a placeholder on each line of each span that reaches into it. */
 function replaceSpans(text: string, spans: Span[], from: number, to: number): string {
   let result = "";
@@ -147,16 +142,9 @@ function replaceSpans(text: string, spans: Span[], from: number, to: number): st
     const secret = text.slice(Math.max(at, start), Math.min(end, to));
     const overlapping = start < at && at > from && text[at - 1] !== "\n";
     result += text.slice(at, Math.max(at, start));
-    result += secret.replace(/[^\n]+/g, (_, index: number) => (overlapping && index === 0 ? "" : placeholder(label)));
+    const placeholder = `[masked: ${label}]`;
+    result += secret.replace(/[^\n]+/g, (_, index: number) => (overlapping && index === 0 ? "" : placeholder));
     at = Math.min(end, to);
   }
   return result + text.slice(at, to);
-}
-
-/** The placeholders in `text`. `isValue` says that one stands where a value would, and not in a sentence. */
-function findPlaceholders(text: string): { label: string; isValue: boolean }[] {
-  return [...text.matchAll(PLACEHOLDER)].map(({ 1: label = "", index }) => ({
-    label,
-    isValue: BEFORE_A_VALUE.test(textBefore(text, index)),
-  }));
 }

@@ -1,7 +1,6 @@
 // The secrets that a command may load from files, found before it can print them. Only small regular files are read, and
 // none that the sandbox keeps from commands.
 import * as fs from "node:fs";
-import { opendirSync, type Dirent } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { CLOCK_TICK_MS, realPath, statOf } from "../../files/disk";
@@ -25,6 +24,20 @@ const CONFIG_FILE = /\.(?:json[c5]?|ya?ml|toml|ini|cfg|cnf|conf|properties|tfvar
 const TRANSLATIONS = /\/(?:i18n|l10n|locales?|langs?|translations|messages)\b/i;
 const SHELL_FILE = /(?:\.(?:ba|z)?sh|rc|profile)$/;
 const SHELL_SCRIPT = /^#!.*sh\b/;
+
+/** Where the secrets of a command may come from. */
+export interface SecretSources {
+  cwd: string;
+  /** The workspace's folders. */
+  folders: readonly string[];
+  /** The shell's variables, for a path such as `$CONFIG/secrets.env`. */
+  variables?: ReadonlyMap<string, string>;
+  /**
+   * Present whenever the sandbox is on: the paths that it hides. Then only the workspace's other files are read, since a
+   * command could test guesses at any value that is masked.
+   */
+  hidden?: readonly string[];
+}
 
 type Secret = readonly [label: string, value: string];
 
@@ -118,6 +131,36 @@ function kindsOf({ path, sourced }: NamedFile, isScript: boolean): TextKind[] {
   return [CONFIG_FILE.test(path) && !TRANSLATIONS.test(path) ? "config file" : "output"];
 }
 
+/** Text that changes when the file does. Undefined if it changed so lately that the next change might not show. */
+function versionOf({ dev, ino, size, ctimeMs }: fs.Stats): string | undefined {
+  return Math.abs(Date.now() - ctimeMs) < CLOCK_TICK_MS ? undefined : `${dev} ${ino} ${size} ${ctimeMs}`;
+}
+
+export function readSmallFile(path: string, sources: SecretSources): string | undefined {
+  return attempt(() => {
+    // The caller saw a regular file, but a job may have put a FIFO or a link in its place since.
+    const descriptor = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOCTTY);
+    try {
+      const stats = fs.fstatSync(descriptor);
+      if (!stats.isFile() || stats.size > MAX_FILE_BYTES || isHidden(path, descriptor, sources)) return undefined;
+      const bytes = Buffer.allocUnsafe(stats.size);
+      return new TextDecoder().decode(bytes.subarray(0, fs.readSync(descriptor, bytes)));
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  });
+}
+
+function isHidden(path: string, descriptor: number, { folders, hidden }: SecretSources): boolean {
+  if (!hidden) return false;
+  // Linux says which file is open, whatever has become of its links. Elsewhere the path must still lead to that file.
+  const real = fs.realpathSync.native(process.platform === "linux" ? `/proc/self/fd/${descriptor}` : path);
+  const [opened, found] = [fs.fstatSync(descriptor), fs.lstatSync(real)];
+  if (opened.dev !== found.dev || opened.ino !== found.ino) return true;
+  const holds = (folder: string): boolean => isWithin(real, realPath(folder));
+  return !folders.some(holds) || hidden.some(holds);
+}
+
 const ENV_FILE = /(?:^|\/)(?:\.env(?:rc|[._-][^/]*)?|[^/]+\.env|\.dev\.vars|\.flaskenv|\.secrets)$/i;
 const EXAMPLE_FILE = /[._-](?:example|sample|template|dist|defaults|d\.ts|js|ts)$/i;
 const NOT_A_PROJECT = /^(?:\.|node_modules$|vendor$|venv$|dist$|build$|target$)/;
@@ -196,58 +239,14 @@ class EnvFileFinder {
   }
 }
 
-function firstEntries(folder: string): Dirent[] {
-  const directory = opendirSync(folder);
+function firstEntries(folder: string): fs.Dirent[] {
+  const directory = fs.opendirSync(folder);
   try {
-    const entries: Dirent[] = [];
+    const entries: fs.Dirent[] = [];
     for (let entry = directory.readSync(); entry && entries.length < MAX_ENTRIES; entry = directory.readSync())
       entries.push(entry);
     return entries;
   } finally {
     directory.closeSync();
   }
-}
-
-/** Where the secrets of a command may come from. */
-export interface SecretSources {
-  cwd: string;
-  /** The workspace's folders. */
-  folders: readonly string[];
-  /** The shell's variables, for a path such as `$CONFIG/secrets.env`. */
-  variables?: ReadonlyMap<string, string>;
-  /**
-   * Present whenever the sandbox is on: the paths that it hides. Then only the workspace's other files are read, since a
-   * command could test guesses at any value that is masked.
-   */
-  hidden?: readonly string[];
-}
-
-/** Text that changes when the file does. Undefined if it changed so lately that the next change might not show. */
-function versionOf({ dev, ino, size, ctimeMs }: fs.Stats): string | undefined {
-  return Math.abs(Date.now() - ctimeMs) < CLOCK_TICK_MS ? undefined : `${dev} ${ino} ${size} ${ctimeMs}`;
-}
-
-export function readSmallFile(path: string, sources: SecretSources): string | undefined {
-  return attempt(() => {
-    // The caller saw a regular file, but a job may have put a FIFO or a link in its place since.
-    const descriptor = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOCTTY);
-    try {
-      const stats = fs.fstatSync(descriptor);
-      if (!stats.isFile() || stats.size > MAX_FILE_BYTES || isHidden(path, descriptor, sources)) return undefined;
-      const bytes = Buffer.allocUnsafe(stats.size);
-      return new TextDecoder().decode(bytes.subarray(0, fs.readSync(descriptor, bytes)));
-    } finally {
-      fs.closeSync(descriptor);
-    }
-  });
-}
-
-function isHidden(path: string, descriptor: number, { folders, hidden }: SecretSources): boolean {
-  if (!hidden) return false;
-  // Linux says which file is open, whatever has become of its links. Elsewhere the path must still lead to that file.
-  const real = fs.realpathSync.native(process.platform === "linux" ? `/proc/self/fd/${descriptor}` : path);
-  const [opened, found] = [fs.fstatSync(descriptor), fs.lstatSync(real)];
-  if (opened.dev !== found.dev || opened.ino !== found.ino) return true;
-  const holds = (folder: string): boolean => isWithin(real, realPath(folder));
-  return !folders.some(holds) || hidden.some(holds);
 }
