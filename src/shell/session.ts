@@ -66,7 +66,7 @@ export class Session {
       running = false;
       if (report.state && isCurrent()) state.record(place, before, report.state, report.movedTo);
       else shell.close();
-      if (report.refusedDirectory) state.refusedDirectory = request.cwd;
+      if (report.wasCwdRefused) state.refusedDirectory = request.cwd;
       await stopping;
       const hasWriters = await pipes.finish();
       // Listing processes takes longer than most commands do, so it needs a sign that one may be left.

@@ -48,7 +48,7 @@ export interface ShellReport {
   /** Where the command's `cd` has led. Absent if the command did not move the session. */
   movedTo?: string;
   /** The shell could not enter the command's directory, so the command did not run. */
-  refusedDirectory?: boolean;
+  wasCwdRefused?: boolean;
 }
 
 function notEntered(cwd: string): Exit {
@@ -163,7 +163,7 @@ export class ShellProcess {
         if (this.#fields.length > (readsState ? STATE_FIELDS : 0)) {
           const [status, ...fields] = this.#fields.splice(0);
           this.#reportBytes = 0;
-          if (status?.startsWith("!")) return done({ exit: notEntered(cwd), state: before, refusedDirectory: true });
+          if (status?.startsWith("!")) return done({ exit: notEntered(cwd), state: before, wasCwdRefused: true });
           const exit: Exit = { status: "exited", exitCode: Number(status) };
           if (!readsState) return done({ exit, state: { ...before, cwd } });
           const after = parseState(fields, before);

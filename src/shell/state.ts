@@ -1,7 +1,8 @@
 // What a shell holds between commands, kept by the server so that it outlives the shell.
 import type { ShellView } from "../policy";
 import type { Settings } from "../settings/table";
-import { declarationsIn, decode, quote, type Declaration } from "./shell-code";
+import { declarationsIn, decode, type Declaration } from "./declarations";
+import { quote } from "./shell-code";
 
 export interface ShellState extends ShellView {
   /** The exported variables. */
