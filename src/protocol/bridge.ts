@@ -1,7 +1,7 @@
 // The JSON-RPC methods between a server and the editor's window.
 //
 // From the server:
-//   requests       `settings`, `ask`, `report`, and those of undo-requests.ts
+//   requests       `settings`, `ask`, `report`, and those of `UndoService` in undo.ts
 //   notifications  `report` (where the server does not wait for notes), `resume`, `problem`, `terminal`
 // From the window:
 //   requests       `order`, `readOutput`, `tryPermissions`
@@ -36,7 +36,6 @@ export type Resume = z.infer<typeof Resume>;
 
 /** A fault that is about no one command. It replaces the earlier one with its `key`; an empty `text` withdraws that one. */
 export const ServerProblem = z.object({ key: z.string().optional(), text: z.string() });
-export type ServerProblem = z.infer<typeof ServerProblem>;
 
 /** What a job's terminal printed, for a window that attached to it. */
 export const TerminalData = z.object({ id: z.string(), data: z.string() });

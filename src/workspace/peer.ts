@@ -1,39 +1,26 @@
-// One server on the socket. It can ask and report, but never answer. A message that does not parse ends the connection.
+// The connection to one program on the socket, and what the window asks of it. A message that does not parse ends it.
 import type { Socket } from "node:net";
-import {
-  createMessageConnection,
-  ErrorCodes,
-  ResponseError,
-  SocketMessageReader,
-  SocketMessageWriter,
-  type CancellationToken,
-  type MessageConnection,
-} from "vscode-jsonrpc/node";
+import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from "vscode-jsonrpc/node";
+import type { CancellationToken, MessageConnection } from "vscode-jsonrpc/node";
 import * as z from "zod";
 import { messageOf } from "../files/errors";
-import { OutputPart, Resume, ServerProblem, SettingsRequest, TerminalData } from "../protocol/bridge";
-import type { Order, OutputRequest, PermissionTrial } from "../protocol/bridge";
-import { Event, Question, type Answer } from "../protocol/events";
-import { CoverageRequest, UndoOrder, UndoRequest, type UndoService } from "../protocol/undo";
-import type { Settings } from "../settings/table";
+import { OutputPart, type Order, type OutputRequest, type PermissionTrial } from "../protocol/bridge";
 
 const HEADER = "Content-Length: ";
 const TrialResponse = z.string().nullish();
 
-export interface PeerHandlers {
-  settings(peer: Peer, request: SettingsRequest): Promise<Settings>;
-  ask(peer: Peer, question: Question, withdrawal: AbortSignal): Promise<Answer>;
-  report(peer: Peer, event: Event): Promise<string[]>;
-  resume(peer: Peer, command: Resume): void;
-  problem(problem: ServerProblem): void;
-  undo: UndoService;
+interface PeerHandlers {
+  /** Returns the response. `withdrawal` is absent for a notification. */
+  message(method: string, params: unknown, withdrawal?: CancellationToken): unknown;
   /** `fault` says how it broke the protocol, if it did. */
-  closed(peer: Peer, fault?: string): void;
+  closed(fault?: string): void;
 }
 
 export class Peer {
   /** For each job that is open in a terminal, by its id: the function that shows what the job prints. */
   readonly terminals = new Map<string, (data: string) => void>();
+  /** Whether it has asked for its settings. Until then it may only be checking that this window is there. */
+  isServer = false;
   readonly #connection: MessageConnection;
   #open = true;
 
@@ -45,7 +32,7 @@ export class Peer {
     this.#connection = connection;
     const handle = (method: string, params: unknown, withdrawal?: CancellationToken): unknown => {
       try {
-        return this.#handle(method, params, withdrawal);
+        return this.#open ? handlers.message(method, params, withdrawal) : undefined;
       } catch (error) {
         if (error instanceof z.ZodError) this.close(`its ${method} could not be understood`);
         throw error;
@@ -86,55 +73,11 @@ export class Peer {
     this.#open = false;
     this.#connection.dispose();
     this.socket.destroy();
-    this.handlers.closed(this, fault);
+    this.handlers.closed(fault);
   }
 
   /** Async, since a connection that has closed throws at once. */
   async #notify(method: string): Promise<void> {
     await this.#connection.sendNotification(method);
   }
-
-  #handle(method: string, params: unknown, withdrawal?: CancellationToken): unknown {
-    const { handlers } = this;
-    if (!this.#open) return undefined;
-    switch (method) {
-      case "settings":
-        return handlers.settings(this, SettingsRequest.parse(params)).catch(asResponse);
-      case "ask":
-        if (!withdrawal) return this.close("it asked a question as a notification");
-        return handlers.ask(this, Question.parse(params), signalOf(withdrawal));
-      case "report":
-        return handlers.report(this, Event.parse(params));
-      case "resume":
-        return handlers.resume(this, Resume.parse(params));
-      case "problem":
-        return handlers.problem(ServerProblem.parse(params));
-      case "terminal": {
-        const { id, data } = TerminalData.parse(params);
-        return this.terminals.get(id)?.(data);
-      }
-      case "undoCoverage":
-        return handlers.undo.undoCoverage(CoverageRequest.parse(params));
-      case "undoPreview":
-        return handlers.undo.undoPreview(UndoRequest.parse(params)).catch(asResponse);
-      case "undoDiff":
-        return handlers.undo.undoDiff(UndoRequest.parse(params)).catch(asResponse);
-      case "undo":
-        return handlers.undo.undo(UndoOrder.parse(params)).catch(asResponse);
-      default:
-        return this.close(`it sent ${JSON.stringify(method.slice(0, 40))}, which is not a known method`);
-    }
-  }
-}
-
-/** The library puts "Request … failed with message" before the text of any other error, and this text is for the model. */
-function asResponse(error: unknown): ResponseError {
-  return new ResponseError(ErrorCodes.InvalidParams, messageOf(error));
-}
-
-function signalOf(token: CancellationToken): AbortSignal {
-  const controller = new AbortController();
-  if (token.isCancellationRequested) controller.abort();
-  else token.onCancellationRequested(() => controller.abort());
-  return controller.signal;
 }

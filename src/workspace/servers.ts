@@ -1,14 +1,18 @@
 // A window's side of its servers: it listens for them, and passes what each asks and reports to the workspace.
 import type { Socket } from "node:net";
+import { ErrorCodes, ResponseError, type CancellationToken } from "vscode-jsonrpc/node";
 import { messageOf } from "../files/errors";
-import { BRIDGE_VERSION, type OutputPart, type OutputRequest, type SettingsRequest } from "../protocol/bridge";
+import { BRIDGE_VERSION, Resume, ServerProblem, SettingsRequest, TerminalData } from "../protocol/bridge";
+import type { OutputPart, OutputRequest } from "../protocol/bridge";
+import { Event, Question } from "../protocol/events";
 import { serverNoticeId } from "../protocol/notice-ids";
+import { CoverageRequest, UndoOrder, UndoRequest } from "../protocol/undo";
 import { withPermissions } from "../settings/merge";
 import type { Settings } from "../settings/table";
 import { Announcement } from "./announcements";
 import type { Subscription } from "./emitter";
 import { JobLinks } from "./job-links";
-import { Peer, type PeerHandlers } from "./peer";
+import { Peer } from "./peer";
 import { Listener } from "./socket";
 import type { Workspace } from "./workspace";
 
@@ -25,11 +29,8 @@ interface ServerSettings {
 
 export class Servers {
   readonly #peers = new Set<Peer>();
-  /** The peers that have asked for their settings. Any other may only be checking that this window is there. */
-  readonly #servers = new WeakSet<Peer>();
   readonly #listener: Listener;
   readonly #announcement: Announcement;
-  readonly #handlers: PeerHandlers;
   readonly #subscriptions: Subscription[];
   readonly #timer = setInterval(() => void this.check(), CHECK_MS);
   #isDisposed = false;
@@ -41,15 +42,6 @@ export class Servers {
     private readonly settings: ServerSettings,
   ) {
     const { onProblem, storage } = workspace.options;
-    this.#handlers = {
-      settings: (peer, request) => this.#serveSettings(peer, request),
-      ask: (peer, question, withdrawal) => workspace.questions.ask(peer, question, withdrawal),
-      report: (peer, event) => workspace.reports.add(event, peer),
-      resume: (peer, command) => workspace.reports.resume(command, peer),
-      problem: ({ key, text }) => onProblem(serverNoticeId(key), text),
-      closed: (peer, fault) => this.#closed(peer, fault),
-      undo: workspace.undoTool,
-    };
     this.#listener = new Listener(
       socket,
       (connection) => void this.#accept(connection),
@@ -84,7 +76,7 @@ export class Servers {
   /** The next part of a command's whole output, or undefined if the server that holds it has gone. */
   readOutput(request: OutputRequest): Promise<OutputPart | undefined> {
     const live = this.workspace.commands.find(request.id)?.peer;
-    const peers = live ? [live] : [...this.#peers].filter((peer) => this.#servers.has(peer));
+    const peers = live ? [live] : [...this.#peers].filter(({ isServer }) => isServer);
     return Promise.any(peers.map((peer) => peer.readOutput(request))).catch(() => undefined);
   }
 
@@ -100,8 +92,46 @@ export class Servers {
   async #accept(connection: Socket): Promise<void> {
     connection.on("error", () => connection.destroy());
     await this.workspace.ready;
-    if (this.#isDisposed || connection.destroyed) connection.destroy();
-    else this.#peers.add(new Peer(connection, this.#handlers));
+    if (this.#isDisposed || connection.destroyed) return void connection.destroy();
+    const peer: Peer = new Peer(connection, {
+      message: (method, params, withdrawal) => this.#handle(peer, method, params, withdrawal),
+      closed: (fault) => this.#closed(peer, fault),
+    });
+    this.#peers.add(peer);
+  }
+
+  /** All that a server can send. It can ask and report, but never answer. */
+  #handle(peer: Peer, method: string, params: unknown, withdrawal?: CancellationToken): unknown {
+    const { questions, reports, undoTool, options } = this.workspace;
+    switch (method) {
+      case "settings":
+        return this.#serveSettings(peer, SettingsRequest.parse(params)).catch(asResponse);
+      case "ask":
+        if (!withdrawal) return peer.close("it asked a question as a notification");
+        return questions.ask(peer, Question.parse(params), signalOf(withdrawal));
+      case "report":
+        return reports.add(Event.parse(params), peer);
+      case "resume":
+        return reports.resume(Resume.parse(params), peer);
+      case "problem": {
+        const { key, text } = ServerProblem.parse(params);
+        return options.onProblem(serverNoticeId(key), text);
+      }
+      case "terminal": {
+        const { id, data } = TerminalData.parse(params);
+        return peer.terminals.get(id)?.(data);
+      }
+      case "undoCoverage":
+        return undoTool.undoCoverage(CoverageRequest.parse(params));
+      case "undoPreview":
+        return undoTool.undoPreview(UndoRequest.parse(params)).catch(asResponse);
+      case "undoDiff":
+        return undoTool.undoDiff(UndoRequest.parse(params)).catch(asResponse);
+      case "undo":
+        return undoTool.undo(UndoOrder.parse(params)).catch(asResponse);
+      default:
+        return peer.close(`it sent ${JSON.stringify(method.slice(0, 40))}, which is not a known method`);
+    }
   }
 
   async #announce(): Promise<void> {
@@ -120,8 +150,8 @@ export class Servers {
     const settings = await this.settings.read();
     const hosted = settings.scripts.find(({ path }) => path === script);
     if (script !== undefined && !hosted) throw new Error(`${script} is not among the accepted bashMcp.scripts`);
-    if (!this.#servers.has(peer)) this.workspace.warm();
-    this.#servers.add(peer);
+    if (!peer.isServer) this.workspace.warm();
+    peer.isServer = true;
     const windowEnv = withEnvironment ? (process.env as Record<string, string>) : undefined;
     const permissions = chat === undefined ? [] : this.workspace.chats.permissionsOf(chat);
     return withPermissions({ ...settings, env: { ...settings.env, ...hosted?.env }, windowEnv }, permissions);
@@ -148,4 +178,16 @@ export class Servers {
 
 function socketProblem(error: unknown): string {
   return `No command can run, since servers cannot reach this window: ${messageOf(error)}. Check that the temporary folder is writable and has room.`;
+}
+
+/** The library puts "Request … failed with message" before the text of any other error, and this text is for the model. */
+function asResponse(error: unknown): ResponseError {
+  return new ResponseError(ErrorCodes.InvalidParams, messageOf(error));
+}
+
+function signalOf(token: CancellationToken): AbortSignal {
+  const controller = new AbortController();
+  if (token.isCancellationRequested) controller.abort();
+  else token.onCancellationRequested(() => controller.abort());
+  return controller.signal;
 }
