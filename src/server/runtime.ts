@@ -42,7 +42,7 @@ export class Runtime {
       carryOut: (order, showTerminal) => carryOut(order, this.commands.find(order.id), showTerminal),
       readOutput: ({ id, from }) => this.commands.find(id).output.readInOrder(from),
       tryPermissions: (trial) => this.questions.tryPermissions(trial),
-      runningCommands: () => this.commands.resumes(),
+      runningCommands: () => this.commands.running().map(({ resumeMessage }) => resumeMessage),
       settingsChanged: () => {
         this.questions.judgeAllAgain();
         this.onSettingsChange?.();

@@ -1,10 +1,7 @@
 // The commands that a server has run, by id, and what the user does to them in the panel.
 import { shorten, type OutputStore } from "../../output";
-import type { Order, Resume } from "../../protocol/bridge";
-import type { BackgroundProcesses } from "../../shell/background";
-import type { Execution } from "../../shell/execution";
-import type { Supervisor } from "../supervisors/supervisor";
-import { Command, MAX_JOBS, stamp, type Ending } from "./command";
+import type { Order } from "../../protocol/bridge";
+import { MAX_JOBS, type Command } from "./command";
 import { describeEnding } from "./reply";
 
 /** Finished commands whose output can still be read. */
@@ -50,10 +47,6 @@ export class CommandList {
 
   running(): Command[] {
     return [...this.#live].filter(({ ending }) => !ending);
-  }
-
-  resumes(): Resume[] {
-    return this.running().map(({ resumeMessage }) => resumeMessage);
   }
 
   hasRoomForJob(): boolean {
@@ -110,32 +103,4 @@ export async function carryOut(order: Order, command: Command, showTerminal: (da
     case "resize":
       return command.terminal?.resize(order.columns, order.rows);
   }
-}
-
-/**
- * Reports the processes that a command left running, as `server &` does, as a job of their own. The user can then see
- * and stop them in the panel, and Undo covers what they write later.
- */
-export function reportLeftRunning(
-  { supervisor, commands, store }: { supervisor: Supervisor; commands: CommandList; store: OutputStore },
-  parent: Command,
-  processes: BackgroundProcesses,
-): void {
-  const output = store.create();
-  // The model still reads their output under the id of its own command.
-  processes.sendOutputTo({
-    write(stream, chunk) {
-      parent.output.write(stream, chunk);
-      output.write(stream, chunk);
-    },
-  });
-  const execution: Execution<Ending> = {
-    ended: processes.ended.then(() => ({ status: "exited", why: "the processes that it left running have ended" })),
-    stop: () => processes.stop(),
-  };
-  const decided = { ...parent.decided, ...stamp(output.id), leftBy: parent.id };
-  const job = new Command(decided, output, supervisor, { hasRoomForJob: () => true });
-  void supervisor.report(decided);
-  void job.run({ job: "fromStart", start: () => Promise.resolve(execution) });
-  commands.add(job);
 }

@@ -10,8 +10,7 @@ import { syntaxErrorIn } from "../../shell/one-shot";
 import { stamp } from "./command";
 import { judgeCommand, secretSources, type Judged, type Undecided } from "./judge";
 import type { Approved } from "./plan";
-import { decidingReasons, explainVerdict } from "./questions";
-import { deniedByPolicy, deniedByUser, rejectedByBash, unanswered } from "./refusals";
+import { decidingReasons, deniedByPolicy, deniedByUser, explainVerdict, rejectedByBash, unanswered } from "./refusals";
 import type { PermissionNeed } from "./sandbox-use";
 
 /** Of a command's text, in the log and the history. */

@@ -1,8 +1,8 @@
 // Many clients give up on a call after 60 s, and a command or a person may take longer. So a call with a deadline is
 // answered by then, if need be with only an id. Its work goes on, and its real reply is kept here under that id.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Call, Reply } from "../call";
 import { newId } from "../../output";
+import type { Call, Reply } from "../call";
 import type { CommandList } from "./command-list";
 import { inBrackets } from "./reply";
 
@@ -136,8 +136,8 @@ export class LateReplies {
 
   #interimReply(id: string): Reply {
     const command = this.commands.get(id);
-    const state = command?.hasStarted ? "running" : this.#byId.get(id)?.hasCommand ? "waiting" : "unfinished";
-    const status = state === "running" ? state : "waiting";
+    const status = command?.hasStarted ? "running" : "waiting";
+    const state = status === "running" || this.#byId.get(id)?.hasCommand ? status : "unfinished";
     const cwd = command?.cwd ?? this.startingDirectory();
     return { blocks: inBrackets([`${id} ${INTERIM_NOTES[state]}`]), isError: false, meta: { id, status, cwd } };
   }

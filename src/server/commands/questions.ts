@@ -3,12 +3,11 @@
 import { shorten, type Mask } from "../../output";
 import type { PermissionTrial } from "../../protocol/bridge";
 import type { Answer, Question } from "../../protocol/events";
-import type { Judgement, Permission, Reason } from "../../protocol/verdict";
+import type { Judgement, Permission } from "../../protocol/verdict";
 import type { Call } from "../call";
 import type { Supervisor } from "../supervisors/supervisor";
 import { stamp } from "./command";
-
-const MAX_NAMED_REASONS = 3;
+import { explainVerdict } from "./refusals";
 
 /** Judges what a question is about, under the settings as they are now and these permissions more. */
 type Judge = (permissions: Permission[]) => Promise<Pick<Judgement, "verdict" | "reasons" | "sandbox">>;
@@ -66,16 +65,4 @@ export class WaitingQuestions {
       note: answer.decision === "deny" ? answer.note && shorten(this.mask.apply(answer.note), 1000) : undefined,
     });
   }
-}
-
-export function decidingReasons({ verdict, reasons }: Pick<Judgement, "verdict" | "reasons">): Reason[] {
-  return reasons.filter((reason) => reason.verdict === verdict);
-}
-
-export function explainVerdict(
-  judgement: Pick<Judgement, "verdict" | "reasons">,
-  mask: (text: string) => string,
-): string {
-  const explain = ({ part, why }: Reason): string => `\`${shorten(mask(part), 200)}\`: ${shorten(mask(why), 300)}`;
-  return decidingReasons(judgement).slice(0, MAX_NAMED_REASONS).map(explain).join("; ");
 }

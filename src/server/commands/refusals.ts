@@ -1,10 +1,10 @@
 // What the model is told when its command does not run: the part, the rule or person, and what to do instead.
 import { shorten } from "../../output";
-import type { BanKind, Judgement } from "../../protocol/verdict";
-import { decidingReasons, explainVerdict } from "./questions";
+import type { BanKind, Judgement, Reason } from "../../protocol/verdict";
 
 type Masker = (text: string) => string;
 
+const MAX_NAMED_REASONS = 3;
 const ASK_THE_USER = "or ask the user to run it or to change the rules.";
 const NO_OTHER_WAY = "Do not try to get around this.";
 
@@ -14,6 +14,15 @@ const ADVICE_ON_BANS: Partial<Record<BanKind, string>> = {
   alias: "Run the command itself, or define a function.",
   network: `${NO_OTHER_WAY} Use your other tools to fetch it, ${ASK_THE_USER}`,
 };
+
+export function decidingReasons({ verdict, reasons }: Pick<Judgement, "verdict" | "reasons">): Reason[] {
+  return reasons.filter((reason) => reason.verdict === verdict);
+}
+
+export function explainVerdict(judgement: Pick<Judgement, "verdict" | "reasons">, mask: Masker): string {
+  const explain = ({ part, why }: Reason): string => `\`${shorten(mask(part), 200)}\`: ${shorten(mask(why), 300)}`;
+  return decidingReasons(judgement).slice(0, MAX_NAMED_REASONS).map(explain).join("; ");
+}
 
 /** Advice to try again holds only if the ban is all that is wrong with the line. */
 function adviceOn(judgement: Judgement): string {

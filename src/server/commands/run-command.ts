@@ -20,7 +20,7 @@ export function runCommand(runtime: Runtime, call: Call, request: CommandRequest
   call.onCommand?.(request.output);
   const work = async (): Promise<Reply> => {
     const output = await request.output;
-    return judgeAndRun(runtime, call, request, output).catch((error) => failure(runtime, output, error));
+    return judgeAndRun(runtime, call, request, output).catch((error) => replyToError(runtime, output, error));
   };
   return request.queue?.add(work) ?? work();
 }
@@ -88,7 +88,7 @@ async function whileCallLasts(call: Call, command: Command, reply: () => Promise
   }
 }
 
-function failure({ store, commands, mask, cwd }: Runtime, output: Output, error: unknown): Reply {
+function replyToError({ store, commands, mask, cwd }: Runtime, output: Output, error: unknown): Reply {
   if (!commands.get(output.id)) store.drop(output);
   const denied = error instanceof NoWindowError;
   const text = mask.apply(denied ? `Denied, and nothing ran: ${error.message}.` : messageOf(error));

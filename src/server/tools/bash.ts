@@ -4,17 +4,19 @@ import { messageOf } from "../../files/errors";
 import type { Output, Pattern, TerminalOutput } from "../../output";
 import type { Judgement } from "../../protocol/verdict";
 import type { Settings } from "../../settings/table";
+import type { BackgroundProcesses } from "../../shell/background";
+import type { Execution } from "../../shell/execution";
 import { JOB_COLUMNS, JOB_ROWS, startJob } from "../../shell/job";
 import type { CommandResult, Session } from "../../shell/session";
 import { SessionState } from "../../shell/session-state";
 import type { Call, Reply } from "../call";
-import type { Command, TimeLimit } from "../commands/command";
-import { reportLeftRunning } from "../commands/command-list";
+import { Command, stamp, type Ending, type TimeLimit } from "../commands/command";
 import { judgeInShell } from "../commands/judge";
 import type { Plan } from "../commands/plan";
-import { describeEnding, hasFailed, inBrackets, inputHint, outputBlocks, replyAbout } from "../commands/reply";
+import { describeEnding, hasFailed, inBrackets, replyAbout, replyWithExcerpt } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
 import type { Runtime } from "../runtime";
+import { inputHint } from "./input-hint";
 import { Count, defineTool, directoryOf, Line, Outside } from "./tool";
 import { newOutputBlocks, patternOf, waitAfterAction, waitFor } from "./wait";
 
@@ -64,6 +66,34 @@ function notesOnLostChanges({ sessionChanges = [] }: Judgement, { cwd }: Session
   if (sessionChanges.length === 0) return [];
   const lost = sessionChanges.join(", ");
   return [`a job has its own shell, so this did not last: ${lost}. The session is as it was before, in ${cwd}`];
+}
+
+/**
+ * Reports the processes that a command left running, as `server &` does, as a job of their own. The user can then see
+ * and stop them in the panel, and Undo covers what they write later.
+ */
+function reportLeftRunning(
+  { supervisor, commands, store }: Runtime,
+  parent: Command,
+  processes: BackgroundProcesses,
+): void {
+  const output = store.create();
+  // The model still reads their output under the id of its own command.
+  processes.sendOutputTo({
+    write(stream, chunk) {
+      parent.output.write(stream, chunk);
+      output.write(stream, chunk);
+    },
+  });
+  const execution: Execution<Ending> = {
+    ended: processes.ended.then(() => ({ status: "exited", why: "the processes that it left running have ended" })),
+    stop: () => processes.stop(),
+  };
+  const decided = { ...parent.decided, ...stamp(output.id), leftBy: parent.id };
+  const job = new Command(decided, output, supervisor, { hasRoomForJob: () => true });
+  void supervisor.report(decided);
+  void job.run({ job: "fromStart", start: () => Promise.resolve(execution) });
+  commands.add(job);
 }
 
 function inShell(starting: StartingCall, output: Output): HowToRun {
@@ -116,10 +146,7 @@ function inShell(starting: StartingCall, output: Output): HowToRun {
       if (result?.background && (runtime.supervisor.hasPanel || settings.undo))
         reportLeftRunning(runtime, command, result.background);
       command.cwd = result?.movedTo ?? cwd;
-      return replyAbout(
-        command,
-        outputBlocks((room) => output.excerpt(room), notesOn(command), replyBytes),
-      );
+      return replyWithExcerpt(command, notesOn(command), replyBytes);
     },
   };
 }

@@ -8,7 +8,7 @@ import type { Settings } from "../../settings/table";
 import type { Exit } from "../../shell/execution";
 import type { Call, Reply } from "../call";
 import { Command } from "../commands/command";
-import { outputBlocks, replyAbout } from "../commands/reply";
+import { outputBlocks, replyWithExcerpt } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
 import type { Runtime } from "../runtime";
 import { defineTool } from "./tool";
@@ -67,10 +67,7 @@ function reverse(runtime: Runtime, call: Call, choice: Choice): Promise<Reply> {
           const { ending, notes } = command;
           if (ending?.why) notes.unshift(ending.why);
           if (ending?.exitCode === 0) notes.push(`to reverse this in turn, call undo with the id ${command.id}`);
-          return replyAbout(
-            command,
-            outputBlocks((room) => output.excerpt(room), notes, runtime.limits.replyBytes),
-          );
+          return replyWithExcerpt(command, notes, runtime.limits.replyBytes);
         },
       };
     },

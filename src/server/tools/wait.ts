@@ -1,10 +1,10 @@
 // Waits for a running command, and words a reply with the output that the model has not seen yet.
 import { setTimeout as sleep } from "node:timers/promises";
+import { lastBytes, Pattern, shorten } from "../../output";
 import type { Call } from "../call";
 import { seconds, type Command } from "../commands/command";
 import { outputBlocks, tellState } from "../commands/reply";
 import { USUAL_WAIT_MS } from "../options/limits";
-import { lastBytes, Pattern, shorten } from "../../output";
 
 const POLL_MS = 25;
 /** Output counts as settled after a pause of `QUIET_MS`, and is waited for up to `SETTLE_MS`. */
