@@ -7,13 +7,9 @@ import type { Judgement } from "../protocol/verdict";
 import type { Settings } from "../settings/table";
 import { freshState } from "../shell/state";
 import { estimateUncovered } from "../undo/estimate";
-import { openStandardInput, readLines, TOO_LONG } from "./input";
+import { openStandardInput, readLines } from "./input";
 
 const Request = z.object({ command: z.string() });
-
-function commandIn(line: string | typeof TOO_LONG): string | undefined {
-  return line === TOO_LONG ? undefined : Request.safeParse(parseJson(line)).data?.command;
-}
 
 /** In the sandbox, a line asks if it would lose what Undo cannot bring back. */
 function judgeWithUndo(line: string, context: Context): Judgement {
@@ -37,19 +33,22 @@ export async function check(command: string, settings: Settings): Promise<number
       sandbox,
     });
   };
-  if (command !== "-") return (printVerdict(command), 0);
+  if (command !== "-") {
+    printVerdict(command);
+    return 0;
+  }
 
   let [count, exitCode] = [0, 0];
   await readLines(openStandardInput(), (line) => {
     count++;
-    const next = commandIn(line);
+    const isTooLong = typeof line !== "string";
+    const next = isTooLong ? undefined : Request.safeParse(parseJson(line)).data?.command;
     if (next !== undefined) return printVerdict(next);
     // It gets a line all the same, so that those after it stay in step.
-    const why =
-      line === TOO_LONG ? "it is over the limit of 16 MiB" : 'it is not a JSON object with a "command" string';
+    const why = isTooLong ? "it is over the limit of 16 MiB" : 'it is not a JSON object with a "command" string';
     print({ verdict: "deny", reasons: [{ part: "", verdict: "deny", why }], suggest: [] });
     process.stderr.write(`bash-mcp: --check: entry ${count} of the input: ${why}\n`);
-    if (line !== TOO_LONG) exitCode = 2;
+    if (!isTooLong) exitCode = 2;
   });
   return exitCode;
 }

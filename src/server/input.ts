@@ -32,10 +32,8 @@ const MAX_LINE_BYTES = 16 << 20;
 /** How much is kept of each end of a line that is too long. */
 const END_BYTES = 1024;
 
-export const TOO_LONG = Symbol("a line over the limit");
-
 /** The first and last bytes of a line that is too long. */
-export interface LineEnds {
+export interface TooLongLine {
   first: string;
   last: string;
 }
@@ -43,7 +41,7 @@ export interface LineEnds {
 /** Unlike Node's readline, it limits a line's length. It skips blank lines, and trims spaces, a CR and a BOM from others. */
 export async function readLines(
   input: Readable,
-  onLine: (line: string | typeof TOO_LONG, ends?: LineEnds) => void,
+  onLine: (line: string | TooLongLine) => void,
   maxBytes = MAX_LINE_BYTES,
 ): Promise<void> {
   let parts: Buffer[] = [];
@@ -59,7 +57,7 @@ export async function readLines(
   };
   const endLine = (): void => {
     const line = Buffer.concat(parts).toString().trim();
-    if (size > maxBytes) onLine(TOO_LONG, { first: first.trim(), last: line });
+    if (size > maxBytes) onLine({ first: first.trim(), last: line });
     else if (line) onLine(line);
     [parts, size, first] = [[], 0, ""];
   };

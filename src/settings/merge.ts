@@ -3,7 +3,7 @@ import { messageOf } from "../files/errors";
 import { PERMISSION_KINDS } from "../protocol/permissions";
 import { isLooser, type Permission, type Rule } from "../protocol/verdict";
 import type { PathBase } from "./paths";
-import { ROWS, SECTION, SETTINGS, type Row, type SettingName, type Settings, type Values } from "./table";
+import { isList, ROWS, SECTION, SETTINGS, type Row, type SettingName, type Settings, type Values } from "./table";
 
 export interface Problem {
   text: string;
@@ -60,7 +60,6 @@ interface Entry {
   value: unknown;
 }
 
-const isList = (row: Row): boolean => Array.isArray(row.default);
 const isObject = (row: Row): boolean => !isList(row) && typeof row.default === "object";
 
 export function grantOf({ file = "", settingName }: Partial<Layer>, name: SettingName, entry: unknown): Grant {

@@ -226,6 +226,8 @@ export type Values = { [Name in SettingName]: (typeof SETTINGS)[Name]["default"]
 /** The table, for code that treats every row alike. */
 export const ROWS = Object.entries(SETTINGS) as [SettingName, Row][];
 
+export const isList = (row: Row): boolean => Array.isArray(row.default);
+
 export const SECTION = "bashMcp";
 /** The settings that have a key in a settings file. */
 export const WRITTEN_SETTINGS = ROWS.flatMap(([name, { scope }]) => (scope === "commandLine" ? [] : name));

@@ -22,8 +22,8 @@ export type Ending = Pick<Ended, "status" | "exitCode" | "signal" | "why">;
 
 export interface TimeLimit {
   ms: number;
-  /** Whether the call gave this limit itself, as `timeout_ms`. */
-  fromCall: boolean;
+  /** For a command that can become a job: the call gave this limit itself, as `timeout_ms`. */
+  fromCall?: boolean;
   onTimeout: "kill" | "background";
 }
 
@@ -79,7 +79,7 @@ export class Command {
   constructor(
     readonly decided: Decided,
     readonly output: Output,
-    private readonly supervisor: Pick<Supervisor, "wantsEvents" | "hasPanel" | "report">,
+    private readonly supervisor: Pick<Supervisor, "wantsEvents" | "usesWindow" | "report">,
     private readonly jobs: { hasRoomForJob(): boolean },
   ) {
     this.cwd = decided.cwd;
@@ -89,7 +89,7 @@ export class Command {
   static finished(output: Output, about: Pick<Decided, "chat" | "cwd" | "command">): Command {
     const allowed = { kind: "command", verdict: "allow", by: "read", readOnly: true } as const;
     const decided: Decided = { type: "decided", ...stamp(output.id), ...about, ...allowed };
-    const nobody = { wantsEvents: false, hasPanel: false, report: () => Promise.resolve([]) };
+    const nobody = { wantsEvents: false, usesWindow: false, report: () => Promise.resolve([]) };
     const command = new Command(decided, output, nobody, { hasRoomForJob: () => false });
     command.ending = { status: "exited", exitCode: 0 };
     output.end();
@@ -244,11 +244,11 @@ export class Command {
   }
 
   #showLines(): void {
-    if (this.output.bytes === this.#shownBytes || !(this.onLines || this.supervisor.hasPanel)) return;
+    if (this.output.bytes === this.#shownBytes || !(this.onLines || this.supervisor.usesWindow)) return;
     this.#shownBytes = this.output.bytes;
     const lines = this.output.lastLines(SHOWN_LINES);
     this.onLines?.(lines);
-    if (!this.supervisor.hasPanel) return;
+    if (!this.supervisor.usesWindow) return;
     const event: Event = { type: "output", ...stamp(this.id), lines };
     this.#events = [...this.#events.filter(({ type }) => type !== "output"), event];
     void this.supervisor.report(event);

@@ -7,7 +7,7 @@ import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/sdk/types.
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { messageOf } from "../../files/errors";
-import { readLines, TOO_LONG, type LineEnds } from "../input";
+import { readLines, type TooLongLine } from "../input";
 
 /** How often to check that a client which has ended its input still reads the replies. */
 const READER_CHECK_MS = 2000;
@@ -18,7 +18,7 @@ const HasId = z.object({ id: RequestIdSchema });
 const Cancellation = z.looseObject({ requestId: RequestIdSchema });
 
 /** The id of a message that is too long to parse. Clients write it before the `params` or after them. */
-function idIn({ first, last }: LineEnds): RequestId | undefined {
+function idIn({ first, last }: TooLongLine): RequestId | undefined {
   // This parser reads as much as it can of JSON that is cut short.
   const [atStart, atEnd] = [first, `{${LAST_ID.exec(last)?.[1] ?? ""}}`].map((text) => HasId.safeParse(parse(text)));
   return (atStart?.data ?? atEnd?.data)?.id;
@@ -40,7 +40,7 @@ export class Stdio implements Transport {
   ) {}
 
   start(): Promise<void> {
-    void readLines(this.input, (line, ends) => this.#receive(line, ends)).then(this.#onInputEnd, this.#onInputEnd);
+    void readLines(this.input, (line) => this.#receive(line)).then(this.#onInputEnd, this.#onInputEnd);
     return Promise.resolve();
   }
 
@@ -82,11 +82,9 @@ export class Stdio implements Transport {
     return clientId;
   }
 
-  #receive(line: string | typeof TOO_LONG, ends?: LineEnds): void {
-    if (line === TOO_LONG) {
-      const id = (ends && idIn(ends)) ?? null;
-      return this.#refuse(id, ErrorCode.InvalidRequest, "The message is over the limit of 16 MiB");
-    }
+  #receive(line: string | TooLongLine): void {
+    if (typeof line !== "string")
+      return this.#refuse(idIn(line) ?? null, ErrorCode.InvalidRequest, "The message is over the limit of 16 MiB");
     let json: unknown;
     try {
       json = JSON.parse(line);

@@ -3,7 +3,7 @@ import { closeSync, openSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { messageOf } from "../../files/errors";
-import { ROWS, type Flag } from "../../settings/table";
+import { isList, ROWS, type Flag } from "../../settings/table";
 
 const OTHER_FLAGS = [
   { name: "window", topic: "running", help: "use the rules, panel and Undo of the VS Code window on this folder" },
@@ -58,7 +58,7 @@ export function usage(): string {
 
 /** `bans` are the arguments that are no flags. A flag of a list may be repeated, and its value is then a list. */
 export function parseFlags(args: string[]): { flags: Flags; bans: string[] } {
-  const ofLists = ROWS.flatMap(([, row]) => (Array.isArray(row.default) && row.flags) || []);
+  const ofLists = ROWS.flatMap(([, row]) => (isList(row) && row.flags) || []);
   const optionOf = (flag: Flag) =>
     ({ type: flag.takes ? "string" : "boolean", multiple: ofLists.includes(flag) }) as const;
   const options = Object.fromEntries(ALL_FLAGS.map((flag) => [flag.name, optionOf(flag)]));

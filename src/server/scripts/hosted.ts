@@ -1,7 +1,7 @@
 // Serves a script's tools in place of ours. Each call goes through `runCommand`, like any command.
 import { readdirSync, statSync, watch } from "node:fs";
 import { basename, dirname, join, parse } from "node:path";
-import { messageOf } from "../../files/errors";
+import { attempt, messageOf } from "../../files/errors";
 import type { Excerpt, Output } from "../../output";
 import { judgeScriptCall } from "../../policy";
 import type { Settings } from "../../settings/table";
@@ -66,7 +66,7 @@ export class HostedScript implements ToolSet {
     const wouldWaitLong = this.#problem?.wasSilent || (this.#tools && !this.#queue.idle);
     if (!wouldWaitLong) await this.#queue.add(() => this.#readTools());
     // After a failed `tools/list`, VS Code's chat waits for ever. There the panel shows the problem instead.
-    if (this.#problem && !this.runtime.supervisor.hasPanel) throw new Error(this.#problem.text);
+    if (this.#problem && !this.runtime.supervisor.usesWindow) throw new Error(this.#problem.text);
     return this.#tools ?? [];
   }
 
@@ -82,7 +82,7 @@ export class HostedScript implements ToolSet {
         detail: JSON.stringify(args, null, 2),
         cwd: settings.cwd,
         job: "never",
-        limit: { ms: settings.timeoutMs, fromCall: false, onTimeout: "kill" },
+        limit: { ms: settings.timeoutMs, onTimeout: "kill" },
         judge: (_line, context) => judgeScriptCall(this.#name, name, context.settings),
         start: () => Promise.resolve(this.#startCall(name, args, settings, output)),
         reply: (command) => this.#reply(command),
@@ -187,7 +187,7 @@ const MAX_SUBFOLDERS = 32;
  * Tells when a script changes, or a shell or JSON file beside it or one folder down. Only the script itself knows which
  * of those it reads. The watchers keep no program alive.
  */
-export function watchScriptFiles(script: string, listener: (kind: "code" | "json") => void): void {
+function watchScriptFiles(script: string, listener: (kind: "code" | "json") => void): void {
   const top = dirname(script);
   const subfolders = readdirSync(top, { withFileTypes: true }).filter((entry) => entry.isDirectory());
   subfolders.sort((a, b) => Number(b.name === "assets") - Number(a.name === "assets"));
@@ -196,10 +196,7 @@ export function watchScriptFiles(script: string, listener: (kind: "code" | "json
     else if (name?.endsWith(".json")) listener("json");
   };
   for (const folder of [top, ...subfolders.slice(0, MAX_SUBFOLDERS).map(({ name }) => join(top, name))]) {
-    try {
-      watch(folder, { persistent: false }, onFile).on("error", () => {});
-    } catch {
-      // A folder that cannot be read holds no file of the script's.
-    }
+    // A folder that cannot be read holds no file of the script's.
+    attempt(() => watch(folder, { persistent: false }, onFile).on("error", () => {}));
   }
 }

@@ -2,7 +2,6 @@
 //
 // The SDK's client cannot do this. It does not know MCP 2026-07-28, and it refuses what working scripts send: an
 // `initialize` result with no `serverInfo` or with a made-up version, and a tool with no `inputSchema`.
-import { basename } from "node:path";
 import * as z from "zod";
 import type { ToolListing } from "../call";
 import type { Launcher } from "../../shell/launcher";
@@ -44,7 +43,6 @@ export class ScriptClient {
   /** Once `connect` has resolved, `process` is the one that serves. */
   process: ScriptProcess;
   instructions?: string;
-  readonly #name: string;
   #commonParams = {};
 
   /** Starts the script. `limitMs` is how long it may take over any request but a tool's call. */
@@ -53,7 +51,6 @@ export class ScriptClient {
     private readonly launcher: Launcher,
     private readonly limitMs: number,
   ) {
-    this.#name = basename(launch.file);
     this.process = new ScriptProcess(launch, launcher);
   }
 
@@ -68,7 +65,8 @@ export class ScriptClient {
   async listTools(): Promise<ToolListing[]> {
     const { result, error } = await this.#request("tools/list");
     const list = ToolList.safeParse(result);
-    if (!list.success) throw new Error(`${this.#name} gave no list of tools: ${error ?? z.prettifyError(list.error)}`);
+    if (!list.success)
+      throw new Error(`${this.process.name} gave no list of tools: ${error ?? z.prettifyError(list.error)}`);
     return list.data.tools;
   }
 
@@ -107,7 +105,7 @@ export class ScriptClient {
     if (discovered.error === undefined || (await this.#request("tools/list")).error === undefined) return discovered;
     await this.process.stop();
     throw new Error(
-      `${this.#name} answers neither protocol, MCP 2026-07-28 or an earlier one. To initialize it said ` +
+      `${this.process.name} answers neither protocol, MCP 2026-07-28 or an earlier one. To initialize it said ` +
         `${JSON.stringify(whyNotInitialized)}, and to server/discover ${JSON.stringify(discovered.error)}`,
     );
   }

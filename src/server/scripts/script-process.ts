@@ -5,10 +5,11 @@ import { PassThrough } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { messageOf } from "../../files/errors";
-import { describeEnding } from "../commands/reply";
-import { readLines, TOO_LONG } from "../input";
+import { parseJson } from "../../files/whole-files";
 import type { Launcher } from "../../shell/launcher";
 import { startProgram, type ProgramExecution } from "../../shell/one-shot";
+import { describeEnding } from "../commands/reply";
+import { readLines, type TooLongLine } from "../input";
 
 const MAX_ANSWER_MIB = 128;
 const KEPT_STDERR = 2000;
@@ -36,7 +37,7 @@ export class SilentScriptError extends Error {}
 export class ScriptProcess {
   /** False once it has ended, or has been told to end. */
   takesRequests = true;
-  readonly #name: string;
+  readonly name: string;
   readonly #started: Promise<ProgramExecution>;
   /** Resolves to how it ended, once all that it printed has been read. */
   readonly #ended: Promise<string>;
@@ -45,9 +46,9 @@ export class ScriptProcess {
   #onAnswer?: (answer: ScriptAnswer) => void;
 
   constructor({ file, shell, cwd, env }: ScriptLaunch, launcher: Launcher) {
-    this.#name = basename(file);
+    this.name = basename(file);
     if (/^.*\r\n/.test(readFileSync(file, "latin1"))) {
-      throw new Error(`${this.#name} has CRLF line ends, which a shell cannot run. Save it with LF`);
+      throw new Error(`${this.name} has CRLF line ends, which a shell cannot run. Save it with LF`);
     }
     const streams = { stdout: new PassThrough(), stderr: new PassThrough({ encoding: "utf8" }) };
     streams.stderr.on("data", (text: string) => this.#keepAsStderr(text));
@@ -89,7 +90,7 @@ export class ScriptProcess {
     const timer = limitMs && setTimeout(stopAtLimit, limitMs);
     const answerOrEnding = await Promise.race([answered, this.#ended]).finally(() => clearTimeout(timer));
     if (typeof answerOrEnding !== "string") return answerOrEnding;
-    const failure = `${this.#name} did not answer ${method}`;
+    const failure = `${this.name} did not answer ${method}`;
     if (timedOut) throw new SilentScriptError(`${failure} (silent for ${limitMs} ms)`);
     throw new Error(`${failure} (${answerOrEnding})`);
   }
@@ -113,8 +114,9 @@ export class ScriptProcess {
   }
 
   /** A line that is no answer is kept for error messages and otherwise ignored, since scripts print banners. */
-  #receive(line: string | typeof TOO_LONG): void {
-    if (line === TOO_LONG) return this.#onAnswer?.({ error: `The script's answer is over ${MAX_ANSWER_MIB} MiB` });
+  #receive(line: string | TooLongLine): void {
+    if (typeof line !== "string")
+      return this.#onAnswer?.({ error: `The script's answer is over ${MAX_ANSWER_MIB} MiB` });
     const answer = answerIn(line, this.#lastId);
     if (answer) this.#onAnswer?.(answer);
     else this.#keepAsStderr(`${line}\n`);
@@ -128,12 +130,10 @@ export class ScriptProcess {
 /** The answer to the request `id`, if `line` is one. An error may have no id: the script could not read the request. */
 function answerIn(line: string, id: number): ScriptAnswer | undefined {
   if (!line.startsWith("{")) return undefined;
-  try {
-    const { data } = Response.safeParse(JSON.parse(line));
-    if (!data || String(data.id ?? (data.error ? id : "")) !== String(id)) return undefined;
-    if (!data.error) return { result: data.result };
-    return { error: HasMessage.safeParse(data.error).data?.message ?? JSON.stringify(data.error) };
-  } catch {
-    return line.includes('"jsonrpc"') ? { error: `The script's answer is not valid JSON: ${line}` } : undefined;
-  }
+  const json = parseJson(line);
+  if (!json && line.includes('"jsonrpc"')) return { error: `The script's answer is not valid JSON: ${line}` };
+  const { data } = Response.safeParse(json);
+  if (!data || String(data.id ?? (data.error ? id : "")) !== String(id)) return undefined;
+  if (!data.error) return { result: data.result };
+  return { error: HasMessage.safeParse(data.error).data?.message ?? JSON.stringify(data.error) };
 }

@@ -7,7 +7,7 @@ import type { Answer, Event, Question } from "../../protocol/events";
 import type { UndoService } from "../../protocol/undo";
 import { merge, withPermissions, type Layer } from "../../settings/merge";
 import { readSettingsAt, settingsFileOf } from "../../settings/read";
-import { valuesWhere, type Settings } from "../../settings/table";
+import { isList, valuesWhere, type Settings } from "../../settings/table";
 import { withoutEditorChanges } from "../../shell/state";
 import { findWindow, type WindowSearch } from "../../workspace/announcements";
 import type { Call } from "../call";
@@ -21,8 +21,7 @@ const WITHOUT_WINDOW =
 
 export class AnyWindowSupervisor implements Supervisor {
   readonly wantsEvents = true;
-  readonly hasPanel = true;
-  readonly settingsCanChange = true;
+  readonly usesWindow = true;
   readonly #window: WindowSupervisor;
   readonly #standalone: StandaloneSupervisor;
   /** A card must not outlast the agent that asked. */
@@ -111,7 +110,7 @@ export class AnyWindowSupervisor implements Supervisor {
     let own = await this.#standalone.fetchSettings(chat);
     if (withoutWindow.windows.length > 0) {
       // What the flags add to a list did not count in the window, so it must not begin to count once that has closed.
-      const withoutLists = { ...valuesWhere(values, (row) => !Array.isArray(row.default)), cwd: values.cwd };
+      const withoutLists = { ...valuesWhere(values, (row) => !isList(row)), cwd: values.cwd };
       own = withPermissions(this.#ownSettings(withoutLists), this.#standalone.permissionsOf(chat));
       restricting.unshift({ trust: "onlyRestricts", values });
     }
@@ -143,7 +142,7 @@ const PROXY = /_proxy$/i;
  * `git push` needs SSH_AUTH_SOCK, and builds need proxies and JAVA_HOME. Secrets are left out, since the client may have
  * held them back on purpose.
  */
-export function variablesToAdd(own: NodeJS.ProcessEnv, windowEnv: Record<string, string>): Record<string, string> {
+function variablesToAdd(own: NodeJS.ProcessEnv, windowEnv: Record<string, string>): Record<string, string> {
   const offered = withoutEditorChanges(windowEnv);
   const missing = Object.entries(offered).filter(
     ([name, value]) =>

@@ -15,8 +15,7 @@ const LOG_VERSION = 1;
 
 export class StandaloneSupervisor implements Supervisor {
   readonly wantsEvents: boolean;
-  readonly hasPanel = false;
-  readonly settingsCanChange = false;
+  readonly usesWindow = false;
   readonly undo?: UndoService;
   /** The folders that Undo covers, the first of which names the history. It counts until the first command. */
   undoFolders: string[];

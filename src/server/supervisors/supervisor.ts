@@ -9,10 +9,8 @@ import { ONLY_CHAT, type Call } from "../call";
 export interface Supervisor {
   /** Whether anything is done with what `report` gets. If not, events need not be made. */
   readonly wantsEvents: boolean;
-  /** Whether someone can watch output as it comes, and stop a command. */
-  readonly hasPanel: boolean;
-  /** Whether the settings can change while the server runs. */
-  readonly settingsCanChange: boolean;
+  /** With a window, someone can watch output as it comes and stop a command, and the settings can change. */
+  readonly usesWindow: boolean;
   /** Absent where nothing takes snapshots. */
   readonly undo?: UndoService | undefined;
   /** Called once, before any other method. */

@@ -26,8 +26,7 @@ const RECONNECT_MS = 1000;
 
 export class WindowSupervisor implements Supervisor {
   readonly wantsEvents = true;
-  readonly hasPanel = true;
-  readonly settingsCanChange = true;
+  readonly usesWindow = true;
   readonly undo: UndoService = {
     undoCoverage: async (request) => Coverage.parse(await this.#request("undoCoverage", request, SNAPSHOT_MS)),
     undoPreview: async (request) => UndoPreview.parse(await this.#request("undoPreview", request, UNDO_MS)),
@@ -124,7 +123,7 @@ export class WindowSupervisor implements Supervisor {
 }
 
 /** One JSON-RPC connection to a window. src/protocol/bridge.ts lists the methods. */
-export class WindowConnection {
+class WindowConnection {
   isOpen = true;
   readonly #messages: JsonRpc.MessageConnection;
 

@@ -56,9 +56,8 @@ function timeLimitOf({ runtime, settings, timeout_ms, stop }: StartingCall): Tim
   if (timeout_ms) return { ms: timeout_ms, fromCall: true, onTimeout: "kill" };
   const { answerWithinMs = Infinity } = runtime.limits;
   // A command that was approved after its call had been answered becomes a job too, like any other slow one.
-  if (!stop && answerWithinMs < settings.timeoutMs)
-    return { ms: answerWithinMs, fromCall: false, onTimeout: "background" };
-  return { ms: settings.timeoutMs, fromCall: false, onTimeout: settings.onTimeout };
+  if (!stop && answerWithinMs < settings.timeoutMs) return { ms: answerWithinMs, onTimeout: "background" };
+  return { ms: settings.timeoutMs, onTimeout: settings.onTimeout };
 }
 
 /** A job has a shell of its own, so the model must not count on what its line changes there. */
@@ -143,7 +142,7 @@ function inShell(starting: StartingCall, output: Output): HowToRun {
         const advice = [...lostChanges, HOW_TO_FOLLOW_WITHOUT_TERMINAL];
         return replyAbout(command, newOutputBlocks(command, [], replyBytes, advice));
       }
-      if (result?.background && (runtime.supervisor.hasPanel || settings.undo))
+      if (result?.background && (runtime.supervisor.usesWindow || settings.undo))
         reportLeftRunning(runtime, command, result.background);
       command.cwd = result?.movedTo ?? cwd;
       return replyWithExcerpt(command, notesOn(command), replyBytes);
@@ -156,7 +155,7 @@ function asJob(starting: StartingCall, output: TerminalOutput): HowToRun {
   let lostChanges: string[] = [];
   return {
     job: "fromStart",
-    limit: timeout_ms ? { ms: timeout_ms, fromCall: true, onTimeout: "kill" } : undefined,
+    limit: timeout_ms ? { ms: timeout_ms, onTimeout: "kill" } : undefined,
     start({ line, judgement }, place) {
       lostChanges = notesOnLostChanges(judgement, state);
       const request = { shell: settings.shell, command: line, state, cwd, owner: session, place };

@@ -37,7 +37,7 @@ export function builtInTools(runtime: Runtime, names: string[]): ToolSet {
   return {
     title: "Bash MCP",
     instructions: offered.includes(bash) ? INSTRUCTIONS : undefined,
-    onChange: supervisor.settingsCanChange ? onChange : undefined,
+    onChange: supervisor.usesWindow ? onChange : undefined,
     async list() {
       const tools = await listTools();
       lastListed = JSON.stringify(tools);

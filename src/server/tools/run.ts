@@ -68,7 +68,7 @@ export const run = defineTool({
           cwd,
           outside,
           job: "never",
-          limit: { ms: timeout_ms ?? settings.timeoutMs, fromCall: !!timeout_ms, onTimeout: "kill" },
+          limit: { ms: timeout_ms ?? settings.timeoutMs, onTimeout: "kill" },
           shell,
           judge: (line, context) => judgeInShell(line, context, () => shell, stdin),
           start: ({ line }, place) =>

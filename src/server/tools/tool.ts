@@ -2,9 +2,12 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { cwdProblem } from "../../files/disk";
+import { attempt } from "../../files/errors";
 import type { Settings } from "../../settings/table";
 import type { Call, Reply, ToolListing } from "../call";
 import type { Runtime } from "../runtime";
+
+type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 /** What a tool's description may say of the server. */
 interface ServerFacts {
@@ -42,8 +45,8 @@ function dropIntegerBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseS
 export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<Shape>): Tool {
   const { name, title, readOnly } = definition;
   const schema = z.strictObject(definition.arguments);
-  let converted: z.core.JSONSchema.JSONSchema | undefined;
-  const jsonSchema = (): z.core.JSONSchema.JSONSchema =>
+  let converted: JsonSchema | undefined;
+  const jsonSchema = (): JsonSchema =>
     (converted ??= z.toJSONSchema(schema, { io: "input", override: dropIntegerBounds }));
   return {
     name,
@@ -77,29 +80,23 @@ export const Count = z.int().min(1);
 
 export const Outside = z.boolean().optional().describe("Run outside the sandbox, if that is on. The user is asked");
 
-type Property = z.core.JSONSchema.JSONSchema;
-
 /** `"5000"` is a number where the schema wants one, and `"false"` a boolean. Other text is left for the schema to refuse. */
-function fromText(text: string, { type, enum: choices }: Property): unknown {
+function fromText(text: string, { type, enum: choices }: JsonSchema): unknown {
   const word = text.trim().toLowerCase();
   if (choices?.includes(word)) return word;
   if (type === "integer" && /^-?\d+(\.\d+)?$/.test(word)) return Number(word);
   if (type === "boolean" && (word === "true" || word === "false")) return word === "true";
   if (type !== "array") return text;
-  try {
-    return z.array(z.string()).parse(JSON.parse(text));
-  } catch {
-    return [text];
-  }
+  return attempt(() => z.array(z.string()).parse(JSON.parse(text))) ?? [text];
 }
 
 /** Some models fill in every argument, with an empty value for those that they mean to leave out. */
-function isLeftOut(value: unknown, { minimum = 0 }: Property): boolean {
+function isLeftOut(value: unknown, { minimum = 0 }: JsonSchema): boolean {
   return value === 0 ? minimum > 0 : Array.isArray(value) && value.length === 0;
 }
 
 /** The arguments as they were meant. A value is changed or dropped only where it can mean one thing. */
-function normalizeArguments(sent: Record<string, unknown>, { properties }: Property): Record<string, unknown> {
+function normalizeArguments(sent: Record<string, unknown>, { properties }: JsonSchema): Record<string, unknown> {
   const meant = Object.entries(sent).flatMap(([name, value]): [string, unknown][] => {
     if (value === null) return [];
     const property = properties?.[name];

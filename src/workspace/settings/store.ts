@@ -10,7 +10,7 @@ import type { Rule } from "../../protocol/verdict";
 import { editFile, withSetting } from "../../settings/edit";
 import { grantOf, type Grant, type Merged } from "../../settings/merge";
 import { settingsFileOf } from "../../settings/read";
-import { SETTINGS, type Row, type SettingName, type Settings } from "../../settings/table";
+import { isList, SETTINGS, type Row, type SettingName, type Settings } from "../../settings/table";
 import { Emitter } from "../emitter";
 import { findPythonEnvironment, isIsolated, offerFor, withPython } from "./environment";
 import { folderHolding, mergeWindowSettings, readWorkspaceSources, windowFileOf, type SettingsHost } from "./layers";
@@ -252,6 +252,6 @@ function withEntries(text: string, entries: NewEntry[], inWorkspaceFile: boolean
   return entries.reduce((changed, [name, entry]) => {
     if (name === "rules")
       return withSetting(changed, [name, (entry as Rule).pattern], (entry as Rule).verdict, inWorkspaceFile);
-    return withSetting(changed, Array.isArray(SETTINGS[name].default) ? [name, 0] : [name], entry, inWorkspaceFile);
+    return withSetting(changed, isList(SETTINGS[name]) ? [name, 0] : [name], entry, inWorkspaceFile);
   }, text);
 }
