@@ -17,6 +17,7 @@ interface Card {
   sandbox?: true;
   /** Present if the sandbox is on and it runs outside. */
   leftSandbox?: true;
+  startedAt: number;
 }
 
 export interface WaitingCard extends Question {
@@ -25,7 +26,6 @@ export interface WaitingCard extends Question {
 }
 
 export interface RunningCard extends Card {
-  startedAt: number;
   lastOutputAt: number;
   lines: string[];
   /** Whether it can continue in the background. */
@@ -35,7 +35,6 @@ export interface RunningCard extends Card {
 }
 
 export interface JobCard extends Card {
-  startedAt: number;
   lastLine: string;
   /** An address on this machine that it printed. */
   url?: string;

@@ -90,8 +90,6 @@ export class Announcement {
   }
 }
 
-const NO_WINDOW = "No VS Code window with Bash MCP has this folder open.";
-
 export interface WindowSearch {
   /** The socket of the window to use. Absent if no window can be used. */
   socket?: string;
@@ -163,7 +161,7 @@ function whyNoWindow(closed: AnnouncedWindow[]): string {
   if (exposed) return `No VS Code window is trusted, since ${exposed} is not a folder that only you can enter.`;
   const foreign = readAnnouncements().find(({ window }) => !window)?.file;
   return [
-    NO_WINDOW,
+    "No VS Code window with Bash MCP has this folder open.",
     ...(closed.length > 0 ? ["The `ask` and `deny` rules of the window that had it open still hold."] : []),
     ...(foreign ? [`${JSON.stringify(foreign)} was ignored, since no window of yours wrote it.`] : []),
   ].join(" ");

@@ -1,10 +1,10 @@
 // The chats of a workspace: the name that each is shown under, and what the user has permitted for one chat alone.
-import type { History } from "./history";
 import * as z from "zod";
 import { readJson, writeJson } from "../files/whole-files";
 import { PERMISSION_KINDS, type PermissionKind } from "../protocol/permissions";
 import { Permission } from "../protocol/verdict";
 import { Emitter } from "./emitter";
+import type { History } from "./history";
 
 const VERSION = 1;
 /** No client says when a chat is over, so what was permitted is kept for this many of the latest chats. */

@@ -58,10 +58,6 @@ function parseLine(text: string): HistoryLine | "newer" | undefined {
   return version > HISTORY_VERSION ? "newer" : HistoryLine.safeParse(json).data;
 }
 
-function formatLine(line: HistoryLine): string {
-  return JSON.stringify({ v: HISTORY_VERSION, ...line });
-}
-
 export const DAY_MS = 86_400_000;
 const TAIL_BYTES = 4096;
 
@@ -85,8 +81,9 @@ export class HistoryFiles {
 
   append(line: HistoryLine): void {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    const text = JSON.stringify({ v: HISTORY_VERSION, ...line });
     // The newline comes first, so that the line is never joined to a half-written one.
-    appendFileSync(join(this.folder, `${dateBefore(0)}.jsonl`), `\n${formatLine(line)}`, { mode: 0o600 });
+    appendFileSync(join(this.folder, `${dateBefore(0)}.jsonl`), `\n${text}`, { mode: 0o600 });
   }
 
   /** The lines of the last `days` that have not been read yet, a file at a time. */

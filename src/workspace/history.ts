@@ -6,6 +6,28 @@ import type { Answered, Ended } from "../protocol/events";
 import { Emitter } from "./emitter";
 import { HistoryFiles, type AskedLine, type ChangedLine, type DecidedLine, type HistoryLine } from "./history-files";
 
+/** How many commands are held in memory, and so can be shown and searched. */
+const MAX_ENTRIES = 20_000;
+
+export interface HistoryEntry {
+  decided: DecidedLine;
+  ended?: Ended;
+  changed?: ChangedLine;
+  /** The latest undo of it that succeeded. */
+  reversedBy?: HistoryEntry;
+}
+
+/** Whether it is an undo or a redo. */
+export const isReversal = ({ kind }: Pick<DecidedLine, "kind">): boolean => kind === "undo" || kind === "redo";
+
+/** Whether it has an undo record with files or git's state in it. */
+export const hasChanges = ({ changed }: HistoryEntry): boolean => !!(changed?.files || changed?.repositories);
+
+/** Whether an undo of it succeeded and was not redone. The undo records of the first release do not say this. */
+export function isUndone({ reversedBy }: HistoryEntry): boolean {
+  return !!reversedBy && !isUndone(reversedBy);
+}
+
 interface HistoryOptions {
   folder: string;
   /** For how many days a command is kept. */
@@ -136,28 +158,6 @@ function isRunning(pid: number): boolean {
   } catch (error) {
     return codeOf(error) !== "ESRCH";
   }
-}
-
-/** How many commands are held in memory, and so can be shown and searched. */
-const MAX_ENTRIES = 20_000;
-
-export interface HistoryEntry {
-  decided: DecidedLine;
-  ended?: Ended;
-  changed?: ChangedLine;
-  /** The latest undo of it that succeeded. */
-  reversedBy?: HistoryEntry;
-}
-
-/** Whether it is an undo or a redo. */
-export const isReversal = ({ kind }: Pick<DecidedLine, "kind">): boolean => kind === "undo" || kind === "redo";
-
-/** Whether it has an undo record with files or git's state in it. */
-export const hasChanges = ({ changed }: HistoryEntry): boolean => !!(changed?.files || changed?.repositories);
-
-/** Whether an undo of it succeeded and was not redone. The undo records of the first release do not say this. */
-export function isUndone({ reversedBy }: HistoryEntry): boolean {
-  return !!reversedBy && !isUndone(reversedBy);
 }
 
 /** A process reads its own lines back from the files, so applying a series of lines twice gives the same entries. */

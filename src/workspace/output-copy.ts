@@ -12,7 +12,7 @@ const LONGEST_PASS_MS = 2000;
 const SERVER_GONE = "[The server that held the whole output has ended.]\n";
 
 export class OutputCopy {
-  readonly #removed = new AbortController();
+  #isRemoved = false;
   /** Where the server's next part begins. */
   #next = 0;
   /** The file starts with this many bytes that will not change. `#pending` follows them. */
@@ -40,7 +40,7 @@ export class OutputCopy {
   }
 
   remove(): void {
-    this.#removed.abort();
+    this.#isRemoved = true;
     rmSync(this.file, { force: true });
   }
 
@@ -49,7 +49,7 @@ export class OutputCopy {
     const deadline = Date.now() + LONGEST_PASS_MS;
     while (Date.now() < deadline) {
       const part = await this.servers.readOutput({ id: this.commandId, from: this.#next });
-      if (this.#removed.signal.aborted) return false;
+      if (this.#isRemoved) return false;
       const text = part?.text ?? this.#textWithoutServer();
       await this.#write(text, part?.pending ?? "");
       if (!part || part.ended) return false;

@@ -1,5 +1,4 @@
 // The questions that wait for the user, and the ways to answer them. The panel only draws them: it may be closed.
-import type { History } from "./history";
 import { messageOf } from "../files/errors";
 import { patternProblem } from "../policy";
 import type { Answer, Question } from "../protocol/events";
@@ -7,6 +6,7 @@ import type { WaitingCard } from "../protocol/panel";
 import type { Permission, Scope } from "../protocol/verdict";
 import type { Chats } from "./chats";
 import { Emitter } from "./emitter";
+import type { History } from "./history";
 import type { Peer } from "./peer";
 
 const WITHDRAWN: Answer = { decision: "unanswered", why: "the question was withdrawn" };

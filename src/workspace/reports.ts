@@ -1,6 +1,6 @@
 // What servers report of their commands. Each event goes to the command's card, to the history and to Undo's snapshots.
 import type { Resume } from "../protocol/bridge";
-import type { Decided, Event } from "../protocol/events";
+import type { Decided, Ended, Event } from "../protocol/events";
 import type { Chats } from "./chats";
 import type { History, HistoryEntry } from "./history";
 import type { DecidedLine } from "./history-files";
@@ -83,7 +83,7 @@ export class Reports {
     return live.decided.leftBy ? notes : [...this.#undoNotes.take(live.decided), ...notes];
   }
 
-  async #ended(live: LiveCommand, event: Event & { type: "ended" }, state: "ended" | "lost"): Promise<string[]> {
+  async #ended(live: LiveCommand, event: Ended, state: "ended" | "lost"): Promise<string[]> {
     this.history.add(event);
     const notes = await this.recorder.end(event.id, state);
     // The card stays until the changes are known, so that its row does not change under the pointer.
@@ -95,7 +95,7 @@ export class Reports {
 }
 
 /** The `ended` event that a server could not send, since it or the window went first. */
-function endOfLostCommand({ decided: { id }, startedAt, lines }: LiveCommand): Event & { type: "ended" } {
+function endOfLostCommand({ decided: { id }, startedAt, lines }: LiveCommand): Ended {
   return {
     type: "ended",
     id,
