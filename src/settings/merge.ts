@@ -62,6 +62,11 @@ interface Entry {
 
 const isObject = (row: Row): boolean => !isList(row) && typeof row.default === "object";
 
+function entriesIn(value: unknown, row: Row): unknown[] {
+  if (isList(row)) return value as unknown[];
+  return isObject(row) ? Object.entries(value as object).map((pair) => Object.fromEntries([pair])) : [value];
+}
+
 export function grantOf({ file = "", settingName }: Partial<Layer>, name: SettingName, entry: unknown): Grant {
   const rule = name === "rules" ? (entry as Rule) : undefined;
   const text = JSON.stringify(rule ? { [rule.pattern]: rule.verdict } : entry);
@@ -87,9 +92,8 @@ export function merge(base: Settings, layers: Layer[], options: MergeOptions = {
   for (const layer of layers) for (const problem of layer.problems ?? []) merger.addProblem(layer, problem);
   // A row at a time, since whether a rule gives more depends on the final `unlisted` and bans.
   for (const [name, row] of ROWS) for (const layer of layers) if (mayGive(layer, row)) merger.add(layer, name, row);
-  const trustedUnlisted = layers.findLast(({ trust, values }) => trust === "trusted" && values.unlisted)?.values
-    .unlisted;
-  if ((trustedUnlisted ?? base.unlisted) === "sandbox") merger.holdBackAllowRules(layers);
+  const lastTrusted = layers.findLast(({ trust, values }) => trust === "trusted" && values.unlisted);
+  if ((lastTrusted?.values.unlisted ?? base.unlisted) === "sandbox") merger.holdBackAllowRules(layers);
 
   const { settings, grants, problems } = merger;
   const { cwd, folders, scripts } = settings;
@@ -153,10 +157,7 @@ class Merger {
   /** An entry that cannot be resolved is left out, and becomes a problem. */
   #resolve(layer: Layer, name: SettingName, row: Row): Entry[] {
     const { values, base, folder } = layer;
-    const whole = values[name];
-    const asObjects = (): unknown[] => Object.entries(whole as object).map((pair) => Object.fromEntries([pair]));
-    const entries = isList(row) ? (whole as unknown[]) : isObject(row) ? asObjects() : [whole];
-    return entries.flatMap((written) => {
+    return entriesIn(values[name], row).flatMap((written) => {
       try {
         const value = name === "rules" ? { ...(written as Rule), folder } : written;
         return { written, value: base && row.resolve ? row.resolve(value, base) : value };

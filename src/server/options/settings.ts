@@ -43,9 +43,8 @@ export function variableLayers(name: SettingName): Layer[] {
   const { variable, default: usual } = SETTINGS[name];
   const text = variable && textVariable(variable);
   if (!variable || !text) return [];
-  const value =
-    typeof usual === "string" ? text : typeof usual === "number" ? numberVariable(variable) : splitAtCommas(text);
-  return [layerOf(variable, name, value)];
+  if (typeof usual === "number") return [layerOf(variable, name, numberVariable(variable))];
+  return [layerOf(variable, name, typeof usual === "string" ? text : splitAtCommas(text))];
 }
 
 function flagLayers(name: SettingName, flags: Flags): Layer[] {

@@ -237,15 +237,19 @@ export class SettingsStore {
 }
 
 function checkEntry([name, entry]: NewEntry, { rules }: Settings): void {
+  const throwIfProblem = (text: string, problem: string | undefined): void => {
+    if (problem) throw new Error(`${JSON.stringify(text)}: ${problem}`);
+  };
+  if (name === "rules") {
+    const { pattern } = entry as Rule;
+    const isDenied = rules.some((rule) => rule.pattern === pattern && rule.verdict === "deny");
+    return throwIfProblem(pattern, isDenied ? "a rule denies exactly that" : patternProblem(pattern));
+  }
   const row: Row = SETTINGS[name];
-  const rule = name === "rules" ? (entry as Rule) : undefined;
-  const isDenied = rules.some(({ pattern, verdict }) => pattern === rule?.pattern && verdict === "deny");
-  const text = rule?.pattern ?? (typeof entry === "string" ? entry : "");
+  const text = typeof entry === "string" ? entry : "";
   // A path comes from a command, and would be read back as another one.
-  const unreadable =
-    row.resolve && text.includes("${") ? 'a setting cannot name a path with "${" in it' : row.problem?.(text);
-  const problem = isDenied ? "a rule denies exactly that" : rule ? patternProblem(text) : unreadable;
-  if (problem) throw new Error(`${JSON.stringify(text)}: ${problem}`);
+  const hasVariable = row.resolve && text.includes("${");
+  throwIfProblem(text, hasVariable ? 'a setting cannot name a path with "${" in it' : row.problem?.(text));
 }
 
 function withEntries(text: string, entries: NewEntry[], inWorkspaceFile: boolean): string {
