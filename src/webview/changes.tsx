@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { FinishedRow, UndoState } from "../protocol/panel";
 import type { ChangedFile, ChangedRepository, Obstacle } from "../protocol/undo";
-import { Button, Cautions, Icon, Problem, useExtensionHost, useId } from "./controls";
+import { Button, Cautions, Icon, Problem, useId } from "./controls";
 import { changedSummary, isReversal, undoStatusOf } from "./row-status";
 import { count, showInvisible, Untrusted } from "./text";
 
@@ -20,7 +20,6 @@ interface Props {
 }
 
 export function Changes({ row, undo }: Props): JSX.Element {
-  const { post } = useExtensionHost();
   const heading = useId();
   // A choice holds its item, because an obstacle that the user unticked is not among the next attempt's obstacles.
   const [choices, setChoices] = useState(new Map<string, { item: Item; ticked: boolean }>());
@@ -72,7 +71,7 @@ export function Changes({ row, undo }: Props): JSX.Element {
       {undo.state === "ready" && <Problem text={undo.error} />}
       <div class="buttons">
         {!done && (
-          <Button icon={words.icon} inert={working || nothingTicked} onClick={() => post({ type: "undo", id, skip })}>
+          <Button icon={words.icon} inert={working || nothingTicked} intent={{ type: "undo", id, skip }}>
             {working ? words.working : words.verb}
           </Button>
         )}
@@ -80,7 +79,7 @@ export function Changes({ row, undo }: Props): JSX.Element {
           <Button
             title={`Undoes this command and ${count(later, "later command")} of its chat, all or none`}
             inert={working}
-            onClick={() => post({ type: "undo", id, skip, andLater: true })}
+            intent={{ type: "undo", id, skip, andLater: true }}
           >
             Undo from here
           </Button>
@@ -136,7 +135,6 @@ interface ItemProps {
 }
 
 function ChangedItem({ commandId, item, tickBox }: ItemProps): JSX.Element {
-  const { post } = useExtensionHost();
   const { key, name, change, diffable, doubt, undone, details = [] } = item;
   const remarks = doubt && !undone ? [...details, doubt] : details;
   return (
@@ -156,7 +154,7 @@ function ChangedItem({ commandId, item, tickBox }: ItemProps): JSX.Element {
       <div class="file">
         <div class="literal">
           {diffable ? (
-            <Button look="link" title="Show the changes" onClick={() => post({ type: "diff", id: commandId, key })}>
+            <Button look="link" title="Show the changes" intent={{ type: "diff", id: commandId, key }}>
               <Untrusted text={name} />
             </Button>
           ) : (

@@ -1,3 +1,4 @@
+// Protects the buttons that answer a question from a click that was meant for something else.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 

@@ -1,7 +1,7 @@
 // A whole command, however long, with the parts that are asked about marked.
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { Icon } from "./controls";
+import { IconText } from "./controls";
 import { count, showInvisible, Untrusted } from "./text";
 
 type Range = [from: number, to: number];
@@ -74,12 +74,9 @@ export function Command({ text, label, marks = [] }: Props): JSX.Element {
         {pages}
       </div>
       {scrolls && (
-        <p class="with-icon caution">
-          <Icon name="arrow-down" />
-          <span>
-            Scroll to read all of it: {count(lines, "line")}, {count(text.length, "character")}.
-          </span>
-        </p>
+        <IconText class="caution" icon="arrow-down">
+          Scroll to read all of it: {count(lines, "line")}, {count(text.length, "character")}.
+        </IconText>
       )}
       {/* A line break, which starts a new command, can look like mere wrapping. */}
       {!scrolls && lines > 1 && <p class="muted">{count(lines, "line")}</p>}

@@ -1,13 +1,49 @@
-// The pieces that every card is built from.
+// The pieces that every card is built from, and their link to the extension.
 import { createContext, type ComponentChildren, type JSX } from "preact";
 import { useContext, useState } from "preact/hooks";
 import type { Intent } from "../protocol/panel";
+import type { ClickGuard } from "./click-guard";
 import { truncate, Untrusted } from "./text";
+
+/** What the page needs of the extension, which runs in another process. */
+export interface ExtensionHost {
+  post: (intent: Intent) => void;
+  /** The time by the extension's clock. In a remote window that is another machine's. */
+  now: () => number;
+}
+
+export const ExtensionHost = createContext<ExtensionHost | undefined>(undefined);
+
+export const useExtensionHost = (): ExtensionHost => useContext(ExtensionHost)!;
+
+/** Preact's own `useId` repeats an id among components that mount in different renders. */
+export function useId(): string {
+  return useState(() => `id-${Math.random().toString(36).slice(2)}`)[0];
+}
 
 /** `name` is a codicon's. With no `label` it is decoration. */
 export function Icon({ name, label, spin }: { name: string; label?: string; spin?: boolean }): JSX.Element {
   const meaning = label ? ({ role: "img", "aria-label": label, title: label } as const) : { "aria-hidden": true };
   return <span class={`codicon codicon-${name}${spin ? " spin" : ""}`} {...meaning} />;
+}
+
+interface IconTextProps {
+  as?: "p" | "li" | "span" | "h2" | "h3";
+  id?: string;
+  class?: string;
+  icon: string;
+  iconLabel?: string;
+  children: ComponentChildren;
+}
+
+/** An icon with text beside it. */
+export function IconText({ as: Tag = "p", id, class: more, icon, iconLabel, children }: IconTextProps): JSX.Element {
+  return (
+    <Tag id={id} class={more ? `with-icon ${more}` : "with-icon"}>
+      <Icon name={icon} label={iconLabel} />
+      <span>{children}</span>
+    </Tag>
+  );
 }
 
 interface ButtonProps extends JSX.AriaAttributes {
@@ -16,17 +52,42 @@ interface ButtonProps extends JSX.AriaAttributes {
   title?: string;
   /** Unlike `disabled`, this lets the button keep the keyboard. */
   inert?: boolean;
-  onClick: () => void;
+  guard?: ClickGuard;
+  /** What a click posts to the extension. */
+  intent?: Intent;
+  onClick?: () => void;
   children?: ComponentChildren;
 }
 
-export function Button({ look = "secondary", icon, inert, onClick, children, ...rest }: ButtonProps): JSX.Element {
+export function Button(props: ButtonProps): JSX.Element {
+  const { look = "secondary", icon, inert, guard, intent, onClick, children, ...rest } = props;
+  const { post } = useExtensionHost();
+  const isInert = guard ? inert || guard.inert : inert;
+  function act(): void {
+    if (intent) post(intent);
+    onClick?.();
+  }
+  const click = guard ? guard.wrap(act) : act;
   return (
-    <button type="button" class={look} aria-disabled={inert} onClick={inert ? undefined : onClick} {...rest}>
+    <button type="button" class={look} aria-disabled={isInert} onClick={isInert ? undefined : click} {...rest}>
       {icon && <Icon name={icon} />}
       {children && <span>{children}</span>}
     </button>
   );
+}
+
+const TOOLS = {
+  stop: { icon: "debug-stop", children: "Stop" },
+  background: { icon: "debug-continue", children: "Continue in background" },
+  openOutput: { icon: "output", children: "Open output" },
+  openTerminal: { icon: "terminal", children: "Open in terminal" },
+  copy: { icon: "copy", children: "Copy", title: "Copy the command" },
+  askNextTime: { icon: "shield", children: "Ask next time" },
+};
+
+/** A small button that acts on the command `id`. */
+export function ToolButton({ type, id }: { type: keyof typeof TOOLS; id: string }): JSX.Element {
+  return <Button look="quiet" intent={{ type, id }} {...TOOLS[type]} />;
 }
 
 interface SectionProps {
@@ -80,12 +141,9 @@ export function Origin({ cwd, chat, client, sandbox, leftSandbox, time }: Origin
 
 function OriginPart({ icon, label, text }: { icon: string; label?: string; text: string }): JSX.Element {
   return (
-    <span class="with-icon">
-      <Icon name={icon} label={label} />
-      <span>
-        <Untrusted text={text} />
-      </span>
-    </span>
+    <IconText as="span" icon={icon} iconLabel={label}>
+      <Untrusted text={text} />
+    </IconText>
   );
 }
 
@@ -95,12 +153,9 @@ export function Cautions({ label, sentences = [] }: { label: string; sentences?:
   return (
     <ul class="cautions small" aria-label={label}>
       {sentences.map((sentence) => (
-        <li class="with-icon caution">
-          <Icon name="warning" />
-          <span>
-            <Untrusted text={truncate(sentence, 1000)} />
-          </span>
-        </li>
+        <IconText as="li" class="caution" icon="warning">
+          <Untrusted text={truncate(sentence, 1000)} />
+        </IconText>
       ))}
     </ul>
   );
@@ -115,22 +170,6 @@ export function Problem({ text }: { text?: string }): JSX.Element | null {
     </p>
   );
 }
-
-/** Preact's own `useId` repeats an id among components that mount in different renders. */
-export function useId(): string {
-  return useState(() => `id-${Math.random().toString(36).slice(2)}`)[0];
-}
-
-/** What the page needs of the extension, which runs in another process. */
-export interface ExtensionHost {
-  post: (intent: Intent) => void;
-  /** The time by the extension's clock. In a remote window that is another machine's. */
-  now: () => number;
-}
-
-export const ExtensionHost = createContext<ExtensionHost | undefined>(undefined);
-
-export const useExtensionHost = (): ExtensionHost => useContext(ExtensionHost)!;
 
 /** What the model says of its command. Nothing checks it, so it is labelled, and cannot crowd out the command. */
 export function Description({ text }: { text?: string }): JSX.Element | null {

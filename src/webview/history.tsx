@@ -31,9 +31,8 @@ const idOf = (row: FinishedRow): string => row.decided.id;
 const withFlag = (flags: Flags, rows: FinishedRow[], value: boolean): Flags =>
   new Map([...flags, ...rows.map((row) => [idOf(row), value] as const)]);
 
-export function History({
-  history: { rows, query, matches, total, chats = [] },
-}: Pick<PanelState, "history">): JSX.Element {
+export function History({ history }: Pick<PanelState, "history">): JSX.Element {
+  const { rows, query, matches, total, chats = [] } = history;
   const { post } = useExtensionHost();
   // The field keeps its own text, because the query in the state lags behind the typing.
   const [typed, setTyped] = useState(query);
@@ -80,7 +79,7 @@ export function History({
       icon="clear-all"
       title="Clear history"
       aria-label="Clear history"
-      onClick={() => post({ type: "clearHistory" })}
+      intent={{ type: "clearHistory" }}
     />
   );
   return (
@@ -104,7 +103,7 @@ export function History({
       </ul>
       {rows.length < matches && (
         <div class="more">
-          <Button onClick={() => post({ type: "moreHistory" })}>Show more</Button>
+          <Button intent={{ type: "moreHistory" }}>Show more</Button>
         </div>
       )}
     </Section>
@@ -165,14 +164,13 @@ function ChatsToReview({ chats }: { chats: ChatChanges[] }): JSX.Element {
 }
 
 function Chat({ chat: { id, chat, client, commands } }: { chat: ChatChanges }): JSX.Element {
-  const { post } = useExtensionHost();
   const name = useId();
   return (
     <li class="tools">
       <span id={name} title={`${count(commands, "command")} changed files`}>
         <Untrusted text={client ? `${chat} · ${truncate(client, 60)}` : chat} />
       </span>
-      <Button look="quiet" icon="diff-multiple" aria-describedby={name} onClick={() => post({ type: "review", id })}>
+      <Button look="quiet" icon="diff-multiple" aria-describedby={name} intent={{ type: "review", id }}>
         Review changes
       </Button>
     </li>

@@ -62,8 +62,6 @@ function hasAllParts(state: Partial<PanelState>): boolean {
   return ["environment", "notices", "grants", "waiting", "running", "jobs", "history"].every((part) => part in state);
 }
 
-start(document.getElementById("root")!);
-
 /**
  * When the focused element is removed, hands the keyboard to the nearest container that is left. Never to a neighbour:
  * a key meant for a card that was just withdrawn must not answer the next one.
@@ -81,3 +79,5 @@ function keepFocusWithin(root: HTMLElement): void {
     if (document.hasFocus() && document.activeElement === document.body) container?.focus({ preventScroll: true });
   }).observe(root, { childList: true, subtree: true });
 }
+
+start(document.getElementById("root")!);

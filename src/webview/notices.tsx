@@ -3,11 +3,10 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { GrantsCard, Notice, SetupOffer } from "../protocol/panel";
 import { useClickGuard } from "./click-guard";
-import { Button, Icon, useExtensionHost, useId } from "./controls";
+import { Button, Icon, IconText, useId } from "./controls";
 import { Code, showInvisible, Untrusted } from "./text";
 
 export function NoticeBox({ notice: { id, level, text, actions } }: { notice: Notice }): JSX.Element {
-  const { post } = useExtensionHost();
   return (
     <div class={`notice box with-icon ${level}`}>
       <Icon name={level} label={level} />
@@ -18,7 +17,7 @@ export function NoticeBox({ notice: { id, level, text, actions } }: { notice: No
         {actions.length > 0 && (
           <div class="buttons">
             {actions.map((action) => (
-              <Button onClick={() => post({ type: "notice", id, action })}>{showInvisible(action)}</Button>
+              <Button intent={{ type: "notice", id, action }}>{showInvisible(action)}</Button>
             ))}
           </div>
         )}
@@ -28,27 +27,23 @@ export function NoticeBox({ notice: { id, level, text, actions } }: { notice: No
 }
 
 export function SetupOffers({ offers }: { offers: SetupOffer[] }): JSX.Element {
-  const { post } = useExtensionHost();
-  const { ref, inert, wrap } = useClickGuard();
+  const guard = useClickGuard();
   return (
-    <div ref={ref} class="card setup">
+    <div ref={guard.ref} class="card setup">
       {offers.map(({ found, setup }) => (
         <div key={setup} class="stack" role="group" aria-label="Setup offer">
-          <p class="with-icon caution">
-            <Icon name="lightbulb" />
-            <span>
-              This folder has <Code text={found} />. Start every shell with this?
-            </span>
-          </p>
+          <IconText class="caution" icon="lightbulb">
+            This folder has <Code text={found} />. Start every shell with this?
+          </IconText>
           <p class="code">
             <Untrusted block text={setup} />
           </p>
-          <Button inert={inert} onClick={wrap(() => post({ type: "useSetup", setup }))}>
+          <Button guard={guard} intent={{ type: "useSetup", setup }}>
             Use this setup
           </Button>
         </div>
       ))}
-      <Button look="link" onClick={() => post({ type: "declineSetup" })}>
+      <Button look="link" intent={{ type: "declineSetup" }}>
         No thanks
       </Button>
     </div>
@@ -60,39 +55,24 @@ export function Grants({ grants }: { grants: GrantsCard }): JSX.Element {
   const [reopened, setReopened] = useState(false);
   if (!grants.postponed || reopened) return <OpenGrants grants={grants} onPostpone={() => setReopened(false)} />;
   return (
-    <p class="notice box warning with-icon">
-      <Icon name="workspace-unknown" />
-      <span>
-        Some workspace settings are not accepted.{" "}
-        <Button look="link" onClick={() => setReopened(true)}>
-          Review settings
-        </Button>
-      </span>
-    </p>
+    <IconText class="notice box warning" icon="workspace-unknown">
+      Some workspace settings are not accepted.{" "}
+      <Button look="link" onClick={() => setReopened(true)}>
+        Review settings
+      </Button>
+    </IconText>
   );
 }
 
-function OpenGrants({
-  grants: { token, items },
-  onPostpone,
-}: {
-  grants: GrantsCard;
-  onPostpone: () => void;
-}): JSX.Element {
-  const { post } = useExtensionHost();
-  const { ref, inert, wrap } = useClickGuard();
+function OpenGrants({ grants, onPostpone }: { grants: GrantsCard; onPostpone: () => void }): JSX.Element {
+  const { token, items } = grants;
+  const guard = useClickGuard();
   const heading = useId();
-  const answer = (accept: boolean): (() => void) =>
-    wrap(() => {
-      post({ type: "grants", token, accept });
-      if (!accept) onPostpone();
-    });
   return (
     <article class="card grants" aria-labelledby={heading}>
-      <h2 id={heading} class="with-icon">
-        <Icon name="workspace-unknown" />
-        <span>Accept these workspace settings?</span>
-      </h2>
+      <IconText as="h2" id={heading} icon="workspace-unknown">
+        Accept these workspace settings?
+      </IconText>
       <p>They give the agent more than you have agreed to, and do not count until you accept them.</p>
       {[...new Set(items.map(({ file }) => file))].map((file) => (
         <div>
@@ -113,11 +93,11 @@ function OpenGrants({
           </ul>
         </div>
       ))}
-      <div ref={ref} class="buttons answers">
-        <Button look="primary" inert={inert} onClick={answer(true)}>
+      <div ref={guard.ref} class="buttons answers">
+        <Button look="primary" guard={guard} intent={{ type: "grants", token, accept: true }}>
           Accept
         </Button>
-        <Button inert={inert} onClick={answer(false)}>
+        <Button guard={guard} intent={{ type: "grants", token, accept: false }} onClick={onPostpone}>
           Not now
         </Button>
       </div>

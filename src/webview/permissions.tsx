@@ -5,7 +5,7 @@ import type { WaitingCard } from "../protocol/panel";
 import { PERMISSION_KINDS } from "../protocol/permissions";
 import type { Scope } from "../protocol/verdict";
 import type { ClickGuard } from "./click-guard";
-import { Button, useExtensionHost, useId } from "./controls";
+import { Button, useId } from "./controls";
 import { Code } from "./text";
 
 const MOST_BUTTONS = 3;
@@ -23,7 +23,6 @@ interface Props {
 
 /** One button for the rules together, and one for each other permission. */
 export function PermissionButtons({ card, guard }: Props): JSX.Element {
-  const { post } = useExtensionHost();
   const patterns = card.offers.flatMap(({ kind, value }) => (kind === "rule" ? value : []));
   const others = card.offers.filter(({ kind }) => kind !== "rule").slice(0, MOST_BUTTONS);
   return (
@@ -35,10 +34,8 @@ export function PermissionButtons({ card, guard }: Props): JSX.Element {
           <Button
             key={`${permission.kind} ${permission.value}`}
             title={`Adds it to bashMcp.${setting} in this workspace's settings. Commands may then ${allows} it.`}
-            inert={guard.inert}
-            onClick={guard.wrap(() =>
-              post({ type: "permit", id: card.id, permissions: [permission], scope: "workspace" }),
-            )}
+            guard={guard}
+            intent={{ type: "permit", id: card.id, permissions: [permission], scope: "workspace" }}
           >
             {button} <Code text={permission.value} />
           </Button>
@@ -50,7 +47,6 @@ export function PermissionButtons({ card, guard }: Props): JSX.Element {
 
 /** "Always allow", and the menu in which the user edits its rules. Only the button answers the question. */
 function RuleButton({ card: { id, noRulesIn }, guard, suggested }: Props & { suggested: string[] }): JSX.Element {
-  const { post } = useExtensionHost();
   const menu = useId();
   const split = useRef<HTMLDivElement>(null);
   const [open, setOpen] = useState(false);
@@ -69,10 +65,7 @@ function RuleButton({ card: { id, noRulesIn }, guard, suggested }: Props & { sug
   return (
     <div onKeyDown={closeOnEscape}>
       <div ref={split} class="split">
-        <Button
-          inert={guard.inert || patterns.length === 0}
-          onClick={guard.wrap(() => post({ type: "permit", id, permissions, scope }))}
-        >
+        <Button guard={guard} inert={patterns.length === 0} intent={{ type: "permit", id, permissions, scope }}>
           {PERMISSION_KINDS.rule.button}
           {patterns.map((pattern, index) => (
             <>

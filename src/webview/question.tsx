@@ -6,7 +6,7 @@ import { PERMISSION_KINDS } from "../protocol/permissions";
 import type { Permission } from "../protocol/verdict";
 import { useClickGuard } from "./click-guard";
 import { Command, LabelledCommand } from "./command";
-import { Button, Cautions, Description, Icon, Origin, Problem, useExtensionHost, useId } from "./controls";
+import { Button, Cautions, Description, IconText, Origin, Problem, useExtensionHost, useId } from "./controls";
 import { PermissionButtons } from "./permissions";
 import { LeavesSandbox, SandboxOffer, SandboxProblem } from "./sandbox";
 import { Code, count, hasInvisibleText, truncate, Untrusted } from "./text";
@@ -60,10 +60,9 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
       aria-keyshortcuts="Control+Enter Meta+Enter"
       onKeyDown={allowByKeys}
     >
-      <h3 id={heading} class="with-icon">
-        <Icon name={kind.icon} />
-        <span>{card.leavesSandbox ? title.replace("?", " outside the sandbox?") : title}</span>
-      </h3>
+      <IconText as="h3" id={heading} icon={kind.icon}>
+        {card.leavesSandbox ? title.replace("?", " outside the sandbox?") : title}
+      </IconText>
       <div id={`${heading}-text`} class="stack">
         {editing ? <Editor draft={draft} onChange={setDraft} /> : <Subject card={card} />}
         {card.detail && <LabelledCommand label={kind.detail} text={card.detail} />}
@@ -83,9 +82,10 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
           </Button>
           {card.kind === "command" && (
             <Button
-              inert={guard.inert || !editable}
+              guard={guard}
+              inert={!editable}
               title={editable ? undefined : "Too long to edit here. Deny it with a note instead."}
-              onClick={guard.wrap(() => setDraft(editing ? undefined : command))}
+              onClick={() => setDraft(editing ? undefined : command)}
             >
               {editing ? "Cancel edit" : "Edit"}
             </Button>
@@ -165,18 +165,15 @@ function Reasons({ card }: { card: WaitingCard }): JSX.Element | null {
     <>
       <ul class="reasons" aria-label="Why it asks">
         {distinct.slice(0, limit).map(({ part, why }) => (
-          <li class="with-icon caution">
-            <Icon name="shield" />
-            <span>
-              {!needsNoName.includes(part.trim()) && (
-                <>
-                  <Code text={truncate(part, 80)} />
-                  {": "}
-                </>
-              )}
-              <Untrusted text={truncate(why, 400)} />
-            </span>
-          </li>
+          <IconText as="li" class="caution" icon="shield">
+            {!needsNoName.includes(part.trim()) && (
+              <>
+                <Code text={truncate(part, 80)} />
+                {": "}
+              </>
+            )}
+            <Untrusted text={truncate(why, 400)} />
+          </IconText>
         ))}
       </ul>
       {distinct.length > limit && (

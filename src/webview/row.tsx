@@ -4,7 +4,7 @@ import type { Answered } from "../protocol/events";
 import type { FinishedRow } from "../protocol/panel";
 import { Changes } from "./changes";
 import { Command } from "./command";
-import { Button, Cautions, Description, Icon, Origin, useExtensionHost } from "./controls";
+import { Button, Cautions, Description, Icon, Origin, ToolButton, useExtensionHost } from "./controls";
 import { SCOPES } from "./permissions";
 import { changedSummary, decidedBy, isReversal, statusOf, undoStatusOf } from "./row-status";
 import { Code, duration, timeOfDay, truncate, Untrusted } from "./text";
@@ -22,7 +22,6 @@ interface Props {
 }
 
 export function Row({ row, open, folded, onToggle, onUse }: Props): JSX.Element {
-  const { post } = useExtensionHost();
   const { decided, ended } = row;
   const { icon, tone, label } = statusOf(row);
   const reversal = isReversal(decided);
@@ -34,8 +33,8 @@ export function Row({ row, open, folded, onToggle, onUse }: Props): JSX.Element 
       <button type="button" class={`row-head ${tone}`} aria-expanded={open} onClick={onToggle}>
         <Icon name={icon} label={label} />
         <span class={`row-title${fitsHeading(decided.command) ? " whole" : ""}`}>
-          {reversal &&
-            (reversed ? <span aria-hidden>{label} </span> : decided.kind === "undo" ? "Undo of " : "Redo of ")}
+          {reversed && <span aria-hidden>{label} </span>}
+          {reversal && !reversed && (decided.kind === "undo" ? "Undo of " : "Redo of ")}
           <Code text={truncate(decided.command, HEADING_LENGTH)} />
         </span>
         {ended && <span class="time">{duration(ended.durationMs)}</span>}
@@ -45,7 +44,7 @@ export function Row({ row, open, folded, onToggle, onUse }: Props): JSX.Element 
         <span>
           <Untrusted text={decidedBy(row)} />{" "}
           {decided.rule && (
-            <Button look="link" title="Show the rule" onClick={() => post({ type: "showRule", id: decided.id })}>
+            <Button look="link" title="Show the rule" intent={{ type: "showRule", id: decided.id }}>
               <Untrusted text={truncate(decided.rule.pattern, 80)} />
             </Button>
           )}
@@ -74,7 +73,7 @@ function undoHint(row: FinishedRow): string | undefined {
 }
 
 function Details({ row, onUse }: Pick<Props, "row" | "onUse">): JSX.Element {
-  const { post, now } = useExtensionHost();
+  const { now } = useExtensionHost();
   const { decided, ended, undo } = row;
   const { id } = decided;
   const ran = decided.verdict === "allow" && !isReversal(decided);
@@ -97,19 +96,9 @@ function Details({ row, onUse }: Pick<Props, "row" | "onUse">): JSX.Element {
       <Cautions label="Warnings" sentences={ended?.warnings} />
       <Origin cwd={decided.cwd} chat={decided.chat} time={timeOfDay(decided.at, now())} />
       <div class="tools">
-        <Button look="quiet" icon="copy" title="Copy the command" onClick={() => post({ type: "copy", id })}>
-          Copy
-        </Button>
-        {ran && decided.kind !== "input" && (
-          <Button look="quiet" icon="output" onClick={() => post({ type: "openOutput", id })}>
-            Open output
-          </Button>
-        )}
-        {decided.lift && (
-          <Button look="quiet" icon="shield" onClick={() => post({ type: "askNextTime", id })}>
-            Ask next time
-          </Button>
-        )}
+        <ToolButton type="copy" id={id} />
+        {ran && decided.kind !== "input" && <ToolButton type="openOutput" id={id} />}
+        {decided.lift && <ToolButton type="askNextTime" id={id} />}
       </div>
       {undo.state === "unavailable" && <Why label="No undo" text={undo.why} />}
       {"changes" in undo && <Changes row={row} undo={undo} />}

@@ -2,7 +2,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { JobCard, RunningCard } from "../protocol/panel";
-import { Button, Icon, Origin, useExtensionHost } from "./controls";
+import { Button, Icon, Origin, ToolButton, useExtensionHost } from "./controls";
 import { elapsed, showInvisible, truncate, Untrusted } from "./text";
 
 const QUIET_MS = 5000;
@@ -53,24 +53,15 @@ function ActiveCard({ card, icon, time, lines, children }: ActiveCardProps): JSX
 }
 
 export function Running({ card }: { card: RunningCard }): JSX.Element {
-  const { post } = useExtensionHost();
   const now = useNow();
   const { id } = card;
   const quiet = now - Math.max(card.lastOutputAt, card.startedAt);
   return (
     <ActiveCard card={card} icon={<Icon name="loading" spin />} time={elapsed(now - card.startedAt)} lines={card.lines}>
       <div class="tools">
-        <Button look="quiet" icon="debug-stop" onClick={() => post({ type: "stop", id })}>
-          Stop
-        </Button>
-        <Button look="quiet" icon="output" onClick={() => post({ type: "openOutput", id })}>
-          Open output
-        </Button>
-        {card.detachable && (
-          <Button look="quiet" icon="debug-continue" onClick={() => post({ type: "background", id })}>
-            Continue in background
-          </Button>
-        )}
+        <ToolButton type="stop" id={id} />
+        <ToolButton type="openOutput" id={id} />
+        {card.detachable && <ToolButton type="background" id={id} />}
       </div>
       {card.awaitsSnapshot ? (
         <p class="muted small">Waiting for Undo’s first snapshot of the workspace…</p>
@@ -82,31 +73,17 @@ export function Running({ card }: { card: RunningCard }): JSX.Element {
 }
 
 export function Job({ card }: { card: JobCard }): JSX.Element {
-  const { post } = useExtensionHost();
   const time = `up ${elapsed(useNow() - card.startedAt)}`;
-  const { id } = card;
+  const { id, lastLine } = card;
   return (
-    <ActiveCard
-      card={card}
-      icon={<Icon name="server-process" />}
-      time={time}
-      lines={card.lastLine ? [card.lastLine] : []}
-    >
+    <ActiveCard card={card} icon={<Icon name="server-process" />} time={time} lines={lastLine ? [lastLine] : []}>
       <div class="tools">
-        <Button look="quiet" icon="debug-stop" onClick={() => post({ type: "stop", id })}>
-          Stop
-        </Button>
-        <Button
-          look="quiet"
-          icon={card.terminal ? "terminal" : "output"}
-          onClick={() => post({ type: card.terminal ? "openTerminal" : "openOutput", id })}
-        >
-          {card.terminal ? "Open in terminal" : "Open output"}
-        </Button>
+        <ToolButton type="stop" id={id} />
+        <ToolButton type={card.terminal ? "openTerminal" : "openOutput"} id={id} />
       </div>
       {card.leftBy && <p class="muted small">The command has ended. What it started with & still runs.</p>}
       {card.url && (
-        <Button look="link" icon="link-external" onClick={() => post({ type: "openUrl", id })}>
+        <Button look="link" icon="link-external" intent={{ type: "openUrl", id }}>
           <Untrusted text={truncate(card.url, 200)} />
         </Button>
       )}

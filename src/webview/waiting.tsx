@@ -39,12 +39,10 @@ export function Waiting({ cards }: { cards: WaitingCard[] }): JSX.Element {
   );
 }
 
-function subjectOf(card: WaitingCard): string {
-  return (
-    neededBy(card)
-      .map(({ kind, value }) => `${PERMISSION_KINDS[kind].allows} ${value}`)
-      .join(", ") || card.command
-  );
+function announcementOf(card: WaitingCard, waiting: number): string {
+  const needs = neededBy(card).map(({ kind, value }) => `${PERMISSION_KINDS[kind].allows} ${value}`);
+  const subject = showInvisible(truncate(needs.join(", ") || card.command, 200));
+  return waiting > 1 ? `Bash MCP asks (${waiting} waiting): ${subject}` : `Bash MCP asks: ${subject}`;
 }
 
 /** Tells screen readers of each new question. */
@@ -54,12 +52,7 @@ export function Announcer({ waiting }: { waiting: WaitingCard[] }): JSX.Element 
   useLayoutEffect(() => {
     const card = waiting.findLast(({ id }) => !known.current.has(id));
     known.current = new Set(waiting.map(({ id }) => id));
-    const others = waiting.length > 1 ? ` (${waiting.length} waiting)` : "";
-    if (card)
-      setAnnouncement({
-        id: card.id,
-        text: `Bash MCP asks${others}: ${showInvisible(truncate(subjectOf(card), 200))}`,
-      });
+    if (card) setAnnouncement({ id: card.id, text: announcementOf(card, waiting.length) });
     else if (announcement && !known.current.has(announcement.id)) setAnnouncement(undefined);
   }, [waiting]);
   return (

@@ -1,12 +1,11 @@
 // The panel before any command has run, and in a window where none can.
 import type { ComponentChildren, JSX } from "preact";
 import type { OnEnvironment, OffEnvironment } from "../protocol/panel";
-import { Button, Icon, useExtensionHost } from "./controls";
+import { Button, IconText } from "./controls";
 import { SandboxProblem } from "./sandbox";
 import { Untrusted } from "./text";
 
 export function Off({ environment }: { environment: OffEnvironment }): JSX.Element {
-  const { post } = useExtensionHost();
   return (
     <div class="welcome">
       <div class="stack">
@@ -15,7 +14,7 @@ export function Off({ environment }: { environment: OffEnvironment }): JSX.Eleme
           <Untrusted text={environment.off} />
         </p>
         {environment.needsFolder && (
-          <Button look="primary" onClick={() => post({ type: "openFolder" })}>
+          <Button look="primary" intent={{ type: "openFolder" }}>
             Open Folder
           </Button>
         )}
@@ -46,10 +45,7 @@ export function Welcome({ environment }: { environment: OnEnvironment }): JSX.El
         <p>Send a command as an agent would. It needs no model.</p>
       </Step>
       {environment.sandbox ? (
-        <p class="with-icon">
-          <Icon name="lock" />
-          <span>The sandbox is on. You are asked when a command wants more than the workspace.</span>
-        </p>
+        <IconText icon="lock">The sandbox is on. You are asked when a command wants more than the workspace.</IconText>
       ) : (
         <Step name="Turn on the sandbox" intent="turnOnSandbox">
           <p>Let commands run unasked where they can change only the workspace.</p>
@@ -86,11 +82,10 @@ interface StepProps {
 }
 
 function Step({ name, intent, look, children }: StepProps): JSX.Element {
-  const { post } = useExtensionHost();
   return (
     <div class="stack">
       {children}
-      <Button look={look} onClick={() => post({ type: intent })}>
+      <Button look={look} intent={{ type: intent }}>
         {name}
       </Button>
     </div>
