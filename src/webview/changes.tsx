@@ -4,8 +4,9 @@ import { useState } from "preact/hooks";
 import type { FinishedRow, UndoState } from "../protocol/panel";
 import type { ChangedFile, ChangedRepository, Obstacle } from "../protocol/undo";
 import { Button, Cautions, Icon, Problem, useId } from "./controls";
+import { count } from "./format";
 import { changedSummary, isReversal, undoStatusOf } from "./row-status";
-import { count, showInvisible, Untrusted } from "./text";
+import { showInvisible, Untrusted } from "./untrusted";
 
 const NEVER_COVERED =
   "Never covered: anything outside the workspace, build and install folders, and large files or ignored folders that the command does not name.";

@@ -2,7 +2,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { IconText } from "./controls";
-import { count, showInvisible, Untrusted } from "./text";
+import { count } from "./format";
+import { showInvisible, Untrusted } from "./untrusted";
 
 type Range = [from: number, to: number];
 

@@ -3,7 +3,8 @@ import { createContext, type ComponentChildren, type JSX } from "preact";
 import { useContext, useState } from "preact/hooks";
 import type { Intent } from "../protocol/panel";
 import type { ClickGuard } from "./click-guard";
-import { truncate, Untrusted } from "./text";
+import { truncate } from "./format";
+import { Untrusted } from "./untrusted";
 
 /** What the page needs of the extension, which runs in another process. */
 export interface ExtensionHost {

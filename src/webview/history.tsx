@@ -3,9 +3,10 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { ChatChanges, FinishedRow, PanelState } from "../protocol/panel";
 import { Button, Icon, Section, useExtensionHost, useId } from "./controls";
+import { count, truncate } from "./format";
 import { Row } from "./row";
 import { isUnaskedRead, statusOf } from "./row-status";
-import { count, truncate, Untrusted } from "./text";
+import { Untrusted } from "./untrusted";
 
 /** A flag for each row that the user has set one on, by its id. */
 type Flags = ReadonlyMap<string, boolean>;

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import type { GrantsCard, Notice, SetupOffer } from "../protocol/panel";
 import { useClickGuard } from "./click-guard";
 import { Button, Icon, IconText, useId } from "./controls";
-import { Code, showInvisible, Untrusted } from "./text";
+import { Code, showInvisible, Untrusted } from "./untrusted";
 
 export function NoticeBox({ notice: { id, level, text, actions } }: { notice: Notice }): JSX.Element {
   return (

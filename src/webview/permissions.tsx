@@ -6,7 +6,7 @@ import { PERMISSION_KINDS } from "../protocol/permissions";
 import type { Scope } from "../protocol/verdict";
 import type { ClickGuard } from "./click-guard";
 import { Button, useId } from "./controls";
-import { Code } from "./text";
+import { Code } from "./untrusted";
 
 const MOST_BUTTONS = 3;
 

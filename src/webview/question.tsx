@@ -7,9 +7,10 @@ import type { Permission } from "../protocol/verdict";
 import { useClickGuard } from "./click-guard";
 import { Command, LabelledCommand } from "./command";
 import { Button, Cautions, Description, IconText, Origin, Problem, useExtensionHost, useId } from "./controls";
+import { count, truncate } from "./format";
 import { PermissionButtons } from "./permissions";
 import { LeavesSandbox, SandboxOffer, SandboxProblem } from "./sandbox";
-import { Code, count, hasInvisibleText, truncate, Untrusted } from "./text";
+import { Code, hasInvisibleText, Untrusted } from "./untrusted";
 
 /** `text` labels the card's `command`, and `detail` its `detail`. */
 const KINDS = {

@@ -2,7 +2,7 @@
 import type { Decided } from "../protocol/events";
 import type { FinishedRow } from "../protocol/panel";
 import type { Changes } from "../protocol/undo";
-import { count, truncate } from "./text";
+import { count, truncate } from "./format";
 
 interface RowStatus {
   icon: string;

@@ -5,9 +5,10 @@ import type { FinishedRow } from "../protocol/panel";
 import { Changes } from "./changes";
 import { Command } from "./command";
 import { Button, Cautions, Description, Icon, Origin, ToolButton, useExtensionHost } from "./controls";
+import { duration, timeOfDay, truncate } from "./format";
 import { SCOPES } from "./permissions";
 import { changedSummary, decidedBy, isReversal, statusOf, undoStatusOf } from "./row-status";
-import { Code, duration, timeOfDay, truncate, Untrusted } from "./text";
+import { Code, Untrusted } from "./untrusted";
 
 /** An open row's heading wraps, and holds a command up to this long. A longer one gets a box of its own. */
 const HEADING_LENGTH = 160;

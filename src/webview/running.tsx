@@ -3,7 +3,8 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { JobCard, RunningCard } from "../protocol/panel";
 import { Button, Icon, Origin, ToolButton, useExtensionHost } from "./controls";
-import { elapsed, showInvisible, truncate, Untrusted } from "./text";
+import { elapsed, truncate } from "./format";
+import { showInvisible, Untrusted } from "./untrusted";
 
 const QUIET_MS = 5000;
 const LAST_LINES = 8;

@@ -2,7 +2,8 @@
 import type { JSX } from "preact";
 import type { ClickGuard } from "./click-guard";
 import { Button, IconText } from "./controls";
-import { truncate, Untrusted } from "./text";
+import { truncate } from "./format";
+import { Untrusted } from "./untrusted";
 
 export function LeavesSandbox({ why }: { why?: string }): JSX.Element | null {
   if (!why) return null;

@@ -4,8 +4,9 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
 import { PERMISSION_KINDS } from "../protocol/permissions";
 import { Button, Section } from "./controls";
+import { truncate } from "./format";
 import { neededBy, Question } from "./question";
-import { showInvisible, truncate } from "./text";
+import { showInvisible } from "./untrusted";
 
 export function Waiting({ cards }: { cards: WaitingCard[] }): JSX.Element {
   const list = useRef<HTMLDivElement>(null);

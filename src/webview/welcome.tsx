@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import type { OnEnvironment, OffEnvironment } from "../protocol/panel";
 import { Button, IconText } from "./controls";
 import { SandboxProblem } from "./sandbox";
-import { Untrusted } from "./text";
+import { Untrusted } from "./untrusted";
 
 export function Off({ environment }: { environment: OffEnvironment }): JSX.Element {
   return (

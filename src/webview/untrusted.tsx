@@ -1,5 +1,6 @@
-// Text for display: numbers and times, and what a model, a command or a file name chose, drawn so that nothing can hide.
+// Draws text that a model, a command or a file name chose. Each invisible character gets a sign that names it.
 import type { ComponentChildren, JSX } from "preact";
+import { count } from "./format";
 
 /** Controls, format characters, spaces that bash does not take for one, and letters that are drawn as nothing. */
 const INVISIBLE = String.raw`[[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\uFFFC\u{1D159}]--[ \t\n]]`;
@@ -55,35 +56,6 @@ export function Untrusted({ text, block = false }: { text: string; block?: boole
     if (signs === STYLED_SIGNS) break;
   }
   return <>{[...parts, showInvisible(text.slice(from), block)]}</>;
-}
-
-export const count = (n: number, noun: string): string => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
-
-/** For a clock that is still running: whole seconds, in the two largest units, such as "3m 12s". */
-export function elapsed(ms: number): string {
-  const seconds = Math.max(0, Math.floor(ms / 1000));
-  const minutes = Math.floor(seconds / 60);
-  const hours = Math.floor(minutes / 60);
-  if (hours >= 24) return `${Math.floor(hours / 24)}d ${hours % 24}h`;
-  if (hours) return `${hours}h ${minutes % 60}m`;
-  return minutes ? `${minutes}m ${seconds % 60}s` : `${seconds}s`;
-}
-
-export function duration(ms: number): string {
-  if (ms < 1000) return `${Math.floor(ms)}ms`;
-  return ms < 10_000 ? `${Math.floor(ms / 100) / 10}s` : elapsed(ms);
-}
-
-/** The time of day, with the date unless it is today. */
-export function timeOfDay(iso: string, now: number): string {
-  const date = new Date(iso);
-  const today = date.toDateString() === new Date(now).toDateString();
-  return date.toLocaleString(undefined, { timeStyle: "short", dateStyle: today ? undefined : "medium" });
-}
-
-/** Shortens text for a label. Never use it on a command that the user is asked to approve. */
-export function truncate(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length).replace(/\p{Surrogate}$/u, "")}…`;
 }
 
 /** Untrusted text in the font for code. */
