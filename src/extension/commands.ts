@@ -1,11 +1,12 @@
 // The commands of the palette.
 import * as vscode from "vscode";
-import { explainAskOnce, tryIt } from "./chat";
+import { explainAskOnce } from "./ask-once";
 import { connectAgent } from "./connect";
+import { reviewChatOf } from "./diffs";
 import { newScript } from "./new-script";
-import { pickChatToReview } from "./review";
 import { turnOnSandboxWithDialog } from "./sandbox";
 import { openRule } from "./settings/open";
+import { tryIt } from "./try-it";
 import type { Window } from "./window";
 
 /** An extension cannot ask where the keyboard is, so each key binding passes that as `from`. By default it is Chat. */
@@ -14,6 +15,31 @@ function focusQuestion(window: Window, from: unknown): Promise<void> {
   window.returnFocusCommand =
     from === "editor" || from === "terminal" ? back[from] : "workbench.action.chat.focusInput";
   return window.panel.focusOldest();
+}
+
+/** Asks which chat, if several changed files. */
+async function pickChatToReview({ workspace, notices, panel }: Window): Promise<void> {
+  const { chats = [] } = workspace.historyView.state;
+  if (chats.length === 0) return void vscode.window.showInformationMessage("No recent chat has changed files.");
+  const items = chats.map(({ id, chat, client, commands }) => ({
+    id,
+    label: chat,
+    // A quick pick would draw `$(name)` as an icon.
+    description: client?.slice(0, 60).replaceAll("$(", "\\$("),
+    detail: `${commands} of its commands changed files`,
+  }));
+  const picked = items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { title: "Review Changes" });
+  if (!picked) return;
+  await panel.show({ preserveFocus: true });
+  await reviewChatOf(workspace, notices, picked.id);
+}
+
+async function clearHistory({ outputTabs, workspace }: Window): Promise<void> {
+  const detail = "This also removes the copies of files that Undo needs, so no earlier command can be undone.";
+  const question = "Clear the history of this workspace?";
+  if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Clear"))) return;
+  outputTabs.clear();
+  await workspace.clearHistory();
 }
 
 const connect = ({ context, registration }: Window): Promise<void> => connectAgent(context, registration.starter);
@@ -35,7 +61,7 @@ export const WINDOW_COMMANDS: Record<string, (window: Window, argument: unknown)
   newScript,
   connectAgent: connect,
   askOnce: inChat(explainAskOnce),
-  clearHistory: (window) => window.clearHistory(),
+  clearHistory,
 };
 
 export function registerCommand(name: string, run: (argument: unknown) => unknown): vscode.Disposable {

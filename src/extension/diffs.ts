@@ -1,8 +1,9 @@
-// Diff tabs: one file before and after a command, and all the files that a chat changed.
+// Diff tabs: one file before and after a command, and "Review changes", which shows all that a chat changed.
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { ReviewedFile } from "../undo";
 import type { Workspace } from "../workspace/workspace";
+import type { Notices } from "./notices";
 
 const SCHEME = "bash-mcp";
 
@@ -15,6 +16,23 @@ function versionUri(path: string, query: VersionQuery): vscode.Uri {
   return vscode.Uri.from({ scheme: SCHEME, path, query: parameters.toString() });
 }
 
+/** Gives VS Code the text at each `versionUri`. */
+export function provideVersions({ undoRows }: Workspace): vscode.Disposable {
+  return vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    async provideTextDocumentContent(uri) {
+      const { id = "", key = "", of, side } = Object.fromEntries(new URLSearchParams(uri.query));
+      const versions = await (of === "chat" ? undoRows.reviewVersions(id, key) : undoRows.versions(id, key));
+      return side === "before" ? versions.beforeText : versions.afterText;
+    },
+  });
+}
+
+export async function openDiff({ undoRows }: Workspace, id: string, key: string): Promise<void> {
+  const name = basename((await undoRows.versions(id, key)).name);
+  const version = (side: VersionQuery["side"]): vscode.Uri => versionUri(`/${name}`, { id, key, of: "command", side });
+  await vscode.commands.executeCommand("vscode.diff", version("before"), version("after"), `${name} (before ↔ after)`);
+}
+
 /** One entry for the command `vscode.changes`: the file, its left side and its right side. */
 function reviewEntry(id: string, { key, path, change, note }: ReviewedFile): (vscode.Uri | undefined)[] {
   const file = vscode.Uri.file(path);
@@ -24,36 +42,11 @@ function reviewEntry(id: string, { key, path, change, note }: ReviewedFile): (vs
   return [file, change === "added" ? undefined : version("before"), change === "removed" ? undefined : now];
 }
 
-export class Diffs implements vscode.TextDocumentContentProvider, vscode.Disposable {
-  readonly #registration = vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
-
-  constructor(private readonly workspace: Workspace) {}
-
-  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
-    const { id = "", key = "", of, side } = Object.fromEntries(new URLSearchParams(uri.query));
-    const { undoRows } = this.workspace;
-    const versions = await (of === "chat" ? undoRows.reviewVersions(id, key) : undoRows.versions(id, key));
-    return side === "before" ? versions.beforeText : versions.afterText;
-  }
-
-  async openFile(id: string, key: string): Promise<void> {
-    const name = basename((await this.workspace.undoRows.versions(id, key)).name);
-    const sides = (["before", "after"] as const).map((side) =>
-      versionUri(`/${name}`, { id, key, of: "command", side }),
-    );
-    await vscode.commands.executeCommand("vscode.diff", ...sides, `${name} (before ↔ after)`);
-  }
-
-  /** Opens the multi-file diff for the chat of the command `id`. Returns false if there is nothing to show. */
-  async openReview(id: string): Promise<boolean> {
-    const entries = (await this.workspace.undoRows.review(id)).map((file) => reviewEntry(id, file));
-    if (entries.length === 0) return false;
-    const chat = this.workspace.history.find(id)?.decided.chat ?? "a chat";
-    await vscode.commands.executeCommand("vscode.changes", `Changes of ${chat}`, entries);
-    return true;
-  }
-
-  dispose(): void {
-    this.#registration.dispose();
-  }
+/** Opens the multi-file diff for the chat of the command `id`. */
+export async function reviewChatOf(workspace: Workspace, notices: Notices, id: string): Promise<void> {
+  const entries = (await workspace.undoRows.review(id)).map((file) => reviewEntry(id, file));
+  if (entries.length === 0)
+    return notices.confirm("Nothing to review: every file that this chat changed is as it was before.");
+  const chat = workspace.history.find(id)?.decided.chat ?? "a chat";
+  await vscode.commands.executeCommand("vscode.changes", `Changes of ${chat}`, entries);
 }

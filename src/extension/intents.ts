@@ -7,22 +7,10 @@ import { PERMISSION_KINDS } from "../protocol/permissions";
 import { entryOf } from "../settings/merge";
 import type { SaveInSettings } from "../workspace/questions";
 import type { NewEntry } from "../workspace/settings/store";
-import { offerAskOnce } from "./chat";
-import { reviewChatOf } from "./review";
+import { offerAskOnce } from "./ask-once";
+import { openDiff, reviewChatOf } from "./diffs";
 import { openRule } from "./settings/open";
 import type { Window } from "./window";
-
-async function askNextTime({ workspace, settings, notices }: Window, id: string): Promise<void> {
-  const { lift, cwd } = workspace.history.find(id)?.decided ?? {};
-  if (!lift || !cwd) return;
-  await settings.save([["rules", { pattern: lift, verdict: "ask" }]], "workspace", [cwd]);
-  notices.confirm(`From now on you are asked about ${lift}.`, { "Edit rules": openRule });
-}
-
-function useSetup({ settings, notices }: Window, setup: string): void {
-  const isSaved = settings.useSetup(setup);
-  if (isSaved) notices.confirm("Saved as bashMcp.setup. It holds for new chats, and after a shell is restarted.");
-}
 
 export async function handleIntent(window: Window, intent: Intent): Promise<unknown> {
   const { notices } = window;
@@ -57,9 +45,9 @@ export async function handleIntent(window: Window, intent: Intent): Promise<unkn
     case "askNextTime":
       return askNextTime(window, intent.id);
     case "diff":
-      return window.diffs.openFile(intent.id, intent.key);
+      return openDiff(window.workspace, intent.id, intent.key);
     case "review":
-      return reviewChatOf(window, intent.id);
+      return reviewChatOf(window.workspace, notices, intent.id);
     case "undo":
       return undoRows.undo(intent.id, intent);
     case "search":
@@ -116,4 +104,16 @@ async function runInSandbox({ workspace: { questions }, sandbox }: Window, id: s
   } catch (error) {
     questions.showProblem(id, `The sandbox was not turned on. ${messageOf(error)}.`);
   }
+}
+
+async function askNextTime({ workspace, settings, notices }: Window, id: string): Promise<void> {
+  const { lift, cwd } = workspace.history.find(id)?.decided ?? {};
+  if (!lift || !cwd) return;
+  await settings.save([["rules", { pattern: lift, verdict: "ask" }]], "workspace", [cwd]);
+  notices.confirm(`From now on you are asked about ${lift}.`, { "Edit rules": openRule });
+}
+
+function useSetup({ settings, notices }: Window, setup: string): void {
+  const isSaved = settings.useSetup(setup);
+  if (isSaved) notices.confirm("Saved as bashMcp.setup. It holds for new chats, and after a shell is restarted.");
 }

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as vscode from "vscode";
-import { folderPaths } from "./paths";
+import { firstFolder } from "./paths";
 import type { Window } from "./window";
 
 const FOLDER = "tools";
@@ -18,7 +18,7 @@ function filesOf(name: string): Record<string, string> {
 }
 
 export async function newScript({ context, settings, hasChat }: Window): Promise<void> {
-  const folder = join(folderPaths()[0] ?? "/", FOLDER);
+  const folder = join(firstFolder(), FOLDER);
   const name = await vscode.window.showInputBox({
     title: "Bash MCP: New Script",
     prompt: `A name for the script. It goes in ${FOLDER}/.`,

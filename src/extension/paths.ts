@@ -1,4 +1,4 @@
-// This window's folders, and the paths of its socket and its storage.
+// This window's folders, and the paths of its server, its socket and its storage.
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as vscode from "vscode";
@@ -19,6 +19,11 @@ export interface WindowPaths {
 export function folderPaths(): string[] {
   return (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
 }
+
+/** Where servers start, and where files for the whole workspace go. */
+export const firstFolder = (): string => folderPaths()[0] ?? "/";
+
+export const serverFile = (context: vscode.ExtensionContext): string => context.asAbsolutePath("dist/server.js");
 
 /** `root` is the workspace's file, or its only folder. */
 export function windowPaths(context: vscode.ExtensionContext, root: vscode.Uri): WindowPaths {

@@ -7,7 +7,7 @@ import { version } from "../../package.json";
 import { shortHash } from "../files/hashes";
 import { replaceFile } from "../files/whole-files";
 import type { Servers } from "../workspace/servers";
-import { folderPaths, type WindowPaths } from "./paths";
+import { firstFolder, serverFile, type WindowPaths } from "./paths";
 import type { CursorServer, ServerList } from "./registration";
 import type { WindowSettings } from "./settings/window";
 
@@ -31,12 +31,12 @@ export function serverList(
   settings: WindowSettings,
   servers: Servers,
 ): ServerList & vscode.Disposable {
-  const server = context.asAbsolutePath("dist/server.js");
+  const server = serverFile(context);
   // A definition is complete, since the Copilot harness starts it without asking us to resolve it.
   const define = (label: string, ...more: string[]): vscode.McpStdioServerDefinition => {
     const args = [server, "--socket", paths.socket, ...more];
     const definition = new vscode.McpStdioServerDefinition(label, process.execPath, args, AS_NODE, version);
-    definition.cwd = vscode.Uri.file(folderPaths()[0] ?? "/");
+    definition.cwd = vscode.Uri.file(firstFolder());
     return definition;
   };
   // Cursor does not say that a name is registered for one window alone, so each workspace has names of its own.
@@ -76,7 +76,7 @@ export function serverList(
     },
     // Cursor is another agent, with its own limits on the time of a call, which --window keeps to.
     serversForCursor: () => [
-      defineForCursor("bash-mcp", "--window", `--cwd=${folderPaths()[0] ?? "/"}`),
+      defineForCursor("bash-mcp", "--window", `--cwd=${firstFolder()}`),
       ...scripts.map(({ file, label }) => defineForCursor(label, "--socket", paths.socket, "--script", file)),
     ],
     dispose: () => void vscode.Disposable.from(changed, listener).dispose(),
@@ -102,11 +102,7 @@ async function offerToBashAgent(context: vscode.ExtensionContext, labels: string
     .filter((label) => !/['"\\\p{C}]/u.test(label))
     .map((label) => `'${label.toLowerCase().replace(/\s+/g, "-")}/*'`)
     .filter((reference) => !text.includes(reference));
-  if (missing.length > 0) {
-    replaceFile(
-      file,
-      text.replace(/^(tools: \[.*)\]$/m, (_, start: string) => `${start}, ${missing.join(", ")}]`),
-    );
-  }
+  const extended = text.replace(/^(tools: \[.*)\]$/m, (_, start: string) => `${start}, ${missing.join(", ")}]`);
+  if (missing.length > 0) replaceFile(file, extended);
   await vscode.commands.executeCommand("setContext", REVISION_KEY, labels.join("/"));
 }

@@ -31,7 +31,7 @@ export class Registration implements vscode.Disposable {
   /** Fires when `starter` changes, as it does when an API turns out not to work. */
   readonly onChange = this.#changed.event;
   readonly #disposables: vscode.Disposable[] = [];
-  #starter: ServerStarter = "none";
+  starter: ServerStarter = "none";
 
   constructor(
     servers: ServerList,
@@ -44,10 +44,6 @@ export class Registration implements vscode.Disposable {
     } catch (error) {
       this.#giveUp(messageOf(error));
     }
-  }
-
-  get starter(): ServerStarter {
-    return this.#starter;
   }
 
   dispose(): void {
@@ -67,7 +63,7 @@ export class Registration implements vscode.Disposable {
         },
       }),
     );
-    if (EDITORS_WITH_CHAT.test(vscode.env.appName)) this.#starter = "chat";
+    if (EDITORS_WITH_CHAT.test(vscode.env.appName)) this.starter = "chat";
   }
 
   #registerWithCursor(cursor: CursorApi, servers: ServerList): void {
@@ -82,16 +78,17 @@ export class Registration implements vscode.Disposable {
       for (const server of wanted.filter(missingFrom(registered))) call(() => cursor.registerServer(server));
       registered = wanted;
     };
-    this.#starter = "cursor";
+    this.starter = "cursor";
     register(servers.serversForCursor());
     const listener = servers.onDidChangeMcpServerDefinitions?.(() => register(servers.serversForCursor()));
-    this.#disposables.push({ dispose: () => register([]) }, ...(listener ? [listener] : []));
+    this.#disposables.push({ dispose: () => register([]) });
+    if (listener) this.#disposables.push(listener);
   }
 
   #giveUp(why: string): void {
     this.log.info(`${vscode.env.appName} did not take Bash MCP's servers: ${why}`);
-    if (this.#starter === "none") return;
-    this.#starter = "none";
+    if (this.starter === "none") return;
+    this.starter = "none";
     this.#changed.fire();
   }
 }

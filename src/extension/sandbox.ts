@@ -19,18 +19,14 @@ export class SandboxSetup implements vscode.Disposable {
   readonly #registration = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
     provideTextDocumentContent: async () => (await this.#runDoctor()).text,
   });
-  #problem?: string;
+  /** Why the last attempt to turn the sandbox on found that it cannot work here. */
+  problem?: string;
 
   /** `server` is the built file `dist/server.js`. */
   constructor(
     private readonly server: string,
     private readonly settings: WindowSettings,
   ) {}
-
-  /** Why the last attempt to turn the sandbox on found that it cannot work here. */
-  get problem(): string | undefined {
-    return this.#problem;
-  }
 
   /** Opens a tab with what --doctor prints. */
   async showReport(): Promise<void> {
@@ -41,10 +37,10 @@ export class SandboxSetup implements vscode.Disposable {
 
   /** Changes the setting only if the sandbox works on this machine. Otherwise it returns why not. */
   async turnOn(): Promise<string | undefined> {
-    this.#problem = (await this.#runDoctor()).problem;
+    this.problem = (await this.#runDoctor()).problem;
     this.#changed.fire();
-    if (this.#problem === undefined) await this.settings.turnOnSandbox();
-    return this.#problem;
+    if (this.problem === undefined) await this.settings.turnOnSandbox();
+    return this.problem;
   }
 
   dispose(): void {

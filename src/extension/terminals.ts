@@ -10,10 +10,8 @@ export class Terminals {
 
   open(job: LiveCommand): void {
     const { id, command } = job.decided;
-    const name = `Job: ${command
-      .replace(/[\s\p{C}]+/gu, " ")
-      .replaceAll("$(", "$ (")
-      .slice(0, 30)}`;
+    const oneLine = command.replace(/[\s\p{C}]+/gu, " ").replaceAll("$(", "$ (");
+    const name = `Job: ${oneLine.slice(0, 30)}`;
     const terminal =
       this.#byJob.get(id) ?? vscode.window.createTerminal({ name, pty: this.#attach(job), isTransient: true });
     this.#byJob.set(id, terminal);

@@ -5,12 +5,12 @@ import { messageOf } from "../files/errors";
 import { Servers } from "../workspace/servers";
 import { Workspace } from "../workspace/workspace";
 import { offerToConnect } from "./connect";
-import { Diffs } from "./diffs";
+import { provideVersions } from "./diffs";
 import { Indicators } from "./indicators";
 import { CONFIRMATION, Notices } from "./notices";
 import { OutputTabs } from "./output-tabs";
 import { Panel } from "./panel";
-import type { WindowPaths } from "./paths";
+import { serverFile, type WindowPaths } from "./paths";
 import { serverList } from "./provider";
 import { Registration } from "./registration";
 import { SandboxSetup } from "./sandbox";
@@ -26,7 +26,6 @@ export class Window {
   readonly servers: Servers;
   readonly registration: Registration;
   readonly terminals: Terminals;
-  readonly diffs: Diffs;
   readonly outputTabs: OutputTabs;
   readonly sandbox: SandboxSetup;
   readonly panel: Panel;
@@ -59,9 +58,8 @@ export class Window {
     const registration = (this.registration = new Registration(list, log));
     const { questions, commands, historyView } = workspace;
     this.terminals = new Terminals(commands);
-    this.diffs = new Diffs(workspace);
     this.outputTabs = new OutputTabs(join(paths.extensionStorage, "output"), servers, workspace.history, log);
-    const sandbox = (this.sandbox = new SandboxSetup(context.asAbsolutePath("dist/server.js"), settings));
+    const sandbox = (this.sandbox = new SandboxSetup(serverFile(context), settings));
     const panel = (this.panel = new Panel(context.extensionUri, {
       environment: () => {
         const { cwd, shell, unlisted } = settings.current.settings;
@@ -102,7 +100,8 @@ export class Window {
         offerToConnect(context, registration.starter);
       }),
       new Indicators(panel, questions, commands, settings),
-      ...[registration, list, servers, this.diffs, this.outputTabs, sandbox, settings, panel],
+      provideVersions(workspace),
+      ...[registration, list, servers, this.outputTabs, sandbox, settings, panel],
     ];
     this.#showSettingsProblem();
     offerToConnect(context, registration.starter);
@@ -125,14 +124,6 @@ export class Window {
       this.notices.show(noticeId, "error", `That did not work: ${messageOf(error)}`, actions);
       await this.panel.show({ preserveFocus: true });
     }
-  }
-
-  async clearHistory(): Promise<void> {
-    const detail = "This also removes the copies of files that Undo needs, so no earlier command can be undone.";
-    const question = "Clear the history of this workspace?";
-    if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Clear"))) return;
-    this.outputTabs.clear();
-    await this.workspace.clearHistory();
   }
 
   async close(): Promise<void> {

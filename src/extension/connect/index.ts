@@ -2,28 +2,29 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { messageOf } from "../../files/errors";
+import { firstFolder, serverFile } from "../paths";
 import type { ServerStarter } from "../registration";
-import { launcherPath, writeLauncher, type LauncherTarget } from "./launcher";
+import { launcherPath, writeLauncher } from "./launcher";
 import { agentRecipes, describeRecipe, type AgentRecipe } from "./recipes";
 
 const SCHEME = "bash-mcp-connect";
 const OFFERED = "connectOffered";
 
-function targetOf(context: vscode.ExtensionContext): LauncherTarget {
-  return { runtime: process.execPath, server: context.asAbsolutePath("dist/server.js") };
+const launcherOf = (context: vscode.ExtensionContext): string => launcherPath(context.globalStorageUri.fsPath);
+
+function updateLauncher(context: vscode.ExtensionContext): void {
+  writeLauncher(launcherOf(context), { runtime: process.execPath, server: serverFile(context) });
 }
 
 function recipesOf(context: vscode.ExtensionContext, starter: ServerStarter): AgentRecipe[] {
-  const folder = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? "/";
   const editor = starter === "chat" ? undefined : { name: vscode.env.appName, hasServer: starter === "cursor" };
-  return agentRecipes(launcherPath(context.globalStorageUri.fsPath), folder, editor);
+  return agentRecipes(launcherOf(context), firstFolder(), editor);
 }
 
 /** Call it once, at activation. It points a launcher that was handed out at this version, and serves the pages. */
 export function startConnecting(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): vscode.Disposable {
-  const launcher = launcherPath(context.globalStorageUri.fsPath);
   try {
-    if (existsSync(launcher)) writeLauncher(launcher, targetOf(context));
+    if (existsSync(launcherOf(context))) updateLauncher(context);
   } catch (error) {
     log.warn(`The launcher for other agents could not be updated: ${messageOf(error)}`);
   }
@@ -42,7 +43,7 @@ export async function connectAgent(context: vscode.ExtensionContext, starter: Se
     { title: "Bash MCP: Connect Another Agent", placeHolder: "Which agent should use this window's rules and panel?" },
   );
   if (!name) return;
-  writeLauncher(launcherPath(context.globalStorageUri.fsPath), targetOf(context));
+  updateLauncher(context);
   const page = vscode.Uri.from({ scheme: SCHEME, path: `/Connect ${name}.md`, query: name, fragment: starter });
   await vscode.window.showTextDocument(page, { preview: false });
 }

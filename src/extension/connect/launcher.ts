@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../../files/whole-files";
 
-export interface LauncherTarget {
+interface LauncherTarget {
   /** The editor's own executable, which can act as Node. */
   runtime: string;
   /** The extension's dist/server.js. */

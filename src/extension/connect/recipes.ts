@@ -26,9 +26,7 @@ const WHY_SHELL_OFF = "Bash MCP's rules, sandbox and Undo do not cover commands 
 const ONLY_PANEL_ASKS = "Then only Bash MCP asks about a command, and the agent does not ask a second time.";
 const SHOWS_TOOLS = "shows the model Bash MCP's tools from the start, so that it need not search for them.";
 /** Codex passes on little more than HOME and PATH. These matter while no window is open to supply the rest. */
-const CODEX_VARIABLES = "SSH_AUTH_SOCK JAVA_HOME HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy".split(
-  " ",
-);
+const CODEX_VARIABLES = "SSH_AUTH_SOCK JAVA_HOME HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy";
 const json = (value: unknown): string => JSON.stringify(value, null, 2);
 
 /** `folder` is for the agents that do not start a server in the project's folder. The `editor`'s own agent comes first. */
@@ -79,7 +77,7 @@ export function agentRecipes(launcher: string, folder: string, editor?: OtherEdi
             `[mcp_servers.${NAME}]`,
             `command = ${json(launcher)}`,
             "required = true",
-            `env_vars = ${JSON.stringify(CODEX_VARIABLES)}`,
+            `env_vars = ${JSON.stringify(CODEX_VARIABLES.split(" "))}`,
             'omit_tools_from = ["deferred", "code_mode"]',
             'default_tools_approval_mode = "approve"',
           ].join("\n"),

@@ -7,7 +7,7 @@ import type { Rule } from "../../protocol/verdict";
 import { editFile, offsetOfRules, withSetting } from "../../settings/edit";
 import { readSettingsAt, settingsFileOf } from "../../settings/read";
 import { IN_WORKSPACE, windowFileOf } from "../../workspace/settings/layers";
-import { nextEvent, showUserSettings } from "./user-file";
+import { showUserSettings, waitUntil } from "./user-file";
 import { USER_SETTINGS, windowLayout } from "./window";
 
 async function showAt(document: vscode.TextDocument, position: vscode.Position): Promise<void> {
@@ -20,7 +20,7 @@ async function showCurrentText(uri: vscode.Uri): Promise<vscode.TextDocument> {
   const onDisk = new TextDecoder().decode(await vscode.workspace.fs.readFile(uri));
   const isCurrent = (): boolean =>
     document.isDirty || document.getText().replaceAll("\r", "") === onDisk.replaceAll("\r", "");
-  if (!isCurrent()) await nextEvent(vscode.workspace.onDidChangeTextDocument, isCurrent);
+  await waitUntil(isCurrent, vscode.workspace.onDidChangeTextDocument);
   return document;
 }
 

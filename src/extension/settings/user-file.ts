@@ -14,7 +14,7 @@ export async function showUserSettings(): Promise<vscode.Uri> {
     return uri && /\/User\/(profiles\/.+\/)?settings\.json$/.test(uri.path) ? uri : undefined;
   };
   await vscode.commands.executeCommand("workbench.action.openSettingsJson");
-  if (!shown()) await nextEvent(vscode.window.tabGroups.onDidChangeTabs, () => shown() !== undefined);
+  await waitUntil(() => shown() !== undefined, vscode.window.tabGroups.onDidChangeTabs);
   const uri = shown();
   if (!uri) throw new Error("VS Code did not open the file");
   return uri;
@@ -94,8 +94,9 @@ export class UserSettingsFile {
 
 const MAX_WAIT_MS = 10_000;
 
-/** Resolves at the first event that passes `test`, or when the time is up. */
-export function nextEvent<T>(event: vscode.Event<T>, test: (value: T) => boolean): Promise<void> {
+/** Resolves once `isDone`, which is asked now and at each `event`, or when the time is up. */
+export async function waitUntil(isDone: () => boolean, event: vscode.Event<unknown>): Promise<void> {
+  if (isDone()) return;
   return new Promise((resolve) => {
     const finish = (): void => {
       clearTimeout(timer);
@@ -103,6 +104,6 @@ export function nextEvent<T>(event: vscode.Event<T>, test: (value: T) => boolean
       resolve();
     };
     const timer = setTimeout(finish, MAX_WAIT_MS);
-    const listener = event((value) => test(value) && finish());
+    const listener = event(() => isDone() && finish());
   });
 }

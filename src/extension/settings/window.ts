@@ -106,11 +106,8 @@ function settingsHostOf(
     readUser() {
       const { values, problems } = readThroughEditor("globalValue");
       // VS Code does not report a syntax error.
-      problems.push(
-        ...readSettingsAt(userFile.localPath, { origin: "user", patternProblem }).problems.filter(
-          ({ syntax }) => syntax,
-        ),
-      );
+      const onDisk = readSettingsAt(userFile.localPath, { origin: "user", patternProblem });
+      problems.push(...onDisk.problems.filter(({ syntax }) => syntax));
       return { file: USER_SETTINGS, values, problems, terminalEnv: terminalEnv("globalValue") };
     },
     readUnsavedWorkspace: () => readThroughEditor("workspaceValue"),

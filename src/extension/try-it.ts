@@ -1,42 +1,16 @@
-// What we do in VS Code's Chat for the user: "Stop Chat asking twice", and "Try It".
+// "Try It": sends one command through the real server, with no model and no sign-in.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { VIEW_ID } from "./panel";
+import { serverFile } from "./paths";
 import { AS_NODE, LABEL } from "./provider";
 import type { Window } from "./window";
-
-const SHOWN = "askOnceShown";
-const PICKER = "workbench.action.chat.editToolApproval";
-const BY_HAND =
-  'The next time Chat asks, open the menu beside its Allow button and choose "Always Allow Tools from Bash MCP".';
-
-/** Chat asks about each MCP tool itself, so a new user is asked twice. Only the user can turn that off. */
-export async function explainAskOnce(): Promise<void> {
-  // The picker is not public API, so the explanation must do without it.
-  const hasPicker = (await vscode.commands.getCommands()).includes(PICKER);
-  const inPicker = ' Or open the tool approvals now, and under Bash MCP tick "Run any tool without approval".';
-  const detail = `${BY_HAND}${hasPicker ? inPicker : ""}\n\nYour rules and the Bash MCP panel then decide what runs. Other tools ask as before.`;
-  const buttons = hasPicker ? ["Open Tool Approvals"] : [];
-  if (await vscode.window.showInformationMessage("Stop Chat asking twice", { modal: true, detail }, ...buttons)) {
-    await vscode.commands.executeCommand(PICKER, "profile");
-  }
-}
-
-/** Shown once, just after the first approval, when the user has been asked twice. */
-export function offerAskOnce({ context: { globalState }, notices, hasChat }: Window): void {
-  if (!hasChat || globalState.get(SHOWN)) return;
-  void globalState.update(SHOWN, true);
-  const text =
-    "Asked twice? Chat asks about every MCP tool itself. You can have only this panel ask about Bash MCP's commands.";
-  notices.show("askOnce", "info", text, { "Stop Chat asking twice": explainAskOnce });
-}
 
 const TOOL = "mcp_bash_mcp_bash";
 const START_TIMEOUT_MS = 30_000;
 
-/** Sends one command through the real server, with no model and no sign-in. */
 export async function tryIt(window: Window): Promise<void> {
   const command = await vscode.window.showInputBox({
     title: "Bash MCP: Try It",
@@ -53,7 +27,7 @@ export async function tryIt(window: Window): Promise<void> {
 /** For an editor whose MCP client we cannot call. The server ends with its input, once it has answered. */
 async function callDirectly({ context, servers }: Window, input: object): Promise<void> {
   await servers.check();
-  const args = [context.asAbsolutePath("dist/server.js"), "--socket", servers.ownSocket];
+  const args = [serverFile(context), "--socket", servers.ownSocket];
   const env = { ...process.env, ...AS_NODE };
   const server = spawn(process.execPath, args, { env, stdio: ["pipe", "pipe", "ignore"] });
   const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "bash", arguments: input } };

@@ -1,0 +1,29 @@
+// "Stop Chat asking twice".
+import * as vscode from "vscode";
+import type { Window } from "./window";
+
+const SHOWN = "askOnceShown";
+const PICKER = "workbench.action.chat.editToolApproval";
+const BY_HAND =
+  'The next time Chat asks, open the menu beside its Allow button and choose "Always Allow Tools from Bash MCP".';
+
+/** Chat asks about each MCP tool itself, so a new user is asked twice. Only the user can turn that off. */
+export async function explainAskOnce(): Promise<void> {
+  // The picker is not public API, so the explanation must do without it.
+  const hasPicker = (await vscode.commands.getCommands()).includes(PICKER);
+  const inPicker = ' Or open the tool approvals now, and under Bash MCP tick "Run any tool without approval".';
+  const detail = `${BY_HAND}${hasPicker ? inPicker : ""}\n\nYour rules and the Bash MCP panel then decide what runs. Other tools ask as before.`;
+  const buttons = hasPicker ? ["Open Tool Approvals"] : [];
+  if (await vscode.window.showInformationMessage("Stop Chat asking twice", { modal: true, detail }, ...buttons)) {
+    await vscode.commands.executeCommand(PICKER, "profile");
+  }
+}
+
+/** Shown once, just after the first approval, when the user has been asked twice. */
+export function offerAskOnce({ context: { globalState }, notices, hasChat }: Window): void {
+  if (!hasChat || globalState.get(SHOWN)) return;
+  void globalState.update(SHOWN, true);
+  const text =
+    "Asked twice? Chat asks about every MCP tool itself. You can have only this panel ask about Bash MCP's commands.";
+  notices.show("askOnce", "info", text, { "Stop Chat asking twice": explainAskOnce });
+}
