@@ -1,6 +1,6 @@
 // What a line may do, as the walk finds it. Each action gets a verdict of its own.
 import { type Arg, baseName, enter } from "./arg";
-import { changesFiles, isStream, type PathUse, type ProgramUsage } from "./programs/program";
+import { changesFiles, emptyUsage, isStream, type PathUse, type ProgramUsage } from "./programs/program";
 import { isHarmlessVariable } from "./known-paths";
 import type { LinePart } from "./syntax/tree";
 
@@ -9,7 +9,7 @@ export interface AssignedVariable {
   value: Arg;
 }
 
-interface ActionBase {
+export interface ActionBase {
   part: LinePart;
   /** The directory that it happens in, if that can be known. */
   cwd: string | undefined;
@@ -52,6 +52,12 @@ export interface UnclearAction extends ActionBase {
 }
 
 export type Action = CommandAction | FileAction | UnclearAction;
+
+/** A command with no words, wrappers, variables or input, but for what `fields` gives. */
+export function commandAction({ part, cwd, refusalsOnly }: ActionBase, fields: Partial<CommandAction>): CommandAction {
+  const empty = { name: "", args: [], wrappers: [], variables: [], transparent: false, hasInput: false };
+  return { kind: "command", part, cwd, refusalsOnly, usage: emptyUsage(), ...empty, ...fields };
+}
 
 /** The program's base name as the line writes it. What allows a program goes by this, and what refuses one by `name`. */
 export function writtenName({ args }: CommandAction): string {

@@ -3,12 +3,11 @@ import { posix } from "node:path";
 import { foldCase } from "../files/path-names";
 import type { Judgement, Reason } from "../protocol/verdict";
 import type { Settings } from "../settings/table";
-import type { Action, CommandAction, UnclearAction } from "./action";
+import { commandAction, type Action } from "./action";
 import { literal, type Arg } from "./arg";
 import type { Context } from "./context";
 import { conclude, type Findings } from "./judgement";
 import { PathResolver } from "./path-resolver";
-import { emptyUsage } from "./programs/program";
 import { isShell, readShellCall } from "./programs/shells";
 import { liftsDefaultBan } from "./rules/bans";
 import { parsePattern } from "./rules/pattern";
@@ -16,7 +15,7 @@ import { parseLine } from "./syntax/parse";
 import { TooComplex, withTimeLimit, type LinePart } from "./syntax/tree";
 import { anyEnd, initialState } from "./walk/state";
 import { LineWalker } from "./walk/walk";
-import { likelyText, type StandardInput, type WalkScope } from "./walk/walker";
+import { likelyText, type StandardInput } from "./walk/walker";
 
 export type { Context, Disk, SandboxVariable, SandboxView, ShellView, UndoView } from "./context";
 export { CREDENTIAL_STORES, DOWNLOAD_CACHES, isProtectedName } from "./known-paths";
@@ -24,29 +23,24 @@ export { isHidden, PATH_REASONS, PathTable, rowsFromSettings, rowsOf, type PathR
 export { judgeUndo } from "./undo-verdict";
 
 const MAX_LENGTH = 1 << 20;
+const NO_INPUT: StandardInput = { kind: "none" };
 
 /** Judges every command of a line. `stdin` is judged too where it feeds a shell. */
 export function judge(line: string, context: Context, stdin?: string): Judgement {
   const resolver = new PathResolver(context);
-  const input: StandardInput = stdin === undefined ? { kind: "none" } : { kind: "text", text: stdin };
-  return safely({ ...find(line, context, resolver, { input }), stdin }, context, resolver);
+  const input: StandardInput = stdin === undefined ? NO_INPUT : { kind: "text", text: stdin };
+  return concludeSafely({ ...walkLine(line, context, resolver, input), stdin }, context, resolver);
 }
 
 /** Judges text typed into a job. Nothing is known of what reads it, so it is never a read and no `allow` covers it. */
 export function judgeInput(input: string, jobCommand: string, context: Context): Judgement {
   const resolver = new PathResolver(context);
   const line = whole(input);
-  const { cwd } = context.shell;
-  const typed: Action = {
-    kind: "unlisted",
-    why: "is typed into a running job",
-    part: line,
-    cwd,
-    refusalsOnly: false,
-  };
+  const why = "is typed into a running job";
+  const typed: Action = { kind: "unlisted", why, part: line, cwd: context.shell.cwd, refusalsOnly: false };
   const findings: Findings = { line, actions: [typed], forkBombs: [], changesShell: false, isJobInput: true };
-  if (find(jobCommand, context, resolver, {}).actions.some(startsShell)) {
-    const { actions, forkBombs } = find(input.replace(/\r\n?/g, "\n"), context, resolver, {});
+  if (walkLine(jobCommand, context, resolver).actions.some(startsShell)) {
+    const { actions, forkBombs } = walkLine(input.replace(/\r\n?/g, "\n"), context, resolver);
     const held = (action: Action): Action => ({
       ...action,
       refusalsOnly: !context.settings.onlyPrograms && !/^(limit|unknown|evaluation)$/.test(action.kind),
@@ -54,7 +48,7 @@ export function judgeInput(input: string, jobCommand: string, context: Context):
     findings.actions = [typed, ...actions.map(held)];
     findings.forkBombs = forkBombs;
   }
-  return safely(findings, context, resolver);
+  return concludeSafely(findings, context, resolver);
 }
 
 /** Judges a call to a hosted script's tool as the command `FILE TOOL`: by the user's rules, else as unlisted. */
@@ -66,29 +60,18 @@ export function judgeScriptCall(fileBaseName: string, tool: string, settings: Se
     disk: { kind: () => undefined, readLink: () => undefined, list: () => [] },
   };
   const line = whole(`${fileBaseName} ${tool}`);
-  const call: CommandAction = {
-    kind: "command",
-    part: line,
-    cwd,
-    refusalsOnly: false,
-    name: foldCase(fileBaseName),
-    args: [literal(fileBaseName), literal(tool)],
-    wrappers: [],
-    variables: [],
-    usage: emptyUsage("is a script's tool that no rule covers"),
-    transparent: false,
-    hasInput: false,
-  };
-  return safely(
-    { line, actions: [call], forkBombs: [], changesShell: false, runsOutsideSandbox: true },
-    context,
-    new PathResolver(context),
+  const call = commandAction(
+    { part: line, cwd, refusalsOnly: false },
+    { name: foldCase(fileBaseName), args: [literal(fileBaseName), literal(tool)] },
   );
+  call.usage.whyNotRead = "is a script's tool that no rule covers";
+  const findings = { line, actions: [call], forkBombs: [], changesShell: false, runsOutsideSandbox: true };
+  return concludeSafely(findings, context, new PathResolver(context));
 }
 
 /** The absolute paths that the words of a line may name, programs given by a path included. They need not exist. */
 export function filesNamedBy(line: string, context: Context): string[] {
-  const named = find(line, context, new PathResolver(context), {}).actions.flatMap((action) => {
+  const named = walkLine(line, context, new PathResolver(context)).actions.flatMap((action) => {
     const words = action.kind === "command" ? action.args : action.kind === "file" ? [action.use.arg] : [];
     const isPath = (word: Arg, i: number): boolean =>
       !word.unknown && (action.kind === "file" || i > 0 || word.text.includes("/"));
@@ -113,12 +96,7 @@ function whole(text: string): LinePart {
   return { text, range: [0, text.length] };
 }
 
-function find(
-  text: string,
-  { shell }: Context,
-  resolver: PathResolver,
-  { input = { kind: "none" } }: Partial<WalkScope>,
-): Findings {
+function walkLine(text: string, { shell }: Context, resolver: PathResolver, input = NO_INPUT): Findings {
   const walk = new LineWalker(shell, resolver);
   const line = whole(text);
   try {
@@ -131,29 +109,28 @@ function find(
     const sessionChanges = folders.some((folder) => folder !== shell.cwd) ? ["the cd", ...changes] : changes;
     return { line, actions: walk.actions, forkBombs: walk.forkBombs, changesShell: walk.changesShell, sessionChanges };
   } catch (error) {
-    return { line, actions: [...walk.actions, giveUp(error, line)], forkBombs: walk.forkBombs, changesShell: true };
+    const limit: Action = { kind: "limit", why: whyNotJudged(error), part: line, cwd: undefined, refusalsOnly: false };
+    return { line, actions: [...walk.actions, limit], forkBombs: walk.forkBombs, changesShell: true };
   }
 }
 
-function safely(findings: Findings, context: Context, resolver: PathResolver): Judgement {
+function concludeSafely(findings: Findings, context: Context, resolver: PathResolver): Judgement {
   try {
     return withTimeLimit(findings.line.text, () => conclude(findings, context, resolver));
   } catch (error) {
     const { line } = findings;
     const verdict = context.settings.unlisted === "deny" || context.settings.onlyPrograms ? "deny" : "ask";
-    const reason: Reason = { part: line.text, range: line.range, verdict, why: giveUp(error, line).why, by: "guard" };
+    const reason: Reason = { part: line.text, range: line.range, verdict, why: whyNotJudged(error), by: "guard" };
     const judgement: Judgement = { verdict, reasons: [reason], suggest: [], readOnly: false, changesShell: true };
     if (context.settings.unlisted !== "sandbox" || !context.sandbox) return judgement;
-    return {
-      ...judgement,
-      ...(context.sandbox.outside ? { leavesSandbox: "the agent asked to run it outside" } : { sandbox: true }),
-    };
+    if (context.sandbox.outside) return { ...judgement, leavesSandbox: "the agent asked to run it outside" };
+    return { ...judgement, sandbox: true };
   }
 }
 
-function giveUp(error: unknown, part: LinePart): UnclearAction {
+function whyNotJudged(error: unknown): string {
   const cause = error instanceof TooComplex ? error.message : `is not understood (${String(error)})`;
-  return { kind: "limit", why: `cannot be judged, as it ${cause}`, part, cwd: undefined, refusalsOnly: false };
+  return `cannot be judged, as it ${cause}`;
 }
 
 /** Whether a job's command leaves a shell reading the terminal. One that cannot be known may. */

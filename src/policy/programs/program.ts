@@ -87,8 +87,8 @@ export function table<Row>(rows: Record<string, Row>): ReadonlyMap<string, Row> 
   return all;
 }
 
-export function emptyUsage(whyNotRead?: string): ProgramUsage {
-  return { whyNotRead, paths: [], folders: [], follows: false, texts: new Set(), spans: new Map(), harmful: new Set() };
+export function emptyUsage(): ProgramUsage {
+  return { paths: [], folders: [], follows: false, texts: new Set(), spans: new Map(), harmful: new Set() };
 }
 
 export function addPath(usage: ProgramUsage, arg: Arg, access: PathUse["access"], text = arg.text): void {

@@ -40,10 +40,10 @@ function read(text: string, home: string): RulePattern {
   const words = node.words.slice(1);
   const [redirection, another] = node.redirections;
   if (redirection) {
-    if (words.length || another || redirection.kind !== "file" || redirection.access === "read") {
+    if (words.length || another || (redirection.kind !== "write" && redirection.kind !== "overwrite")) {
       throw new PatternProblem("a redirection is a rule of its own, written > PATH");
     }
-    return { kind: "write", path: wildcard(redirection.target, home) };
+    return { kind: "write", path: wildcard(redirection.word, home) };
   }
 
   const closed = words.at(-1)?.source === "$";

@@ -106,7 +106,7 @@ class TreeBuilder implements EnclosingScript {
     // A large step, since a quoted operand is read twice at every level.
     const node = new TreeBuilder(source, part, this.depth + 4).script(parse(source));
     const [document] = node.kind === "command" ? node.redirections : [];
-    return document?.kind === "text" ? runsOf(document.text) : [node];
+    return document?.kind === "text" ? runsOf(document.word) : [node];
   }
 
   private syntax(span: Span, message: string): SyntaxNode {
@@ -301,11 +301,11 @@ class TreeBuilder implements EnclosingScript {
       );
     }
     if (node.type === "HereDoc" && !node.closing) also(this.syntax(node, "the here-document is never closed"));
-    if (node.type !== "Redirect") return { kind: "text", text: { ...target, whole: true }, descriptor };
-    if (node.operator.endsWith("&")) return { kind: "copy", part, target, descriptor };
+    if (node.type !== "Redirect") return { kind: "text", part, word: { ...target, whole: true }, descriptor };
+    if (node.operator.endsWith("&")) return { kind: "copy", part, word: target, descriptor };
+    if (/^&?>\|?$/.test(node.operator)) return { kind: "overwrite", part, word: target, descriptor };
     // A file that is open as output, even just for reading, can be written through /dev/stdout.
     const writes = node.operator !== "<" || descriptor === 1 || descriptor === 2;
-    const access = /^&?>\|?$/.test(node.operator) ? "overwrite" : writes ? "write" : "read";
-    return { kind: "file", part, target, access, descriptor };
+    return { kind: writes ? "write" : "read", part, word: target, descriptor };
   }
 }

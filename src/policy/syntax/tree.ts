@@ -29,16 +29,13 @@ export interface Assignment {
   value: Word;
 }
 
-export type Redirection =
-  | {
-      kind: "file";
-      part: LinePart;
-      target: Word;
-      access: "read" | "write" | "overwrite";
-      descriptor: number | undefined;
-    }
-  | { kind: "copy"; part: LinePart; target: Word; descriptor: number | undefined }
-  | { kind: "text"; text: Word; descriptor: number | undefined };
+export interface Redirection {
+  /** What it does with its file. Or it copies a descriptor, as `2>&1` does, or gives a here-document or here-string. */
+  kind: "read" | "write" | "overwrite" | "copy" | "text";
+  part: LinePart;
+  word: Word;
+  descriptor: number | undefined;
+}
 
 export interface SimpleCommand {
   kind: "command";

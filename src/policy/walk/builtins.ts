@@ -1,17 +1,17 @@
 // The builtins that change the shell, such as `cd`, or that take a variable's name.
 import { posix } from "node:path";
-import type { AssignedVariable } from "../action";
+import { commandAction, type AssignedVariable } from "../action";
 import { isFlag, literal, names, shorten, type Arg } from "../arg";
 import { isHarmlessVariable, steersShell } from "../known-paths";
 import { MAX_PATH, under } from "../path-resolver";
 import { Flags, given } from "../programs/flags";
-import { addPath, emptyUsage, NOT_A_READ, table, type ProgramUsage } from "../programs/program";
+import { addPath, NOT_A_READ, table, type ProgramUsage } from "../programs/program";
 import { HARMLESS_OPTIONS } from "../programs/shells";
 import { parseArithmetic, substitutionsIn } from "../syntax/parse";
 import { TooComplex } from "../syntax/tree";
 import { anyEnd, assign, forgetVariables, isNumber, okOrFailed, valueOf, withChange } from "./state";
 import type { EndStates, VariableValue, WalkState } from "./state";
-import type { Invocation, Walker } from "./walker";
+import { actionAt, type Invocation, type Place, type Walker } from "./walker";
 
 /** Builtins that leave the shell as it was. */
 export const STATELESS_BUILTINS = names("echo printf true false : test [ pwd type dirs help times command builtin");
@@ -23,44 +23,29 @@ export const STATEFUL_BUILTINS =
 
 export const UNKNOWN_VALUE: Arg = { text: "", source: "a value", unknown: "word" };
 
+const MAX_STACK = 64;
 const OPTIONS = "the shell's options";
 
-interface HowSet {
+interface VariableChange extends AssignedVariable {
   exported?: boolean;
   /** What the variable surely holds afterwards. By default it may hold anything. */
   holds?: VariableValue | undefined;
 }
 
 /** Sets a variable for the rest of the session. That is an action of its own if a later command could notice it. */
-export function setVariable(
-  variable: AssignedVariable,
-  { exported = false, holds }: HowSet,
-  at: Omit<Invocation, "args" | "wrappers" | "finds">,
-  walker: Walker,
-): WalkState {
-  const { name } = variable;
-  const { part, cwd, scope } = at;
-  const state = withChange(at.state, `the variable ${shorten(name)}`);
+export function setVariable(change: VariableChange, before: WalkState, at: Place, walker: Walker): WalkState {
+  const { name, value, exported, holds } = change;
+  const state = withChange(before, `the variable ${shorten(name)}`);
   walker.changesShell = true;
   // One that the shell has already may be exported. By custom, those are written in capitals.
   const inherited = walker.shell.variables.has(name) && /^[^a-z]+$|_proxy$|^npm_/.test(name);
   if ((exported || inherited || steersShell(name) || state.options.has("allexport")) && !isHarmlessVariable(name)) {
-    const command = { name: "", args: [], wrappers: [], variables: [variable], usage: emptyUsage() };
-    walker.add({
-      kind: "command",
-      part,
-      cwd,
-      refusalsOnly: scope.refusalsOnly,
-      ...command,
-      transparent: false,
-      hasInput: false,
-    });
+    walker.add(commandAction(actionAt(at), { variables: [{ name, value }] }));
   }
   if (!walker.variablesWithAttributes.has(name)) return assign(state, name, holds);
   // Bash evaluates what is assigned to an integer, and a reference passes the value on to another variable.
-  const { value } = variable;
   if (holds?.kind !== "number" && (value.unknown || !isNumber(value.text)))
-    walker.unclear("evaluation", `sets ${shorten(name)}, whose attributes may make bash evaluate the value`, at);
+    walker.addUnclear("evaluation", `sets ${shorten(name)}, whose attributes may make bash evaluate the value`, at);
   return assign(forgetVariables(state), name);
 }
 
@@ -77,15 +62,19 @@ function setNamed(arg: Arg, exported: boolean, call: Invocation, walker: Walker)
   if (name && (equals ? arg.unknown !== "words" : !arg.unknown)) {
     const value = equals === "=" ? { ...arg, text: arg.text.slice(name.length + 1) } : UNKNOWN_VALUE;
     const holds = equals === "=" && surelyAssigns(call) ? valueOf(value) : undefined;
-    return setVariable({ name, value }, { exported, holds }, call, walker);
+    return setVariable({ name, value, exported, holds }, call.state, call, walker);
   }
-  evaluates(arg, call, walker);
+  evaluate(arg, call, walker);
   return withChange(forgetVariables(call.state), `what ${call.args[0]?.text} sets`);
 }
 
-export function evaluates(arg: Arg, call: Invocation, walker: Walker): void {
-  walker.changesShell = true;
-  walker.unclear("evaluation", `takes ${shorten(arg.source)} as a name or as arithmetic, which can run commands`, call);
+/** Follows what bash may do with a word that it takes as a name or as arithmetic. */
+export function evaluate(arg: Arg, call: Invocation, walker: Walker): void {
+  walker.addUnclear(
+    "evaluation",
+    `takes ${shorten(arg.source)} as a name or as arithmetic, which can run commands`,
+    call,
+  );
   for (const node of substitutionsIn(arg.approximation ?? arg.text, call.part))
     walker.walk(node, call.state, call.scope);
 }
@@ -104,7 +93,7 @@ function setter(description: string, nameFlags: string[] = []): Builtin {
     const name = call.args[0]?.text;
     const suspicious = parsedArgs.unknownFlags[0] ?? parsedArgs.flags.find(({ harmless }) => !harmless)?.arg;
     if (suspicious) usage.whyNotRead = `has ${shorten(suspicious.source)}, which is not known to be harmless`;
-    if (given(parsedArgs, "-C")) walker.unclear("unknown", "runs a callback", call);
+    if (given(parsedArgs, "-C")) walker.addUnclear("unknown", "runs a callback", call);
     if (name === "export" && !parsedArgs.operands.length) usage.whyNotRead = "prints every variable";
     for (const arg of call.args) usage.texts.add(arg);
     const named = parsedArgs.flags.flatMap((flag) => (nameFlags.includes(flag.name) && flag.value ? [flag.value] : []));
@@ -120,7 +109,7 @@ const declare: Builtin = (call, usage, walker) => {
   const operands = words.filter(({ text }) => !/^[-+]/.test(text));
   for (const arg of operands) {
     usage.texts.add(arg);
-    if (/[in]/.test(letters) || arg.text.includes("=(")) evaluates(arg, call, walker);
+    if (/[in]/.test(letters) || arg.text.includes("=(")) evaluate(arg, call, walker);
   }
   if (/[pfF]/.test(letters)) return okOrFailed(call.state);
   const ends = setAll(operands, letters.includes("x"), call, walker);
@@ -180,7 +169,7 @@ const shopt: Builtin = ({ args, state }, usage) => {
 const arithmetic: Builtin = (call, _usage, walker) => {
   let { state } = call;
   for (const arg of call.args.slice(1)) {
-    if (arg.unknown) evaluates(arg, call, walker);
+    if (arg.unknown) evaluate(arg, call, walker);
     const ends = arg.unknown ? {} : walker.walk(parseArithmetic(arg.text, call.part), state, call.scope);
     state = anyEnd(ends) ?? forgetVariables(state);
   }
@@ -201,29 +190,11 @@ const exit: Builtin = ({ args, state }, usage) => {
   return args.length > 2 || args[1]?.unknown === "words" || args[1]?.text === "--help" ? okOrFailed(state) : {};
 };
 
-export const BUILTINS = table<Builtin>({
-  "cd pushd popd": changeFolder,
-  export: setter("-nf!"),
-  unset: setter("-v -fn!"),
-  read: setter("-rse -adinNptu=", ["-a"]),
-  "mapfile readarray": setter("-t -dnOsu= -Cc=!"),
-  "declare typeset local readonly": declare,
-  "break continue return": jump,
-  let: arithmetic,
-  getopts,
-  printf,
-  set,
-  shopt,
-  exit,
-});
-
-const MAX_STACK = 64;
-const FLAGS = new Flags("-LPe");
-
+const CD = new Flags("-LPe");
 function changeFolder(call: Invocation, usage: ProgramUsage, walker: Walker): EndStates {
   const { state, cwd } = call;
   const name = call.args[0]?.text;
-  const { flags, operands, unknownFlags } = FLAGS.read(call.args.slice(1), { ordered: true });
+  const { flags, operands, unknownFlags } = CD.read(call.args.slice(1), { ordered: true });
   const [operand] = operands;
   const physical =
     (flags.findLast((flag) => flag.name !== "-e")?.name ?? (state.options.has("physical") && "-P")) === "-P";
@@ -240,20 +211,13 @@ function changeFolder(call: Invocation, usage: ProgramUsage, walker: Walker): En
     else addPath(usage, operand ?? literal(target), "read", target);
   }
 
-  const stack =
-    name === "pushd"
-      ? [...state.stack.slice(-MAX_STACK), [cwd]]
-      : name === "popd"
-        ? state.stack.slice(0, -1)
-        : state.stack;
-  const ok = {
-    ...assign(state, "OLDPWD", cwd === undefined ? undefined : { kind: "text", text: cwd }),
-    folders: targets,
-    stack,
-  };
+  let { stack } = state;
+  if (name === "pushd") stack = [...stack.slice(-MAX_STACK), [cwd]];
+  if (name === "popd") stack = stack.slice(0, -1);
+  const left = assign(state, "OLDPWD", cwd === undefined ? undefined : { kind: "text", text: cwd });
   const certain =
     operands.length < 2 && !walker.diskChanged && targets.every((to) => to && walker.resolver.isFolder(to));
-  return { ok, failed: certain ? undefined : state };
+  return { ok: { ...left, folders: targets, stack }, failed: certain ? undefined : state };
 }
 
 function destinations(
@@ -277,3 +241,19 @@ function destinations(
   const walkable = path.split(/\/\.\.(?=\/|$)/).length === 2 && resolver.isFolder(path.slice(0, path.indexOf("/..")));
   return walkable && resolver.isFolder(logical) ? [logical] : [logical, resolver.resolve(path)];
 }
+
+export const BUILTINS = table<Builtin>({
+  "cd pushd popd": changeFolder,
+  export: setter("-nf!"),
+  unset: setter("-v -fn!"),
+  read: setter("-rse -adinNptu=", ["-a"]),
+  "mapfile readarray": setter("-t -dnOsu= -Cc=!"),
+  "declare typeset local readonly": declare,
+  "break continue return": jump,
+  let: arithmetic,
+  getopts,
+  printf,
+  set,
+  shopt,
+  exit,
+});

@@ -20,7 +20,7 @@ export function unquoteGlob(pattern: string): string {
   return pattern.replace(/\\([^])/g, "$1");
 }
 
-/** The matches in order, or nothing if they are too many to find. `spend` is told how many names are compared. */
+/** The matches in order, or nothing if they are too many to find. `charge` is told how many names are compared. */
 export function expandGlob(
   pattern: string,
   cwd: string,

@@ -1,10 +1,11 @@
-// What is known of the shell and its variables at one point of a line.
+// What is known at one point of a line: first of the shell as a whole, then of its variables.
 import type { Arg } from "../arg";
 import type { ShellView } from "../context";
 import type { SyntaxNode } from "../syntax/tree";
 
 const MAX_FOLDERS = 8;
 const MAX_CHANGES = 8;
+const MAX_VARIABLES = 64;
 
 export interface WalkState {
   /** Each directory that the shell may be in. `undefined` is one that cannot be known. */
@@ -101,7 +102,6 @@ export function mapEnds({ ok, failed }: EndStates, change: (state: WalkState) =>
   return { ok: ok && change(ok), failed: failed && change(failed) };
 }
 
-const MAX_TRACKED = 64;
 /** Their values in the session count as known, since `~` and `cd` use them. */
 const FOLDER_VARIABLES = ["HOME", "OLDPWD", "CDPATH"];
 /** Bash changes these itself, so they do not keep the value that a line gives them. */
@@ -166,7 +166,7 @@ class Variables {
   }
 
   with(name: string, value: VariableValue): Variables {
-    if (this.values.size >= MAX_TRACKED && !this.values.has(name)) return new Variables(this.values, true);
+    if (this.values.size >= MAX_VARIABLES && !this.values.has(name)) return new Variables(this.values, true);
     const kept = SET_BY_BASH.test(name) || COUNTERS.test(name) ? ANY_VALUE : value;
     return new Variables(new Map(this.values).set(name, kept), this.untracked);
   }

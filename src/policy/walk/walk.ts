@@ -1,14 +1,10 @@
 // Follows a line as bash would run it, through every branch, and lists what it may do.
-import type { Action, UnclearAction } from "../action";
 import { globFolder, literal, shorten, type Arg } from "../arg";
-import type { ShellView } from "../context";
-import type { PathResolver } from "../path-resolver";
 import type { PathUse } from "../programs/program";
 import { TooComplex } from "../syntax/tree";
 import type { LinePart, Redirection, SimpleCommand, SyntaxNode, Word } from "../syntax/tree";
 import { EVALUATES_A_NAME } from "../syntax/words";
 import { setVariable, UNKNOWN_VALUE } from "./builtins";
-import { Expander } from "./expand";
 import { isForkBomb } from "./fork-bomb";
 import { runInvocation } from "./invocation";
 import {
@@ -27,10 +23,9 @@ import {
   type EndStates,
   type WalkState,
 } from "./state";
-import { likelyText, withSharedInput } from "./walker";
-import type { Invocation, StandardInput, Walker, WalkScope } from "./walker";
+import { actionAt, likelyText, MAX_STEPS, Walker, withSharedInput } from "./walker";
+import type { Place, StandardInput, WalkScope } from "./walker";
 
-const MAX_STEPS = 20_000;
 /** Once this many steps are taken, a loop is no longer followed once for each of its words. */
 const MAX_UNROLLED_STEPS = 10_000;
 const MAX_FUNCTIONS = 100;
@@ -38,43 +33,15 @@ const MAX_ASSIGNMENTS = 1000;
 
 type NodeOf<Kind> = Extract<SyntaxNode, { kind: Kind }>;
 
-function wordOf(redirection: Redirection): Word {
-  return redirection.kind === "text" ? redirection.text : redirection.target;
+function wordsOf(redirections: Redirection[]): Word[] {
+  return redirections.map(({ word }) => word);
 }
 
-export class LineWalker implements Walker {
-  readonly actions: Action[] = [];
+export class LineWalker extends Walker {
   readonly forkBombs: LinePart[] = [];
-  readonly jumps: WalkState[] = [];
-  readonly expander: Expander;
-  readonly variablesWithAttributes: Set<string>;
-  changesShell = false;
-  diskChanged = false;
   private steps = 0;
   /** What the last command probably printed, for a shell at the other end of a pipe. */
   private printed: string | undefined;
-
-  constructor(
-    readonly shell: ShellView,
-    readonly resolver: PathResolver,
-  ) {
-    this.expander = new Expander(resolver);
-    this.variablesWithAttributes = new Set(shell.variablesWithAttributes);
-  }
-
-  add(action: Action): void {
-    this.actions.push(action);
-    if (this.actions.length > MAX_STEPS) throw new TooComplex("has too many commands");
-  }
-
-  unclear(
-    kind: UnclearAction["kind"],
-    why: string,
-    { part, cwd, scope }: Pick<Invocation, "part" | "cwd" | "scope">,
-  ): void {
-    this.changesShell = true;
-    this.add({ kind, why, part, cwd, refusalsOnly: scope.refusalsOnly });
-  }
 
   walk(node: SyntaxNode, state: WalkState, outer: WalkScope): EndStates {
     this.steps++;
@@ -106,7 +73,7 @@ export class LineWalker implements Walker {
         return this.pipeline(node, state, scope);
       case "redirected":
         return this.inEachFolder(state, (cwd, start) => {
-          const here = this.substitute(node.redirections.map(wordOf), start, scope);
+          const here = this.substitute(wordsOf(node.redirections), start, scope);
           const input = this.redirect(node.redirections, cwd, here, scope);
           return joinEnds(this.walk(node.body, here, { ...scope, input }), { failed: here });
         });
@@ -132,22 +99,25 @@ export class LineWalker implements Walker {
           return join(tested.failed, anyEnd(from(tested.ok, node.body)));
         });
       case "for":
-        return this.inEachFolder(state, (cwd, here) => this.loop(node, cwd, here, scope));
+        return this.inEachFolder(state, (cwd, here) => this.loop(node, here, { part: node.part, cwd, scope }));
       case "function":
         return this.define(node, state, scope);
       case "words":
         if (node.part.text.includes("=~")) this.changesShell = true;
         return this.inEachFolder(state, (cwd, start) => {
           const here = this.substitute([...node.texts, ...node.files], start, scope);
-          for (const target of this.expand(node.files, cwd, here)) this.open(target, "read", node.part, cwd, scope);
+          for (const file of this.expand(node.files, cwd, here))
+            this.open(file, "read", { part: node.part, cwd, scope });
           return okOrFailed(here);
         });
       case "arithmetic":
-        return this.inEachFolder(state, (cwd, here) => okOrFailed(this.arithmetic(node, cwd, here, scope)));
+        return this.inEachFolder(state, (cwd, here) =>
+          okOrFailed(this.arithmetic(node, here, { part: node.part, cwd, scope })),
+        );
       case "unknown":
       case "evaluation":
       case "syntax":
-        for (const cwd of state.folders) this.unclear(node.kind, node.why, { part: node.part, cwd, scope });
+        for (const cwd of state.folders) this.addUnclear(node.kind, node.why, { part: node.part, cwd, scope });
         return okOrFailed(forgetVariables(state));
     }
   }
@@ -175,39 +145,27 @@ export class LineWalker implements Walker {
     return words.flatMap((word) => this.expander.expand(word, state, cwd));
   }
 
-  private arithmetic(
-    { part, reads, maySet, surelySets }: NodeOf<"arithmetic">,
-    cwd: string | undefined,
-    start: WalkState,
-    scope: WalkScope,
-  ): WalkState {
+  private arithmetic({ reads, maySet, surelySets }: NodeOf<"arithmetic">, start: WalkState, at: Place): WalkState {
     const unset = reads.filter((name) => !start.variables.isNumber(name));
     const isNumberInSession = (name: string): boolean =>
       start.variables.mayKeepSessionValue(name) &&
       !this.variablesWithAttributes.has(name) &&
       isNumber(this.shell.variables.get(name) || "0");
     if (!unset.every(isNumberInSession)) {
-      this.unclear("evaluation", EVALUATES_A_NAME, { part, cwd, scope });
+      this.addUnclear("evaluation", EVALUATES_A_NAME, at);
       return forgetVariables(start);
     }
     // The session's values are enough to rule out a refused command, but a read must not depend on them.
-    if (unset.length)
-      this.unclear("unlisted", "does arithmetic on a variable that it has not set", { part, cwd, scope });
+    if (unset.length) this.addUnclear("unlisted", "does arithmetic on a variable that it has not set", at);
     const set = (state: WalkState, name: string): WalkState =>
-      setVariable({ name, value: UNKNOWN_VALUE }, { holds: SOME_NUMBER }, { part, cwd, state, scope }, this);
+      setVariable({ name, value: UNKNOWN_VALUE, holds: SOME_NUMBER }, state, at, this);
     const state = join(start, maySet.reduce(set, start)) ?? start;
     return surelySets ? set(state, surelySets) : state;
   }
 
-  private open(
-    target: Arg,
-    access: PathUse["access"],
-    part: LinePart,
-    cwd: string | undefined,
-    { refusalsOnly }: WalkScope,
-  ): void {
+  private open(target: Arg, access: PathUse["access"], at: Place): void {
     if (access !== "read") this.expander.noteWrite(target.text);
-    this.add({ kind: "file", part, cwd, refusalsOnly, use: { arg: target, text: target.text, access } });
+    this.add({ kind: "file", use: { arg: target, text: target.text, access }, ...actionAt(at) });
   }
 
   /** Returns the standard input that the redirections leave. */
@@ -218,29 +176,21 @@ export class LineWalker implements Walker {
     scope: WalkScope,
   ): StandardInput {
     let { input } = scope;
-    for (const redirection of redirections) {
-      const { descriptor } = redirection;
-      const targets = this.expand([wordOf(redirection)], cwd, state);
-      const [first = literal("")] = targets;
-      if (redirection.kind === "text") {
-        if (descriptor === 0)
-          input = first.unknown ? { kind: "unknown", likely: first.approximation } : { kind: "text", text: first.text };
+    for (const { kind, part, word, descriptor } of redirections) {
+      const targets = this.expand([word], cwd, state);
+      const [{ text, unknown, approximation } = literal("")] = targets;
+      if (kind === "text") {
+        if (descriptor === 0) input = unknown ? { kind: "unknown", likely: approximation } : { kind: "text", text };
         continue;
       }
-      const { part } = redirection;
-      if (descriptor === 0)
-        input = first.text === "/dev/null" && !first.unknown ? { kind: "none" } : { kind: "unknown" };
-      if (redirection.kind === "copy" && !first.unknown && /^(\d+-?|-)$/.test(first.text)) {
-        if ((descriptor === 1 || descriptor === 2) && !/^[12]?-?$/.test(first.text)) {
-          this.unclear("unlisted", `writes to descriptor ${shorten(first.text)}, which may be any file`, {
-            part,
-            cwd,
-            scope,
-          });
-        }
-      } else
-        for (const target of targets)
-          this.open(target, redirection.kind === "copy" ? "overwrite" : redirection.access, part, cwd, scope);
+      if (descriptor === 0) input = text === "/dev/null" && !unknown ? { kind: "none" } : { kind: "unknown" };
+      const at = { part, cwd, scope };
+      const namesDescriptor = kind === "copy" && !unknown && /^(\d+-?|-)$/.test(text);
+      if (!namesDescriptor) {
+        for (const target of targets) this.open(target, kind === "copy" ? "overwrite" : kind, at);
+      } else if ((descriptor === 1 || descriptor === 2) && !/^[12]?-?$/.test(text)) {
+        this.addUnclear("unlisted", `writes to descriptor ${shorten(text)}, which may be any file`, at);
+      }
     }
     return input;
   }
@@ -255,14 +205,14 @@ export class LineWalker implements Walker {
     for (const { name, value: word } of node.assignments) {
       state = this.substitute([word], state, outer);
       const [value = literal("")] = this.expand([word], cwd, state);
-      if (args.length) variables = [...variables, { name, value }];
-      state = args.length
-        ? assign(state, name)
-        : setVariable({ name, value }, { holds: valueOf(value) }, { part, cwd, state, scope: outer }, this);
+      if (args.length) {
+        variables = [...variables, { name, value }];
+        state = assign(state, name);
+      } else state = setVariable({ name, value, holds: valueOf(value) }, state, { part, cwd, scope: outer }, this);
     }
     // Whether a redirection sees the command's own assignments depends on the kind of command.
     const either = join(start, state) ?? state;
-    const redirecting = this.substitute(node.redirections.map(wordOf), either, outer);
+    const redirecting = this.substitute(wordsOf(node.redirections), either, outer);
     if (redirecting !== either) state = redirecting;
     const input = this.redirect(node.redirections, cwd, redirecting, outer);
     const substitutes = node.words.some(({ pieces }) => pieces.some((piece) => "runs" in piece));
@@ -280,7 +230,9 @@ export class LineWalker implements Walker {
     // `IFS= read` changes how words are split for that command alone.
     if (args[0]?.text === "read" && ends.ok && state.expansionChanged !== start.expansionChanged)
       return okOrFailed({ ...ends.ok, expansionChanged: false });
-    const mayNotOpen = node.redirections.some((one) => one.kind === "file" && one.target.source !== "/dev/null");
+    const mayNotOpen = node.redirections.some(
+      ({ kind, word }) => kind !== "text" && kind !== "copy" && word.source !== "/dev/null",
+    );
     return mayNotOpen ? joinEnds(ends, { failed: state }) : ends;
   }
 
@@ -311,17 +263,13 @@ export class LineWalker implements Walker {
     }
   }
 
-  private loop(
-    { part, name, words, body }: NodeOf<"for">,
-    cwd: string | undefined,
-    start: WalkState,
-    scope: WalkScope,
-  ): EndStates {
+  private loop({ name, words, body }: NodeOf<"for">, start: WalkState, at: Place): EndStates {
+    const { cwd, scope } = at;
     const expanding = this.substitute(words, start, scope);
     const values = this.expand(words, cwd, expanding);
-    for (const folder of new Set(values.flatMap(globFolder))) this.open(literal(folder), "read", part, cwd, scope);
+    for (const folder of new Set(values.flatMap(globFolder))) this.open(literal(folder), "read", at);
     const value: Arg = { text: "", source: `$${name}`, unknown: "word" };
-    let state = setVariable({ name, value }, {}, { part, cwd, state: expanding, scope }, this);
+    let state = setVariable({ name, value }, expanding, at, this);
     // No later command counts on a loop's variable.
     state = { ...state, changes: expanding.changes };
     const keepsValue = !this.variablesWithAttributes.has(name);
@@ -345,7 +293,7 @@ export class LineWalker implements Walker {
     if (state.functions.size >= MAX_FUNCTIONS) throw new TooComplex("defines too many functions");
     const functions = new Map([...state.functions, [name, body]]);
     if (isForkBomb(name, functions)) this.forkBombs.push(part);
-    this.unclear("unlisted", `defines the function ${shorten(name)}`, { part, cwd: state.folders[0], scope });
+    this.addUnclear("unlisted", `defines the function ${shorten(name)}`, { part, cwd: state.folders[0], scope });
     // A later line may call it, with other values in the variables.
     this.walk(body, { ...forgetVariables(state), inFunction: true }, scope);
     return okOrFailed({ ...withChange(state, `the function ${shorten(name)}`), functions });

@@ -1,11 +1,13 @@
-// The types that the files of the walk share.
-import type { Action, UnclearAction, AssignedVariable } from "../action";
+// What the files of the walk share: where a command stands, and what the walk has found so far.
+import type { Action, ActionBase, AssignedVariable, UnclearAction } from "../action";
 import type { Arg } from "../arg";
 import type { ShellView } from "../context";
 import type { PathResolver } from "../path-resolver";
-import type { SyntaxNode, LinePart } from "../syntax/tree";
-import type { Expander } from "./expand";
+import { TooComplex, type LinePart, type SyntaxNode } from "../syntax/tree";
+import { Expander } from "./expand";
 import type { EndStates, WalkState } from "./state";
+
+export const MAX_STEPS = 20_000;
 
 /** A command's standard input. */
 export type StandardInput =
@@ -27,33 +29,57 @@ export interface WalkScope {
   depth: number;
 }
 
-/** One command about to run, in one directory. */
-export interface Invocation {
+/** A part of the line, as it runs in one directory. */
+export interface Place {
   part: LinePart;
+  cwd: string | undefined;
+  scope: WalkScope;
+}
+
+/** One command about to run. */
+export interface Invocation extends Place {
   args: Arg[];
   wrappers: Arg[];
-  cwd: string | undefined;
   state: WalkState;
-  scope: WalkScope;
   /** Where bash looks for the name: `command` skips functions, and other wrappers find only programs. */
   finds: "all" | "builtins" | "programs";
 }
 
-/** The walk, as the handling of one command sees it. */
-export interface Walker {
-  readonly shell: ShellView;
-  readonly resolver: PathResolver;
-  readonly expander: Expander;
+/** The walk, as the handling of one command sees it. `LineWalker` adds bash's control flow. */
+export abstract class Walker {
+  readonly actions: Action[] = [];
   /** The states in which `break`, `continue` or `return` left the innermost loop or function. */
-  readonly jumps: WalkState[];
-  changesShell: boolean;
-  /** Files may have been moved or removed, so a folder that the disk shows may be gone. */
-  diskChanged: boolean;
+  readonly jumps: WalkState[] = [];
+  readonly expander: Expander;
   /** The variables that may be read-only, integers or references, or change their case, in the session or in the line. */
   readonly variablesWithAttributes: Set<string>;
-  add(action: Action): void;
-  unclear(kind: UnclearAction["kind"], why: string, at: Pick<Invocation, "part" | "cwd" | "scope">): void;
-  walk(node: SyntaxNode, state: WalkState, scope: WalkScope): EndStates;
+  changesShell = false;
+  /** Files may have been moved or removed, so a folder that the disk shows may be gone. */
+  diskChanged = false;
+
+  constructor(
+    readonly shell: ShellView,
+    readonly resolver: PathResolver,
+  ) {
+    this.expander = new Expander(resolver);
+    this.variablesWithAttributes = new Set(shell.variablesWithAttributes);
+  }
+
+  abstract walk(node: SyntaxNode, state: WalkState, scope: WalkScope): EndStates;
+
+  add(action: Action): void {
+    this.actions.push(action);
+    if (this.actions.length > MAX_STEPS) throw new TooComplex("has too many commands");
+  }
+
+  addUnclear(kind: UnclearAction["kind"], why: string, at: Place): void {
+    this.changesShell = true;
+    this.add({ kind, why, ...actionAt(at) });
+  }
+}
+
+export function actionAt({ part, cwd, scope }: Place): ActionBase {
+  return { part, cwd, refusalsOnly: scope.refusalsOnly };
 }
 
 export function likelyText(input: StandardInput): string | undefined {
