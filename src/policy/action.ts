@@ -1,6 +1,13 @@
 // What a line may do, as the walk finds it. Each action gets a verdict of its own.
 import { type Arg, baseName, enter } from "./arg";
-import { changesFiles, emptyUsage, isStream, type PathUse, type ProgramUsage } from "./programs/program";
+import {
+  changesFiles,
+  emptyUsage,
+  isStream,
+  isSurelyStream,
+  type PathUse,
+  type ProgramUsage,
+} from "./programs/program";
 import { isHarmlessVariable } from "./known-paths";
 import type { LinePart } from "./syntax/tree";
 
@@ -74,16 +81,19 @@ export function writtenFile({ usage }: CommandAction): PathUse | undefined {
   return usage.paths.find((use) => changesFiles(use) && !isStream(use));
 }
 
+/** Whether the word is unknown, and stands where its text could change what the command does. */
+export function isUnknownAndMatters(arg: Arg, { anyWords, texts }: ProgramUsage): boolean {
+  return Boolean(arg.unknown) && !anyWords && (arg.unknown === "words" || !texts.has(arg));
+}
+
 /** Whether the action is known to change no file, wherever it reads. */
 export function onlyReads(action: Action): boolean {
-  if (action.kind === "file") return action.use.access === "read" || (!action.use.arg.unknown && isStream(action.use));
+  if (action.kind === "file") return action.use.access === "read" || isSurelyStream(action.use);
   if (action.kind !== "command") return false;
   const { name, args, usage, variables, transparent } = action;
   // On a terminal, nohup writes nohup.out.
   if (transparent) return name !== "nohup";
-  const known = args.every(
-    (arg) => !arg.unknown || usage.anyWords || (arg.unknown !== "words" && usage.texts.has(arg)),
-  );
+  const known = !args.some((arg) => isUnknownAndMatters(arg, usage));
   const isRead = !usage.whyNotRead && !writtenFile(action);
   return known && isRead && variables.every((variable) => isHarmlessVariable(variable.name));
 }

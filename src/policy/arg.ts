@@ -1,4 +1,4 @@
-import { under } from "./path-resolver";
+import { absolute } from "./path-resolver";
 
 /** A word as the program will receive it, as far as that can be known beforehand. */
 export interface Arg {
@@ -45,8 +45,7 @@ export function shorten(text: string): string {
 
 /** The folder that a flag such as `-C` leads to. */
 export function enter(cwd: string | undefined, folder: Arg): string | undefined {
-  if (folder.unknown || folder.found) return undefined;
-  return cwd === undefined && !folder.text.startsWith("/") ? undefined : under(cwd ?? "/", folder.text);
+  return folder.unknown || folder.found ? undefined : absolute(cwd, folder.text);
 }
 
 /** The folder whose names a glob reveals. */

@@ -1,12 +1,12 @@
 // From the actions of a line to its judgement: where it runs, the verdict on each action there, the reasons to show, the
 // rules to suggest, and what Undo must know.
 import { isWithin } from "../files/path-names";
-import type { Judgement, Reason } from "../protocol/verdict";
+import type { Judgement, Permission, Reason } from "../protocol/verdict";
 import { withPermissions } from "../settings/merge";
 import type { Settings } from "../settings/table";
 import { folderOf, onlyReads, type Action } from "./action";
 import type { Context, SandboxView } from "./context";
-import { describeUse, lostAt, namedPaths } from "./named-paths";
+import { lostAt, namedPaths } from "./named-paths";
 import type { PathResolver } from "./path-resolver";
 import { destructiveEffect } from "./programs/effects";
 import { Decider, STRICTNESS, type ActionVerdict } from "./rules/decide";
@@ -18,6 +18,33 @@ import type { LinePart } from "./syntax/tree";
 
 const MAX_REASONS = 50;
 const MAX_SUGGESTIONS = 12;
+/** With more than this, the later ones are shown by the next question. */
+const MAX_VARIABLES_SHOWN = 30;
+
+/** What the walk found in a line. */
+export interface Findings {
+  line: LinePart;
+  /** The text given to its standard input. */
+  stdin?: string | undefined;
+  actions: Action[];
+  forkBombs: LinePart[];
+  changesShell: boolean;
+  sessionChanges?: readonly string[];
+  /** The text is typed into a job, whose place is settled already. */
+  isJobInput?: boolean;
+  /** It is a call to a hosted script, which the sandbox never holds. */
+  runsOutsideSandbox?: boolean;
+}
+
+/** One with no action is about the whole line. */
+type PartVerdict = ActionVerdict & { action?: Action };
+
+interface LineVerdict {
+  verdicts: PartVerdict[];
+  sandbox?: true;
+  leavesSandbox?: string;
+  shownVariables?: string[];
+}
 
 export function conclude(findings: Findings, context: Context, resolver: PathResolver): Judgement {
   const { line, actions, forkBombs, changesShell, sessionChanges } = findings;
@@ -60,20 +87,17 @@ export function rulesProblemVerdicts({ rulesProblem }: Settings): ActionVerdict[
   return [{ verdict: "ask", why: `a rule may be missing until this is mended: ${rulesProblem}`, by: "guard" }];
 }
 
-function allAllow(verdicts: Pick<Reason, "verdict">[]): boolean {
-  return verdicts.every(({ verdict }) => verdict === "allow");
+/** Whether the line would run unasked in this other context. */
+function wouldAllow(findings: Findings, context: Context, resolver: PathResolver): boolean {
+  return decideLine(findings, context, resolver).verdicts.every(({ verdict }) => verdict === "allow");
 }
 
 function located({ text, range }: LinePart): Pick<Reason, "part" | "range"> {
-  return range ? { part: text, range } : { part: text };
+  return { part: text, range };
 }
 
-function reasonFor(
-  { action, outsidePath, ...verdict }: LineVerdict["verdicts"][number],
-  line: LinePart,
-  context: Context,
-  resolver: PathResolver,
-): Reason {
+function reasonFor(decided: PartVerdict, line: LinePart, context: Context, resolver: PathResolver): Reason {
+  const { action, outsidePath, ...verdict } = decided;
   delete verdict.untrustedRepository;
   const reason: Reason = { ...located(action?.part ?? line), ...verdict };
   const cwd = action && context.settings.windowFolders.length > 1 ? folderOf(action) : undefined;
@@ -83,13 +107,7 @@ function reasonFor(
 
   const folderToAdd = outsidePath && new Areas(context, resolver).folderToAdd(outsidePath);
   if (folderToAdd) reason.settledBy = { kind: "folder", value: folderToAdd };
-  if (action?.kind !== "command") return reason;
-  const files = namedPaths(action, resolver).filter(({ use, real }) => use.arg.found ?? resolver.isFile(real));
-  const effect = destructiveEffect(
-    action,
-    (use) => files.some((file) => file.use === use),
-    (use) => describeUse(use, action, resolver),
-  );
+  const effect = action?.kind === "command" && destructiveEffect(action, resolver);
   if (effect) reason.why = reason.by === "unlisted" ? effect : `${effect}, and ${reason.why}`;
   return reason;
 }
@@ -122,7 +140,7 @@ function namedFiles(actions: Action[], resolver: PathResolver): Pick<Judgement, 
 function sandboxWouldAllow(findings: Findings, context: Context, resolver: PathResolver): boolean {
   if (context.settings.unlisted !== "ask" || findings.isJobInput || findings.runsOutsideSandbox) return false;
   const turnedOn: Context = { ...context, settings: { ...context.settings, unlisted: "sandbox" }, sandbox: {} };
-  return allAllow(decideLine(findings, turnedOn, resolver).verdicts);
+  return wouldAllow(findings, turnedOn, resolver);
 }
 
 /** A pattern for each action that is asked about, if together they allow the whole line. Wide ones are tried first. */
@@ -135,39 +153,11 @@ function suggestions(asked: Action[], findings: Findings, context: Context, reso
       patterns.add(pattern);
       if (patterns.size > MAX_SUGGESTIONS) return [];
     }
-    const settings = withPermissions(
-      context.settings,
-      [...patterns].map((value) => ({ kind: "rule", value })),
-    );
-    if (allAllow(decideLine(findings, { ...context, settings }, resolver).verdicts)) return [...patterns];
+    const rules = [...patterns].map((value): Permission => ({ kind: "rule", value }));
+    const settings = withPermissions(context.settings, rules);
+    if (wouldAllow(findings, { ...context, settings }, resolver)) return [...patterns];
   }
   return [];
-}
-
-/** With more than this, the later ones are shown by the next question. */
-const MAX_VARIABLES_SHOWN = 30;
-
-/** What the walk found in a line. */
-export interface Findings {
-  line: LinePart;
-  /** The text given to its standard input. */
-  stdin?: string | undefined;
-  actions: Action[];
-  forkBombs: LinePart[];
-  changesShell: boolean;
-  sessionChanges?: readonly string[];
-  /** The text is typed into a job, whose place is settled already. */
-  isJobInput?: boolean;
-  /** It is a call to a hosted script, which the sandbox never holds. */
-  runsOutsideSandbox?: boolean;
-}
-
-interface LineVerdict {
-  /** One with no action is about the whole line. */
-  verdicts: (ActionVerdict & { action?: Action })[];
-  sandbox?: true;
-  leavesSandbox?: string;
-  shownVariables?: string[];
 }
 
 function decideLine(findings: Findings, context: Context, resolver: PathResolver): LineVerdict {
@@ -176,7 +166,7 @@ function decideLine(findings: Findings, context: Context, resolver: PathResolver
   return { verdicts: decideEach(findings.actions, new Decider(context.settings, resolver)) };
 }
 
-function decideEach(actions: Action[], decider: Pick<Decider, "decide">): LineVerdict["verdicts"] {
+function decideEach(actions: Action[], decider: Pick<Decider, "decide">): PartVerdict[] {
   return actions.flatMap((action) => {
     const verdict = decider.decide(action);
     return verdict ? [{ ...verdict, action }] : [];
@@ -202,7 +192,7 @@ function decideWithSandbox(
   const verdicts = decideEach(actions, outside);
   if (sandbox.outside && !actions.some((action) => outside.hasOutsideRule(action)))
     verdicts.push({ verdict: "ask", why: "would run outside the sandbox, at the agent's request", by: "guard" });
-  const text = `${line.text}\n${stdin ?? ""}\n${actions.map(({ part }) => (part.range ? "" : part.text)).join("\n")}`;
+  const text = `${line.text}\n${stdin ?? ""}`;
   const crossing = crossingVariables(sandbox.changedVariables ?? [], text).slice(0, MAX_VARIABLES_SHOWN);
   if (!crossing.length) return { verdicts, leavesSandbox };
   // They come first, so that no limit on the number of reasons can drop one.

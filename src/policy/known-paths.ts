@@ -21,6 +21,10 @@ export function grantsTrust(path: string): boolean {
   );
 }
 
+function inFolder(folder: string, paths: string[]): string[] {
+  return paths.map((path) => `${folder}/${path}`);
+}
+
 const EDITORS = ["Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf"];
 
 /** Files and folders that hold credentials, relative to the home folder. The sandbox hides them. */
@@ -34,10 +38,14 @@ export const CREDENTIAL_STORES: readonly string[] = [
   ...[".bash_history", ".zsh_history"],
   // Browsers' profiles.
   ...[".mozilla", "snap/firefox", "snap/chromium", "Library/Cookies", "Library/Safari"],
-  ...["google-chrome", "chromium", "BraveSoftware", "microsoft-edge"].map((name) => `.config/${name}`),
-  ...["Google/Chrome", "Chromium", "BraveSoftware", "Microsoft Edge", "Firefox"].map(
-    (name) => `Library/Application Support/${name}`,
-  ),
+  ...inFolder(".config", ["google-chrome", "chromium", "BraveSoftware", "microsoft-edge"]),
+  ...inFolder("Library/Application Support", [
+    "Google/Chrome",
+    "Chromium",
+    "BraveSoftware",
+    "Microsoft Edge",
+    "Firefox",
+  ]),
   // Editors' storage.
   ...EDITORS.flatMap((name) => [`.config/${name}`, `Library/Application Support/${name}`]),
   ...[".vscode-server/data", ".vscode-server-insiders/data", ".local/share/code-server", ".config/code-server"],
@@ -47,30 +55,15 @@ export const CREDENTIAL_STORES: readonly string[] = [
 export const DOWNLOAD_CACHES: readonly string[] = [
   ...[".npm", ".yarn/berry", ".local/share/pnpm/store", ".bun/install/cache"],
   ...[".cargo/registry", ".cargo/git", "go/pkg", ".m2/repository", ".gradle/caches", ".nuget/packages"],
-  ...[
-    ".gradle/wrapper",
-    ".m2/wrapper",
-    ".cache/node/corepack",
-    ".cache/typescript",
-    ".cache/pre-commit",
-    ".cache/ccache",
-  ],
-  ...["pip", "uv", "pypoetry", "yarn", "pnpm", "node-gyp", "deno", "go-build", "composer"].map(
-    (name) => `.cache/${name}`,
-  ),
+  ...[".gradle/wrapper", ".m2/wrapper"],
+  ...inFolder(".cache", ["node/corepack", "typescript", "pre-commit", "ccache"]),
+  ...inFolder(".cache", ["pip", "uv", "pypoetry", "yarn", "pnpm", "node-gyp", "deno", "go-build", "composer"]),
 ];
 
 /** Where tools, their libraries and other caches lie, relative to the home folder. Reading there reveals nothing personal. */
 export const INSTALLED_TOOLS: readonly string[] = [
-  ...[
-    ".cache",
-    "Library/Caches",
-    ".local/bin",
-    ".local/lib",
-    ".local/share/uv",
-    ".local/share/mise",
-    ".local/share/fnm",
-  ],
+  ...[".cache", "Library/Caches"],
+  ...inFolder(".local", ["bin", "lib", "share/uv", "share/mise", "share/fnm"]),
   ...[".nvm", ".volta", ".bun", ".deno", ".pyenv", ".rbenv", ".asdf", ".sdkman", ".rustup", ".cargo/bin", "go/bin"],
   ...[".virtualenvs", ".local/share/virtualenvs", "miniconda3", "anaconda3", "miniforge3", ".conda/envs"],
 ];
@@ -101,16 +94,14 @@ export function isHarmlessVariable(name: string): boolean {
   return /^(CI|TZ|LANG|LC_\w+|NO_COLOR|FORCE_COLOR|TERM|COLUMNS|NODE_ENV|DEBUG|RUST_LOG|RUST_BACKTRACE)$/.test(name);
 }
 
+const STEERING_VARIABLES = [
+  /^((LD|DYLD|BASH|GIT)_\w+|PATH|CDPATH|ENV|IFS|HOME|PWD|OLDPWD|SHELL|PS[0-4]|PROMPT_COMMAND|NODE_OPTIONS)$/,
+  /^(SHELLOPTS|BASHOPTS|GLOBIGNORE|GLOBSORT|EXECIGNORE|POSIXLY_CORRECT|TMPDIR|HISTFILE|PAGER|EDITOR|VISUAL)$/,
+  // Bash evaluates what is assigned to these as arithmetic.
+  /^(S?RANDOM|SECONDS|OPTIND|HISTCMD|LINENO|BASHPID|MAILCHECK|DIRSTACK|FUNCNEST|TMOUT)$/,
+];
+
 /** Whether the variable decides which code runs, or how bash reads the commands that follow. */
 export function steersShell(name: string): boolean {
-  return (
-    /^((LD|DYLD|BASH|GIT)_\w+|PATH|CDPATH|ENV|IFS|HOME|PWD|OLDPWD|SHELL|PS[0-4]|PROMPT_COMMAND|NODE_OPTIONS)$/.test(
-      name,
-    ) ||
-    /^(SHELLOPTS|BASHOPTS|GLOBIGNORE|GLOBSORT|EXECIGNORE|POSIXLY_CORRECT|TMPDIR|HISTFILE|PAGER|EDITOR|VISUAL)$/.test(
-      name,
-    ) ||
-    // Bash evaluates what is assigned to these as arithmetic.
-    /^(S?RANDOM|SECONDS|OPTIND|HISTCMD|LINENO|BASHPID|MAILCHECK|DIRSTACK|FUNCNEST|TMOUT)$/.test(name)
-  );
+  return STEERING_VARIABLES.some((pattern) => pattern.test(name));
 }

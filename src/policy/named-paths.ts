@@ -3,21 +3,25 @@ import { posix } from "node:path";
 import { isRebuilt, isWithin } from "../files/path-names";
 import { folderOf, type Action } from "./action";
 import { globFolder, shorten } from "./arg";
-import { under, type PathResolver } from "./path-resolver";
-import { isStream, pathText, type PathUse } from "./programs/program";
+import { absolute, type PathResolver } from "./path-resolver";
+import { isSurelyStream, pathText, type PathUse } from "./programs/program";
 import { expandGlob, quoteGlob } from "./walk/glob";
 
 /** How many names are searched for what `find` would match, before its whole starting point is named instead. */
 const MAX_SEARCHED = 3000;
 
-export interface NamedPath {
+export interface ResolvedPath {
   use: PathUse;
   /** Where the path starts, if it is relative. */
   cwd: string;
+  /** Where it leads. */
+  real: string;
+}
+
+/** Of a word whose end is unknown, this is the folder that its start names. */
+export interface NamedPath extends ResolvedPath {
   /** The absolute path as written, with no link followed. */
   written: string;
-  /** Where it leads. Of a word whose end is unknown, the folder that its start names. */
-  real: string;
 }
 
 /** How an action uses each of its words as a path, with the folder that the path starts in. */
@@ -41,11 +45,11 @@ export function namedPaths(action: Action, resolver: PathResolver): NamedPath[] 
 }
 
 function namedPath(use: PathUse, cwd: string | undefined, resolver: PathResolver): NamedPath | undefined {
-  if (use.access === "name" || (isStream(use) && !use.arg.unknown)) return undefined;
+  if (use.access === "name" || isSurelyStream(use)) return undefined;
   const text = pathText(use, resolver.home);
   const path = use.arg.unknown ? text.slice(0, text.lastIndexOf("/") + 1) : text;
-  if (!path || (cwd === undefined && !path.startsWith("/"))) return undefined;
-  const whole = under(cwd ?? "/", path);
+  const whole = path && absolute(cwd, path);
+  if (!whole) return undefined;
   const actsOnLink = /^(delete|deleteTree|move)$/.test(use.access);
   const real = actsOnLink ? resolver.resolveParent(whole) : resolver.resolve(whole);
   return { use, cwd: cwd ?? "/", written: posix.resolve(whole), real };
@@ -60,7 +64,7 @@ export function describeUse(use: PathUse, command: Action, resolver: PathResolve
 }
 
 /** Whether the word may be no path at all, but a subcommand, a script's name or a revision. */
-export function mayBeNoPath({ use, real }: Pick<NamedPath, "use" | "real">, resolver: PathResolver): boolean {
+export function mayBeNoPath({ use, real }: ResolvedPath, resolver: PathResolver): boolean {
   if (/^(\/|~|\.\.?\/)/.test(use.text)) return false;
   return use.access === "guess" || ((use.access === "read" || !!use.mayBeBranch) && !resolver.kind(real));
 }
@@ -70,7 +74,7 @@ export function mayBeNoPath({ use, real }: Pick<NamedPath, "use" | "real">, reso
  * `applies` would be true of any name there. After `cd ../other`, what is outside is that folder, not the `ci` of `npm ci`.
  */
 export function folderAtFault(
-  path: Pick<NamedPath, "use" | "cwd" | "real">,
+  path: ResolvedPath,
   applies: (real: string) => boolean,
   resolver: PathResolver,
 ): string | undefined {

@@ -17,6 +17,11 @@ export function under(folder: string, path: string): string {
   return path.startsWith("/") ? path : `${folder}/${path}`;
 }
 
+/** As `under`, for a folder that may be unknown. A relative path is then unknown too. */
+export function absolute(folder: string | undefined, path: string): string | undefined {
+  return folder === undefined && !path.startsWith("/") ? undefined : under(folder ?? "/", path);
+}
+
 /** Looks at the disk for one judgement. It remembers each answer, and gives up after too many lookups. */
 export class PathResolver {
   private readonly kinds = new Map<string, ReturnType<Disk["kind"]>>();

@@ -1,10 +1,10 @@
 // The programs for archives, which only read when they list or print. The notation is in flags.ts.
 import { refineCompressor } from "./writers";
 import { given, type ParsedArgs } from "./flags";
-import { NOT_A_READ, program, type ProgramUsage, addPath } from "./program";
+import { NOT_A_READ, program, type ProgramUsage, type Refine, addPath } from "./program";
 
 /** With one of these flags the operands are only read. */
-function readsWith(...flags: string[]): (parsedArgs: ParsedArgs, usage: ProgramUsage) => void {
+function readsWith(...flags: string[]): Refine {
   return (parsedArgs, usage) => {
     if (!given(parsedArgs, ...flags) || parsedArgs.unknownFlags.length) usage.whyNotRead ??= NOT_A_READ;
     else for (const operand of parsedArgs.operands.splice(0)) addPath(usage, operand, "read");

@@ -1,5 +1,7 @@
 // What does a command destroy? A question about it says so, in these words.
 import type { CommandAction } from "../action";
+import { describeUse, namedPaths } from "../named-paths";
+import type { PathResolver } from "../path-resolver";
 import { type PathUse, table } from "./program";
 
 const MAX_NAMED = 3;
@@ -37,15 +39,9 @@ const EFFECTS = table<[RegExp, string][]>({
   rsync: [[/ --del/, "deletes the files that the source lacks"]],
 });
 
-/**
- * A clause that says what the command destroys, if it is known to. `exists` tells whether there is a file to overwrite,
- * and `describe` words a path.
- */
-export function destructiveEffect(
-  command: CommandAction,
-  exists: (use: PathUse) => boolean,
-  describe: (use: PathUse) => string,
-): string | undefined {
+/** A clause that says what the command destroys, if it is known to. */
+export function destructiveEffect(command: CommandAction, resolver: PathResolver): string | undefined {
+  const existing = namedPaths(command, resolver).filter(({ use, real }) => use.arg.found ?? resolver.isFile(real));
   const { name, args, usage } = command;
   const { subcommand, paths } = usage;
   const [effects, words] =
@@ -56,14 +52,14 @@ export function destructiveEffect(
   const known = effects?.find(([pattern]) => pattern.test(text))?.[1];
   if (known) return known;
 
-  const list = (uses: PathUse[]): string => listFirst(uses.map(describe));
+  const list = (uses: PathUse[]): string => listFirst(uses.map((use) => describeUse(use, command, resolver)));
   const using = (access: PathUse["access"]): PathUse[] => paths.filter((use) => use.access === access);
   const [trees, files, moved] = [using("deleteTree"), using("delete"), using("move")];
   if (name === "find" && (trees.length || files.length))
     return `deletes what it finds in ${list([...trees, ...files])}`;
   if (trees.length) return `deletes ${list(trees)} and all in ${trees.length > 1 ? "them" : "it"}`;
   if (files.length) return `deletes ${list(files)}`;
-  const overwritten = using("overwrite").filter(exists);
+  const overwritten = existing.map(({ use }) => use).filter(({ access }) => access === "overwrite");
   const overwrites = overwritten.length ? `overwrites ${list(overwritten)}` : undefined;
   return moved.length ? `moves ${list(moved)}${overwrites ? ` and ${overwrites}` : ""}` : overwrites;
 }

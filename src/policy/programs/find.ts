@@ -1,7 +1,7 @@
 // What does a `find` expression do beside printing names?
-import { type Arg, shorten, literal, names } from "../arg";
+import { type Arg, literal, names } from "../arg";
 import { TooComplex } from "../syntax/tree";
-import { emptyUsage, type ProgramUsage, addPath } from "./program";
+import { emptyUsage, notHarmless, type PathUse, type ProgramUsage, addPath } from "./program";
 
 const MAX_WORDS = 20_000;
 const PLAIN = names(`( ) ! , -not -a -and -o -or -print -print0 -ls -prune -quit -true -false -empty -depth -xdev -mount
@@ -44,7 +44,7 @@ export function findUsage(args: readonly Arg[]): ProgramUsage {
       addPath(usage, rest.pop() ?? arg, TAKE_FILE.has(text) ? "read" : "overwrite");
       if (text === "-fprintf") rest.pop();
     } else {
-      usage.whyNotRead ??= `has ${shorten(arg.source)}, which is not known to be harmless`;
+      usage.whyNotRead ??= notHarmless(arg);
       addPath(usage, arg, "read");
     }
   }
@@ -55,18 +55,16 @@ export function findUsage(args: readonly Arg[]): ProgramUsage {
   for (const start of starts) {
     // A search with tests takes only some of the tree, so `find ~ -mtime +9 -delete` is not a removal of home.
     const access = !deletes ? "read" : findsAll ? "deleteTree" : "delete";
-    usage.paths.push({
-      arg: start,
-      text: start.text,
-      access,
-      ...(deletes && { onlyNames: onlyNames ?? (findsAll ? undefined : []) }),
-    });
+    const use: PathUse = { arg: start, text: start.text, access };
+    if (deletes) use.onlyNames = onlyNames ?? (findsAll ? undefined : []);
+    usage.paths.push(use);
   }
-  for (const arg of (usage.runs ?? []).flatMap((run) => run.args)) if (arg.found) arg.foundNames = onlyNames;
+  for (const arg of usage.runs.flatMap((run) => run.args).filter(({ found }) => found)) {
+    arg.foundNames = onlyNames;
+    if (findsAll && arg.text.endsWith("/{}")) arg.glob = arg.text.replace(/\{\}$/, "*");
+  }
   if (deletes) for (const pattern of patterns) addPath(usage, pattern, "guess", pattern.text.replace(/^[*/]+/, ""));
-  for (const arg of findsAll ? (usage.runs ?? []).flatMap((run) => run.args) : [])
-    if (arg.found && arg.text.endsWith("/{}")) arg.glob = arg.text.replace(/\{\}$/, "*");
-  if (usage.runs) for (const pattern of patterns) addPath(usage, pattern, "name");
+  if (usage.runs.length) for (const pattern of patterns) addPath(usage, pattern, "name");
   return usage;
 }
 
@@ -78,11 +76,8 @@ function requiredNames(args: readonly Arg[]): string[] | undefined {
   const patterns: string[] = [];
   for (const [i, { text }] of args.entries()) {
     const isAlternative = /^(-o|-or|,)$/.test(text);
-    if (
-      (isAlternative && !(i < end && isName(i - 2) && !isNot(i - 3) && isName(i + 1))) ||
-      (text === "(" && isNot(i - 1))
-    )
-      return undefined;
+    const isBetweenNames = i < end && isName(i - 2) && !isNot(i - 3) && isName(i + 1);
+    if ((isAlternative && !isBetweenNames) || (text === "(" && isNot(i - 1))) return undefined;
     if (i < end && isName(i) && !isNot(i - 1)) patterns.push(args[i + 1]?.text ?? "*");
   }
   return patterns.length ? patterns : undefined;
@@ -101,7 +96,6 @@ function addCommand(rest: Arg[], starts: Arg[], elsewhere: boolean, usage: Progr
     if (start.unknown) filled.unknown = "word";
     return word.text === "{}" ? [filled, { ...filled }] : [filled];
   };
-  usage.runs ??= [];
   if ((usage.runs.length + starts.length) * words.length > MAX_WORDS) throw new TooComplex("has too many commands");
   for (const start of starts) {
     const args = words.flatMap((word) => fill(word, start));

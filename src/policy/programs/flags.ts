@@ -88,10 +88,7 @@ export class Flags {
     return (this.parsed = parsed);
   }
 
-  private split(
-    text: string,
-    abbreviated = false,
-  ): { flags: Flag[]; attached?: string | undefined; complete: boolean } {
+  private split(text: string, abbreviated = false): { flags: Flag[]; attached?: string; complete: boolean } {
     if (text.startsWith("--")) {
       const [name = ""] = text.split("=", 1);
       const longer = abbreviated ? [...this.table.values()].filter((flag) => flag.name.startsWith(name)) : [];

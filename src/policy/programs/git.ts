@@ -2,7 +2,16 @@
 import { type Arg, shorten, literal } from "../arg";
 import { type PathResolver, under } from "../path-resolver";
 import { given, type ParsedArgs } from "./flags";
-import { writer, type ProgramRow, program, table, type ProgramUsage, addPath } from "./program";
+import {
+  writer,
+  notHarmless,
+  type ProgramRow,
+  program,
+  table,
+  type ProgramUsage,
+  type Refine,
+  addPath,
+} from "./program";
 
 const DIFF = `-pusRawbWzrD -U? -MCB? -SGI= --patch --no-patch --unified? --raw --patch-with-stat --minimal --patience
   --histogram --diff-algorithm= --stat? --stat-width= --compact-summary --numstat --shortstat --dirstat? --summary --name-only
@@ -34,7 +43,7 @@ const GREP = `-aiIwvhHEGPFnlLzocpWqr -# -e= -f< -ABCm= --cached --untracked --no
   --quiet --recurse-submodules --exclude-standard --recursive --basic-regexp --null --threads=`;
 
 /** An operand is a revision, a pattern for paths, or both: `HEAD:.env`, `:(top)src`. */
-function revisions({ flags, operands }: ParsedArgs, usage: ProgramUsage): void {
+function refineRevisions({ flags, operands }: ParsedArgs, usage: ProgramUsage): void {
   // Subcommands share lists of flags, and one that takes a value in most may take none in another.
   if (flags.some(({ arg, valueArg }) => valueArg !== arg && /^--(output|ext-diff|textconv)/.test(valueArg.text))) {
     usage.whyNotRead ??= "has a value that may be read as a flag";
@@ -49,27 +58,20 @@ function revisions({ flags, operands }: ParsedArgs, usage: ProgramUsage): void {
 }
 
 function reads(flags: string): ProgramRow {
-  return program("read", flags, { refine: revisions });
+  return program("read", flags, { refine: refineRevisions });
 }
 
+const LISTING_FLAGS = ["-l", "--list", "--contains", "--no-contains", "--merged", "--no-merged", "--points-at"];
+
 /** With a name and none of the flags that list, `git branch` and `git tag` make one. */
-function listsRefs(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
-  const lists = given(
-    parsedArgs,
-    "-l",
-    "--list",
-    "--contains",
-    "--no-contains",
-    "--merged",
-    "--no-merged",
-    "--points-at",
-  );
+function refineRefs(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
+  const lists = given(parsedArgs, ...LISTING_FLAGS);
   if (parsedArgs.operands.length && !lists) usage.whyNotRead ??= "makes or changes a branch or tag";
 }
 
 function refineGrep(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
   if (!given(parsedArgs, "-e", "-f")) parsedArgs.operands.shift();
-  revisions(parsedArgs, usage);
+  refineRevisions(parsedArgs, usage);
 }
 
 function refineConfig(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
@@ -79,7 +81,7 @@ function refineConfig(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
     given(parsedArgs, "--get", "--get-all", "--get-regexp", "-l", "--list") ?? /^(get|list)$/.test(first?.text ?? "");
   // After `get` or `list`, flags go on: `git config list --file x`.
   const late = operands.find(({ text }) => /^-(?!-(all|local|show-origin|show-scope|name-only|regexp)$)/.test(text));
-  if (late) usage.whyNotRead ??= `has ${shorten(late.source)}, which is not known to be harmless`;
+  if (late) usage.whyNotRead ??= notHarmless(late);
   const scope = given(parsedArgs, "--global", "--system");
   const file = !scope ? ".git/config" : scope.name === "--global" ? "~/.gitconfig" : "/etc/gitconfig";
   if (!unknownFlags.length && (gets || (operands.length === 1 && first?.text.includes(".")))) {
@@ -90,7 +92,7 @@ function refineConfig(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
   if (key) addPath(usage, key, "write", file);
 }
 
-function atMost(count: number): (parsedArgs: ParsedArgs, usage: ProgramUsage) => void {
+function atMost(count: number): Refine {
   return ({ operands }, usage) => {
     const extra = operands[count];
     if (extra) usage.whyNotRead ??= `has ${shorten(extra.source)}, with which it writes`;
@@ -103,15 +105,15 @@ function inShell(line: Arg): Arg[] {
 
 function refineForeach({ operands }: ParsedArgs, usage: ProgramUsage): void {
   const [line] = operands;
-  usage.runs = [{ args: line && operands.length === 1 ? inShell(line) : operands, elsewhere: false }];
+  usage.runs = [{ args: line && operands.length === 1 ? inShell(line) : operands }];
 }
 
 function refineBisectRun({ operands }: ParsedArgs, usage: ProgramUsage): void {
-  usage.runs = [{ args: operands, elsewhere: false }];
+  usage.runs = [{ args: operands }];
 }
 
 function refineRebase({ flags }: ParsedArgs, usage: ProgramUsage): void {
-  usage.runs = flags.flatMap(({ value }) => (value ? [{ args: inShell(value), elsewhere: false }] : []));
+  usage.runs = flags.flatMap(({ value }) => (value ? [{ args: inShell(value) }] : []));
 }
 
 /** `--template` copies hooks into the repository, and `--separate-git-dir` moves them. Either may be shortened. */
@@ -126,7 +128,7 @@ function refineClean(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
 }
 
 /** An operand that is a branch's name is no file, so nothing is lost there. */
-function replacesFiles({ operands }: ParsedArgs, usage: ProgramUsage): void {
+function refineCheckout({ operands }: ParsedArgs, usage: ProgramUsage): void {
   for (const arg of operands) usage.paths.push({ arg, text: arg.text, access: "overwrite", mayBeBranch: true });
 }
 
@@ -171,9 +173,9 @@ const SUBCOMMANDS = table({
   version: program("none", "--build-options"),
   "symbolic-ref": program("text", "-q --quiet --short", { refine: atMost(1) }),
   branch: program("text", `${REFS} -arvli --all --remotes --verbose --show-current --abbrev? --no-abbrev`, {
-    refine: listsRefs,
+    refine: refineRefs,
   }),
-  tag: program("text", `${REFS} -li -n? -m=! --message=! -as!`, { refine: listsRefs }),
+  tag: program("text", `${REFS} -li -n? -m=! --message=! -as!`, { refine: refineRefs }),
   config: program(
     "text",
     "-lz --list --get --get-all --get-regexp --local --global --system --show-origin --show-scope --name-only --null --bool --int --path --worktree --includes --type= --default=",
@@ -214,7 +216,7 @@ const SUBCOMMANDS = table({
     `${MESSAGE} -aqvs -n! --all --quiet --verbose --signoff --amend! --no-verify! --no-edit --allow-empty --author= --date= --trailer= --fixup=`,
   ),
   clean: writer("unknown", "-nq -dfxXi! -e=! --dry-run --quiet --force! --exclude=!", { refine: refineClean }),
-  "checkout restore rm": writer("unknown", "", { refine: replacesFiles }),
+  "checkout restore rm": writer("unknown", "", { refine: refineCheckout }),
   rebase: writer("unknown", "-qv -i! -x=! --quiet --verbose --exec=!", { refine: refineRebase }),
   merge: writer("unknown", `${MESSAGE} -q --quiet --no-edit --no-ff --ff-only`),
   "push pull fetch": writer("unknown", "-qvu --quiet --verbose --set-upstream --dry-run --progress"),

@@ -1,5 +1,5 @@
 // The shape of a row in the tables of programs, and of what a row makes of a command.
-import { type Arg, PIPE } from "../arg";
+import { type Arg, PIPE, shorten } from "../arg";
 import { Flags, type ParsedArgs } from "./flags";
 
 export const NOT_A_READ = "runs a program that no rule covers";
@@ -42,7 +42,7 @@ export interface ProgramUsage {
   /** Why it may run commands that the line does not show. */
   whyRunsUnknown?: string | undefined;
   /** The commands that it runs, as `find -exec` does. `elsewhere` is in a folder that cannot be known. */
-  runs?: { args: Arg[]; elsewhere: boolean }[];
+  runs: { args: Arg[]; elsewhere?: boolean }[];
 }
 
 export interface ProgramRow {
@@ -64,12 +64,12 @@ export interface ProgramRow {
   /** It takes flags after an operand on macOS too, where most programs read such a flag as a file name. */
   flagsAnywhere?: boolean;
   /** Its flags end at the first operand, which picks one of these. */
-  subcommands?: ProgramTable;
-  /** Adds what the flags and `operands` cannot say. The operands that it removes from the list get no other handling. */
-  refine?: (parsedArgs: ParsedArgs, usage: ProgramUsage) => void;
+  subcommands?: ReadonlyMap<string, ProgramRow>;
+  refine?: Refine;
 }
 
-type ProgramTable = ReadonlyMap<string, ProgramRow>;
+/** Adds what a row's flags and `operands` cannot say. The operands that it removes from the list get no other handling. */
+export type Refine = (parsedArgs: ParsedArgs, usage: ProgramUsage) => void;
 
 export function program(operands: ProgramRow["operands"], flags = "", more: Partial<ProgramRow> = {}): ProgramRow {
   return { operands, flags: new Flags(flags), ...more };
@@ -88,11 +88,16 @@ export function table<Row>(rows: Record<string, Row>): ReadonlyMap<string, Row> 
 }
 
 export function emptyUsage(): ProgramUsage {
-  return { paths: [], folders: [], follows: false, texts: new Set(), spans: new Map(), harmful: new Set() };
+  return { paths: [], runs: [], folders: [], follows: false, texts: new Set(), spans: new Map(), harmful: new Set() };
 }
 
 export function addPath(usage: ProgramUsage, arg: Arg, access: PathUse["access"], text = arg.text): void {
   usage.paths.push({ arg, text, access });
+}
+
+/** Why a command with this word is no read. */
+export function notHarmless({ source }: Arg): string {
+  return `has ${shorten(source)}, which is not known to be harmless`;
 }
 
 export function changesFiles({ access }: PathUse): boolean {
@@ -103,6 +108,11 @@ export function changesFiles({ access }: PathUse): boolean {
 export function isStream({ text, access }: PathUse): boolean {
   if (text === PIPE || /^\/dev\/(null|stdout|stderr|fd\/[12])$/.test(text)) return true;
   return access === "read" && /^(-|\/dev\/(stdin|fd\/0))$/.test(text);
+}
+
+/** As `isStream`, but false for a word of which only the start is known. */
+export function isSurelyStream(use: PathUse): boolean {
+  return !use.arg.unknown && isStream(use);
 }
 
 /** The path that the program will open. Many programs expand a tilde that the shell left alone, but not `rm` or readers. */

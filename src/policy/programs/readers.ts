@@ -1,7 +1,7 @@
 // The programs that only read, each with the flags that are known to keep it so. The notation is in flags.ts.
 import { ARCHIVE_READERS } from "./archives";
 import { refineAwk } from "./awk";
-import { given, type ParsedArgs } from "./flags";
+import { given, type GivenFlag, type ParsedArgs } from "./flags";
 import { program, table, type ProgramUsage, addPath } from "./program";
 import { SEARCH_READERS } from "./searches";
 import { refineSed } from "./sed";
@@ -30,7 +30,8 @@ const JQ = `-nRscrjaSCMe0 --null-input --raw-input --slurp --compact-output --ra
   --ascii-output --sort-keys --color-output --monochrome-output --tab --indent= --unbuffered --stream --seq --exit-status
   --arg== --argjson== --slurpfile=< --rawfile=< --args --jsonargs -V`;
 
-function writesSecondOperand({ operands }: ParsedArgs, usage: ProgramUsage): void {
+/** The second operand is a file to write. */
+function refineOutputOperand({ operands }: ParsedArgs, usage: ProgramUsage): void {
   for (const output of operands.splice(1)) addPath(usage, output, "overwrite");
 }
 
@@ -46,7 +47,7 @@ function refineTree({ flags }: ParsedArgs, usage: ProgramUsage): void {
 function refineXxd(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
   if (parsedArgs.flags.some(({ takes, arg }) => takes && !/^-.\d*$/.test(arg.text)))
     usage.whyNotRead ??= "has a flag with a value among other flags";
-  writesSecondOperand(parsedArgs, usage);
+  refineOutputOperand(parsedArgs, usage);
 }
 
 function refineTee(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
@@ -60,12 +61,9 @@ function refineStrings({ args }: ParsedArgs, usage: ProgramUsage): void {
 
 /** iconv takes an encoding with a slash in it for a file. */
 function refineIconv({ flags }: ParsedArgs, usage: ProgramUsage): void {
-  if (
-    flags.some(
-      ({ takes, value }) => takes === "=" && (value?.unknown ?? !/^[\w-]+(\/\/[A-Z]+)*$/.test(value?.text ?? "")),
-    )
-  )
-    usage.whyNotRead ??= "may read an encoding from a file";
+  const mayBeFile = ({ takes, value }: GivenFlag): boolean =>
+    takes === "=" && Boolean(value?.unknown ?? !/^[\w-]+(\/\/[A-Z]+)*$/.test(value?.text ?? ""));
+  if (flags.some(mayBeFile)) usage.whyNotRead ??= "may read an encoding from a file";
 }
 
 function refineJq({ operands }: ParsedArgs, usage: ProgramUsage): void {
@@ -119,7 +117,7 @@ export const READERS = table({
     "read",
     "-cdDiuz -fsw= --count --repeated --all-repeated? --skip-fields= --ignore-case --skip-chars= --unique --check-chars= --group?",
     {
-      refine: writesSecondOperand,
+      refine: refineOutputOperand,
     },
   ),
   tee: program("write", "-aip --append --ignore-interrupts", { refine: refineTee }),

@@ -1,6 +1,6 @@
 // The programs that search files, with the flags that keep them reads. The notation is in flags.ts.
 import { given, type ParsedArgs } from "./flags";
-import { program, type ProgramUsage } from "./program";
+import { program, type ProgramUsage, type Refine } from "./program";
 
 /** To BSD's grep, `--context` takes a value only after `=`. */
 const GREP = `-EFGPiyvwxcLloqsbHhnTZzaIrU -# -R~ -e= -f< -mABCdD= --extended-regexp --fixed-strings --basic-regexp
@@ -33,7 +33,7 @@ const FD = `-HIusiFgalp01q -L~ -dtESoc= -e% --hidden --no-ignore --no-ignore-vcs
   --search-path< -xX=! --exec=! --exec-batch=!`;
 
 /** The first operand is a pattern, unless one of these flags says otherwise. */
-function patternUnless(...flags: string[]): (parsedArgs: ParsedArgs) => void {
+function patternUnless(...flags: string[]): Refine {
   return (parsedArgs) => void (given(parsedArgs, ...flags) ?? parsedArgs.operands.shift());
 }
 
@@ -45,7 +45,7 @@ function refineFd(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
   const rest = args.slice(args.indexOf(exec.valueArg) + 1);
   const end = rest.findIndex(({ text }) => text === ";");
   const found = { text: "", source: "what fd finds", unknown: "words" } as const;
-  usage.runs = [{ args: [exec.value, ...(end < 0 ? rest : rest.slice(0, end)), found], elsewhere: false }];
+  usage.runs = [{ args: [exec.value, ...(end < 0 ? rest : rest.slice(0, end)), found] }];
   if (end >= 0 && rest.slice(end).some(({ text }) => /^(-\w*[xX]|--exec)/.test(text)))
     usage.whyRunsUnknown = "runs several commands";
 }

@@ -1,9 +1,18 @@
 // What does one command do with its arguments? The tables answer; of a program that they lack, the worst is assumed.
-import { isFlag, names, shorten, type Arg } from "../arg";
+import { isFlag, names, type Arg } from "../arg";
 import { findUsage } from "./find";
 import type { GivenFlag } from "./flags";
 import { GIT } from "./git";
-import { addPath, changesFiles, emptyUsage, NOT_A_READ, table, type ProgramRow, type ProgramUsage } from "./program";
+import {
+  addPath,
+  changesFiles,
+  emptyUsage,
+  NOT_A_READ,
+  notHarmless,
+  table,
+  type ProgramRow,
+  type ProgramUsage,
+} from "./program";
 import { READERS } from "./readers";
 import { WRITERS } from "./writers";
 
@@ -60,14 +69,9 @@ export function applyFlags(flags: readonly GivenFlag[], usage: ProgramUsage): vo
     if (!harmless) usage.whyNotRead ??= `has ${name}, with which it may do more than read`;
     if (!harmless || (takes === ">" && value?.text !== "/dev/null" && value?.text !== "-")) usage.harmful.add(arg);
     if (!value) continue;
+    const prints = value.text === "-" && /^(-[OD]|--output-document|--dump-header)$/.test(name);
     if (takes === "@") usage.folders.push(value);
-    else if (takes === ">")
-      addPath(
-        usage,
-        valueArg,
-        "overwrite",
-        value.text === "-" && /^(-[OD]|--output-document|--dump-header)$/.test(name) ? "/dev/stdout" : value.text,
-      );
+    else if (takes === ">") addPath(usage, valueArg, "overwrite", prints ? "/dev/stdout" : value.text);
     else if (takes.endsWith("<")) addPath(usage, valueArg, "read", value.text);
     else if (takes === "%") addPath(usage, valueArg, "name", value.text);
     if (takes === "%" || /^[=?]+$/.test(takes)) usage.texts.add(valueArg);
@@ -80,15 +84,13 @@ function apply(row: ProgramRow, args: readonly Arg[], usage: ProgramUsage): void
     usage.anyWords = true;
     return;
   }
-  const parsedArgs = row.flags.read(args, {
-    ordered: row.ordered ?? Boolean(row.subcommands),
-    abbreviated: row.complete,
-  });
+  const ordered = row.ordered ?? Boolean(row.subcommands);
+  const parsedArgs = row.flags.read(args, { ordered, abbreviated: row.complete });
   for (const [arg, span] of parsedArgs.spans) usage.spans.set(arg, span);
   applyFlags(parsedArgs.flags, usage);
   const [unknownFlag] = parsedArgs.unknownFlags;
   if (unknownFlag) {
-    if (!row.writes) usage.whyNotRead ??= `has ${shorten(unknownFlag.source)}, which is not known to be harmless`;
+    if (!row.writes) usage.whyNotRead ??= notHarmless(unknownFlag);
     // The word after an unknown flag may be its value.
     const flags = new Set(parsedArgs.unknownFlags);
     const suspects = args.filter((arg, i) => flags.has(arg) || flags.has(args[i - 1] ?? arg));
@@ -109,10 +111,9 @@ function apply(row: ProgramRow, args: readonly Arg[], usage: ProgramUsage): void
   row.refine?.(parsedArgs, usage);
   if (row.operands === "pattern") parsedArgs.operands.shift();
   if (row.operands === "text" || !parsedArgs.operands.length) return;
-  if (row.operands === "unknown" || row.operands === "none") guessPaths(parsedArgs.operands, usage);
-  else
-    for (const operand of parsedArgs.operands)
-      addPath(usage, operand, row.operands === "pattern" ? "read" : row.operands);
+  const access = row.operands === "pattern" ? "read" : row.operands;
+  if (access === "unknown" || access === "none") guessPaths(parsedArgs.operands, usage);
+  else for (const operand of parsedArgs.operands) addPath(usage, operand, access);
 }
 
 const FILE_TEST = /^-[abcdefghkprsuwxGLNOS]$/;
@@ -126,14 +127,11 @@ function testUsage(args: readonly Arg[]): ProgramUsage {
   for (const [i, arg] of args.entries()) {
     const [before, after] = [known(i - 1), known(i + 1)];
     const joins = before === "-a" && i > 1 && known(i - 2) !== "!";
+    const comparesFiles = /-(nt|ot|ef)$/.test(before) || /^-(nt|ot|ef)$/.test(after);
     if (before === "-v" || before === "-R") {
       if (arg.unknown || !/^\w+$/.test(arg.text))
         usage.whyRunsUnknown = "tests a name with a subscript, which can run commands";
-    } else if (
-      (FILE_TEST.test(before) && !joins && i <= last) ||
-      /-(nt|ot|ef)$/.test(before) ||
-      /^-(nt|ot|ef)$/.test(after)
-    ) {
+    } else if ((FILE_TEST.test(before) && !joins && i <= last) || comparesFiles) {
       addPath(usage, arg, "read");
     } else if (i === last || COMPARISON.test(after) || /^-[ao]$/.test(after)) {
       // Anywhere else an unknown word could be the operator `-v`.

@@ -1,7 +1,7 @@
 // Programs that run another command, and where that command stands among their words. The notation is in flags.ts.
-import { literal, names, shorten, type Arg } from "../arg";
+import { literal, names, type Arg } from "../arg";
 import { Flags, given, type ParsedArgs } from "./flags";
-import { emptyUsage, table, type ProgramUsage } from "./program";
+import { emptyUsage, notHarmless, table, type ProgramUsage } from "./program";
 import { applyFlags, asksVersion } from "./usage";
 
 interface Wrapper {
@@ -135,8 +135,8 @@ export function unwrap(name: string, args: readonly Arg[]): Wrapped | undefined 
   const parsedArgs = row.flags.read(own, { ordered: true, abbreviated: true });
   const usage = emptyUsage();
   applyFlags(parsedArgs.flags, usage);
-  const [unknownFlags] = parsedArgs.unknownFlags;
-  if (unknownFlags) usage.whyNotRead ??= `has ${shorten(unknownFlags.source)}, which is not known to be harmless`;
+  const [unknownFlag] = parsedArgs.unknownFlags;
+  if (unknownFlag) usage.whyNotRead ??= notHarmless(unknownFlag);
 
   const { operands } = parsedArgs;
   let start = (row.skip ?? 0) + Number(operands[0]?.text === "-" && !operands[0].unknown);
@@ -147,7 +147,7 @@ export function unwrap(name: string, args: readonly Arg[]): Wrapped | undefined 
   const before = own.slice(0, own.length - command.length);
   const mayShift = (arg: Arg): boolean =>
     arg.unknown === "words" || (arg.unknown === "word" && !usage.texts.has(arg) && !assignments.includes(arg));
-  const uncertain = command.length > 0 && (Boolean(unknownFlags) || before.some(mayShift));
+  const uncertain = command.length > 0 && (Boolean(unknownFlag) || before.some(mayShift));
 
   let line = row.joins ? command : [];
   if (row.lineFlags) {

@@ -1,9 +1,7 @@
 // Programs that do more than read, and what their words mean. The notation for flags is in flags.ts.
 import { baseName } from "../arg";
 import { given, type ParsedArgs } from "./flags";
-import { addPath, program, table, writer, type PathUse, type ProgramUsage } from "./program";
-
-type Refine = (parsedArgs: ParsedArgs, usage: ProgramUsage) => void;
+import { addPath, program, table, writer, type PathUse, type ProgramUsage, type Refine } from "./program";
 
 /** The last operand is the target. If it is a folder, each source's name in it is written: `cp x/.mcp.json .`. */
 function copies(sources: PathUse["access"], copiesFolders = false): Refine {
@@ -56,25 +54,6 @@ export const refineCompressor: Refine = (parsedArgs, usage) => {
   for (const operand of parsedArgs.operands) addPath(usage, operand, access);
 };
 
-const COPY = "-fivnTu -t> --force --verbose --no-clobber --no-target-directory --target-directory>";
-const RM = `-v -fiIrRd! --verbose --force! --recursive! --dir! --interactive?! --one-file-system --no-preserve-root!
-  --preserve-root?`;
-
-const DESTROYERS = {
-  "rm unlink": writer("write", RM, { complete: true, refine: refineRm }),
-  "truncate shred": writer("overwrite", "-cfuzv! -sn=! -r<! --size=! --reference<!"),
-  cp: writer("write", `${COPY} -arRpP -L~ -ls! --archive --recursive --preserve? --parents!`, {
-    refine: copies("read", true),
-  }),
-  mv: writer("write", COPY, { refine: copies("move") }),
-  // A hard link is a second way to write to its source.
-  ln: writer("write", `${COPY} -sr --symbolic --relative`, { refine: copies("guess") }),
-  dd: writer("unknown", "", { refine: refineDd }),
-  perl: writer("unknown", "-pnlaw0#! -i?! -eE=!", { ordered: true, refine: refinePerl }),
-  rsync: writer("unknown", "", { refine: refineRsync }),
-  "bzip2 bunzip2 xz unxz lzma": writer("unknown", "", { refine: refineCompressor }),
-};
-
 /** The first operand is the mode or the owner, unless a flag such as `-x` was that. */
 function refineChmod({ operands, unknownFlags }: ParsedArgs): void {
   if (!unknownFlags.length && !operands[0]?.unknown) operands.shift();
@@ -96,10 +75,25 @@ function refineCurl({ flags, operands }: ParsedArgs, usage: ProgramUsage): void 
     if (/^file:/i.test(url.text)) addPath(usage, url, "read", url.text.replace(/^file:(\/\/\w*)?/i, ""));
 }
 
+const COPY = "-fivnTu -t> --force --verbose --no-clobber --no-target-directory --target-directory>";
+const RM = `-v -fiIrRd! --verbose --force! --recursive! --dir! --interactive?! --one-file-system --no-preserve-root!
+  --preserve-root?`;
 const PACKAGES = "-sq --silent --quiet --loglevel= --if-present";
 
 export const WRITERS = table({
-  ...DESTROYERS,
+  "rm unlink": writer("write", RM, { complete: true, refine: refineRm }),
+  "truncate shred": writer("overwrite", "-cfuzv! -sn=! -r<! --size=! --reference<!"),
+  cp: writer("write", `${COPY} -arRpP -L~ -ls! --archive --recursive --preserve? --parents!`, {
+    refine: copies("read", true),
+  }),
+  mv: writer("write", COPY, { refine: copies("move") }),
+  // A hard link is a second way to write to its source.
+  ln: writer("write", `${COPY} -sr --symbolic --relative`, { refine: copies("guess") }),
+  dd: writer("unknown", "", { refine: refineDd }),
+  perl: writer("unknown", "-pnlaw0#! -i?! -eE=!", { ordered: true, refine: refinePerl }),
+  rsync: writer("unknown", "", { refine: refineRsync }),
+  "bzip2 bunzip2 xz unxz lzma": writer("unknown", "", { refine: refineCompressor }),
+
   "chmod chown chgrp": writer("write", "-v -Rhf! --verbose --recursive!", { refine: refineChmod }),
   mkdir: writer("write", "-pv -m= --parents --verbose --mode="),
   rmdir: writer("write", "-pv --parents --verbose --ignore-fail-on-non-empty"),

@@ -4,10 +4,10 @@ import type { BanKind } from "../../protocol/verdict";
 import type { Settings } from "../../settings/table";
 import { writtenName, type CommandAction } from "../action";
 import { baseName, type Arg } from "../arg";
-import { under, type PathResolver } from "../path-resolver";
+import { absolute, type PathResolver } from "../path-resolver";
 import { table } from "../programs/program";
 import { WRITERS } from "../programs/writers";
-import { quote, type CommandPattern } from "./pattern";
+import { quote, type CommandPattern, type Wildcard } from "./pattern";
 
 const DEFAULT_BANS = table<{ kind: BanKind; reason: string }>({
   "curl wget nc telnet lynx w3m httpie http https xh curlie axel aria2c links": {
@@ -22,6 +22,9 @@ const DEFAULT_BANS = table<{ kind: BanKind; reason: string }>({
 
 const LOOPBACK =
   /^(https?:\/\/)?([\w.-]+(:[\w.-]*)?@)?(localhost|127(\.(25[0-5]|2[0-4]\d|1?\d?\d)){3}|\[::1\]|0\.0\.0\.0)(:\d+)?([/?#]|$)/i;
+
+/** The end of a glob that stands for every name in a folder. */
+const ALL_NAMES = /(^|\/)\*+\/?$/;
 
 export interface Ban {
   kind: BanKind;
@@ -60,10 +63,8 @@ export function loopbackUrls({ name, args, variables }: CommandAction): Arg[] | 
   if (!parsedArgs || parsedArgs.unknownFlags.length || args.some(({ unknown }) => unknown === "words"))
     return undefined;
   if (variables.some((variable) => /^(https?|all)_proxy$/i.test(variable.name))) return undefined;
-  const urls = [
-    ...parsedArgs.operands,
-    ...parsedArgs.flags.flatMap((flag) => (flag.name === "--url" && flag.value) || []),
-  ];
+  const { operands, flags } = parsedArgs;
+  const urls = [...operands, ...flags.flatMap((flag) => (flag.name === "--url" && flag.value) || [])];
   // An unknown end could hold `@other.host`, so the known start must reach past the host and port.
   const local = ({ text, unknown }: Arg): boolean => LOOPBACK.test(unknown ? `${text}@` : text) && !text.includes("\\");
   return urls.length && urls.every(local) ? urls : undefined;
@@ -72,12 +73,10 @@ export function loopbackUrls({ name, args, variables }: CommandAction): Arg[] | 
 function banOnRemoval({ cwd, usage }: CommandAction, resolver: PathResolver): Ban | undefined {
   for (const { arg, text, access } of usage.paths) {
     if (access !== "deleteTree" || (arg.found && !arg.glob)) continue;
-    // `/*` removes as much as `/`.
-    const everything = /(^|\/)\*+\/?$/.test(arg.glob ?? "") ? arg.glob?.replace(/(^|\/)\*+\/?$/, "$1") : undefined;
-    const path = everything ?? (arg.unknown ? undefined : text);
-    if (path === undefined || (!path && everything === undefined) || (cwd === undefined && !path.startsWith("/")))
-      continue;
-    const whole = under(cwd ?? "/", path);
+    const path = removedTree(arg, text);
+    if (path === undefined) continue;
+    const whole = absolute(cwd, path);
+    if (whole === undefined) continue;
     // Removing a link leaves what it leads to.
     if (!/(^|\/)\.{0,2}$/.test(path) && resolver.kind(whole) === "link") continue;
     const real = resolver.resolve(whole);
@@ -88,6 +87,12 @@ function banOnRemoval({ cwd, usage }: CommandAction, resolver: PathResolver): Ba
   return undefined;
 }
 
+/** The path that a recursive removal takes all of, if that is known. `/*` removes as much as `/`. */
+function removedTree({ glob = "", unknown }: Arg, text: string): string | undefined {
+  if (ALL_NAMES.test(glob)) return glob.replace(ALL_NAMES, "$1");
+  return unknown || !text ? undefined : text;
+}
+
 /** The program that a pattern names, if it names just one. */
 export function programOf({ words: [first] }: CommandPattern): string | undefined {
   return first?.length === 1 ? baseName(first.join("")) : undefined;
@@ -95,11 +100,8 @@ export function programOf({ words: [first] }: CommandPattern): string | undefine
 
 export function liftsDefaultBan(pattern: CommandPattern): boolean {
   const name = foldCase(programOf(pattern) ?? "");
-  const removes = name === "rm" || name === "find";
-  return (
-    DEFAULT_BANS.has(name) ||
-    (removes && pattern.words.some((word) => word.length === 1 && namesRootOrHome(word.join(""))))
-  );
+  const isRootOrHome = (word: Wildcard): boolean => word.length === 1 && namesRootOrHome(word.join(""));
+  return DEFAULT_BANS.has(name) || ((name === "rm" || name === "find") && pattern.words.some(isRootOrHome));
 }
 
 /** Whether a word, as written, is the root or could be a home folder. Only such a word lifts the ban on removing them. */

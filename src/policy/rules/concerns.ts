@@ -1,20 +1,15 @@
 // What about a command needs more than a plain `allow`? Each such thing is a concern, which a pattern has to spell out.
-import { type AssignedVariable, type CommandAction, folderOf } from "../action";
+import { type AssignedVariable, type CommandAction, folderOf, isUnknownAndMatters } from "../action";
 import { type Arg, shorten } from "../arg";
-import { folderAtFault, mayBeNoPath, pathUses } from "../named-paths";
+import { folderAtFault, mayBeNoPath, pathUses, type ResolvedPath } from "../named-paths";
 import { MAX_PATH, type PathResolver, under } from "../path-resolver";
-import { changesFiles, isStream, pathText, type PathUse } from "../programs/program";
+import { changesFiles, isSurelyStream, pathText, type PathUse } from "../programs/program";
 import { aimsAtSecret, grantsTrust, isHarmlessVariable, isSecretFile } from "../known-paths";
 
-export interface PathConcern {
+export interface PathConcern extends ResolvedPath {
   /** `trust` is a write to what grants trust. `loss` is a removal that Undo cannot cover. */
   kind: "ownFolder" | "outside" | "secret" | "hidden" | "trust" | "loss";
   why: string;
-  use: PathUse;
-  /** Where the path starts, if it is relative. */
-  cwd: string;
-  /** Where the path leads. */
-  real: string;
 }
 
 /** No pattern can spell out what is `unknown`, or the `folder` outside the workspace that a command runs in. */
@@ -33,7 +28,7 @@ export function outsidePathOf(concern: Concern): string | undefined {
 
 export function pathConcerns(use: PathUse, cwd: string | undefined, resolver: PathResolver): Concern[] {
   const { arg, text, access } = use;
-  if (isStream(use) && !arg.unknown) return [];
+  if (isSurelyStream(use)) return [];
   if (access === "name") {
     const why = `searches ${shorten(text)}, which may hold secrets`;
     return aimsAtSecret(text.replace(/^\d.*:/s, "")) && !text.startsWith("!")
@@ -84,7 +79,7 @@ export function pathConcerns(use: PathUse, cwd: string | undefined, resolver: Pa
 }
 
 /** Where a path leads. A word that may be no path, and names no file, is left as it is written. */
-function describePath(path: Pick<PathConcern, "use" | "real">, resolver: PathResolver): string {
+function describePath(path: ResolvedPath, resolver: PathResolver): string {
   const { use, real } = path;
   const [start = "", below] = use.arg.found ? real.split("/{}") : [];
   if (below !== undefined) return `what find finds in ${resolver.describe(start || "/")}`;
@@ -102,8 +97,7 @@ export function concernsOf(command: CommandAction, resolver: PathResolver): Conc
     if (!starts.every((start) => resolver.linksStayInside(resolver.resolve(start)))) concerns.push(FOLLOWS_LINKS);
   }
   for (const arg of args.slice(1)) {
-    const harmless = usage.anyWords || (usage.texts.has(arg) && arg.unknown !== "words");
-    if (arg.unknown && !harmless)
+    if (isUnknownAndMatters(arg, usage))
       concerns.push({ kind: "unknown", why: `has ${shorten(arg.source)}, which cannot be known beforehand` });
   }
   for (const variable of variables) {

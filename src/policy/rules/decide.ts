@@ -6,7 +6,7 @@ import type { Action, CommandAction, FileAction, UnclearAction } from "../action
 import { shorten } from "../arg";
 import { describeUse } from "../named-paths";
 import { under, type PathResolver } from "../path-resolver";
-import { isStream } from "../programs/program";
+import { isStream, isSurelyStream } from "../programs/program";
 import { banOn, canLift, type Ban } from "./bans";
 import { concernsOf, outsidePathOf, pathConcerns, type Concern } from "./concerns";
 import { align, matchesWrite, namesPath, spellsOut } from "./cover";
@@ -48,12 +48,7 @@ export class Decider {
 
   /** Undefined for an action that has no verdict of its own, such as a plain wrapper. */
   decide(action: Action): ActionVerdict | undefined {
-    const decision =
-      action.kind === "command"
-        ? this.command(action)
-        : action.kind === "file"
-          ? this.file(action)
-          : this.unclear(action);
+    const decision = this.decideByKind(action);
     if (!action.refusalsOnly) return decision;
     const refused = decision?.by === "ban" || decision?.by === "rule";
     return refused && decision?.verdict !== "allow" ? decision : undefined;
@@ -68,6 +63,11 @@ export class Decider {
   outsideRuleFor(action: Action): Rule | undefined {
     if (!this.index.hasOutsideRules || (action.kind === "command" && action.transparent)) return undefined;
     return this.rulesMatching(action, []).find(({ rule }) => rule.verdict === "outside")?.rule;
+  }
+
+  private decideByKind(action: Action): ActionVerdict | undefined {
+    if (action.kind === "command") return this.command(action);
+    return action.kind === "file" ? this.file(action) : this.unclear(action);
   }
 
   private rulesMatching(action: Action, concerns: Concern[]): ParsedRule[] {
@@ -101,7 +101,7 @@ export class Decider {
   private file(action: FileAction): ActionVerdict | undefined {
     const { use, cwd } = action;
     const writes = use.access !== "read";
-    if (!use.arg.unknown && isStream(use)) return undefined;
+    if (isSurelyStream(use)) return undefined;
     const concerns = pathConcerns(use, cwd, this.resolver);
     const [concern] = concerns;
     if (concern?.kind === "ownFolder") return { verdict: "deny", why: concern.why, by: "guard" };
@@ -110,7 +110,8 @@ export class Decider {
       return this.unlisted(why, "guard", writes && this.index.forWrites(cwd).some(({ rule }) => isRefusal(rule)));
     }
     const ruled = byRules(this.matchWrite(action, concerns));
-    if (ruled || concern) return ruled ?? (concern && this.unlistedFor(concern));
+    if (ruled) return ruled;
+    if (concern) return this.unlistedFor(concern);
     if (!writes) return READ;
     const real = this.resolver.resolve(under(cwd ?? "/", use.text));
     const verb = use.access === "overwrite" && this.resolver.isFile(real) ? "overwrites" : "writes to";
@@ -152,7 +153,8 @@ export class Decider {
       const why = `has an unknown word, so the ${possible.verdict} rule "${possible.pattern}" may match`;
       return { ...this.unlisted(why, "guard", true), rule: possible };
     }
-    if (ruled || (transparent && !ban)) return transparent ? undefined : ruled;
+    if (transparent && (ruled || !ban)) return undefined;
+    if (ruled) return ruled;
     const concern = uncovered ?? concerns[0];
     if (concern) return this.unlistedFor(concern, Boolean(ban));
     const written = writtenFile(command);

@@ -2,44 +2,34 @@
 import { posix } from "node:path";
 import type { CommandAction } from "../action";
 import { type Arg, baseName, isFlag } from "../arg";
+import { table } from "../programs/program";
 import { type CommandPattern, fits, fitsAnyCase, spellingsOf, type Wildcard } from "./pattern";
 
 /** `maybe` is where an unknown word could make it match. */
 type RuleMatch = "yes" | "maybe" | "no";
 
+const FORCE = ["-f", "--force"];
 /** Spellings of one flag, for the programs that people most often refuse by flag. */
-const SYNONYMS = new Map([
-  [
-    "rm",
-    [
-      ["-r", "-R", "--recursive"],
-      ["-f", "--force"],
-    ],
-  ],
-  ["git", [["-f", "--force"]]],
-]);
+const SYNONYMS = table({ rm: [["-r", "-R", "--recursive"], FORCE], git: [FORCE] });
 
 export function refuses(pattern: CommandPattern, command: CommandAction): RuleMatch {
   const sets = pattern.variables.every(({ name, value }) =>
     command.variables.some((set) => set.name === name && (set.value.unknown || fits(value, set.value.text))),
   );
   const [program, ...words] = pattern.words;
-  const [called, ...args] = command.args;
+  const [called] = command.args;
   if (!sets || !program) return sets ? "yes" : "no";
   if (!called) return "no";
   const named = program.length === 1 ? [baseName(program.join(""))] : program;
   if (!fitsAnyCase(named, command.name) && !fitsAnyCase(program, called.text)) return "no";
-  if (matches(words, pattern.closed, args, command, false)) return "yes";
-  return args.some(({ unknown }) => unknown) && matches(words, pattern.closed, args, command, true) ? "maybe" : "no";
+  if (matches(words, pattern.closed, command, false)) return "yes";
+  const hasUnknown = command.args.slice(1).some(({ unknown }) => unknown);
+  return hasUnknown && matches(words, pattern.closed, command, true) ? "maybe" : "no";
 }
 
-function matches(
-  words: Wildcard[],
-  closed: boolean,
-  args: Arg[],
-  { name, usage }: CommandAction,
-  unknownMatches: boolean,
-): boolean {
+function matches(words: Wildcard[], closed: boolean, command: CommandAction, unknownMatches: boolean): boolean {
+  const { name, usage } = command;
+  const args = command.args.slice(1);
   const open = (arg: Arg): boolean =>
     unknownMatches && (arg.unknown === "words" || (arg.unknown === "word" && !usage.texts.has(arg)));
   const same = (word: Wildcard, arg: Arg): boolean =>
@@ -58,24 +48,18 @@ function matches(
   const values = new Set<Arg>();
   const wanted: Wildcard[] = [];
   for (const [i, word] of words.entries()) {
+    if (isFlagWord(word)) {
+      wanted.push(word);
+      continue;
+    }
     const before = words[i - 1];
-    if (isFlag(word.join("*"))) wanted.push(word);
-    else if (!before || !isFlag(before.join("*")) || !hasValue(before, word, args, values)) operands.push(word);
+    const valueWords = before && isFlagWord(before) ? wordsOfValue(before, word, args) : undefined;
+    if (valueWords) for (const arg of valueWords) values.add(arg);
+    else operands.push(word);
   }
-  const spellings = (flag: string): string[] => SYNONYMS.get(name)?.find((group) => group.includes(flag)) ?? [flag];
-  if (!anyFlag && !wanted.every((flag) => hasFlag(flag, flags, args, spellings))) return false;
-  if (
-    closed &&
-    !flags.every((flag) =>
-      hasFlag(
-        [flag],
-        wanted.map((word) => word.join("")),
-        [],
-        spellings,
-      ),
-    )
-  )
-    return false;
+  if (!anyFlag && !wanted.every((flag) => hasFlag(flag, flags, args, name))) return false;
+  const wantedTexts = wanted.map((word) => word.join(""));
+  if (closed && !flags.every((flag) => hasFlag([flag], wantedTexts, [], name))) return false;
 
   // How many of the pattern's operands may have been met so far.
   let met = new Set([0]);
@@ -101,17 +85,23 @@ function matches(
   return met.has(operands.length);
 }
 
-/** Whether the command gives the flag this value, in any of the three ways to write that. */
-function hasValue(flag: Wildcard, value: Wildcard, args: Arg[], taken: Set<Arg>): boolean {
-  const name = flag.join("");
-  return args.some(({ text }, i) => {
-    const next = args[i + 1];
-    if (text === name && next && fitsAnyCase(value, next.text)) return taken.add(next);
-    return text !== name && text.startsWith(name) && fitsAnyCase(value, text.slice(name.length).replace(/^=/, ""));
-  });
+function isFlagWord(word: Wildcard): boolean {
+  return isFlag(word.join("*"));
 }
 
-function hasFlag(flag: Wildcard, given: string[], args: Arg[], spellings: (flag: string) => string[]): boolean {
+/** If the command gives the flag this value, the words after the flag that it takes up: none if it is attached. */
+function wordsOfValue(flag: Wildcard, value: Wildcard, args: Arg[]): Arg[] | undefined {
+  const name = flag.join("");
+  for (const [i, { text }] of args.entries()) {
+    const next = args[i + 1];
+    if (text === name && next && fitsAnyCase(value, next.text)) return [next];
+    if (text !== name && text.startsWith(name) && fitsAnyCase(value, text.slice(name.length).replace(/^=/, "")))
+      return [];
+  }
+  return undefined;
+}
+
+function hasFlag(flag: Wildcard, given: string[], args: Arg[], program: string): boolean {
   const pairs = args.map(({ text }, i) => `${text}=${args[i + 1]?.text}`);
   if ([...given, ...pairs.filter(() => flag[0]?.includes("="))].some((text) => fits(flag, text))) return true;
   if (flag.length > 1) return false;
@@ -127,5 +117,6 @@ function hasFlag(flag: Wildcard, given: string[], args: Arg[], spellings: (flag:
   // A dash and a word, such as find's `-delete`, is one flag rather than a cluster.
   if (!text.startsWith("--") && text.length > 5) return given.some((other) => other.startsWith(`${text}=`));
   const each = text.startsWith("--") ? [text] : [...text.slice(1)].map((letter) => `-${letter}`);
+  const spellings = (one: string): string[] => SYNONYMS.get(program)?.find((group) => group.includes(one)) ?? [one];
   return each.every((one) => spellings(one).some(has));
 }

@@ -30,7 +30,7 @@ export class RuleIndex {
     this.refusing = rules.filter(isRefusal);
     this.hasOutsideRules = rules.some(({ verdict }) => verdict === "outside");
     for (const [i, rule] of rules.entries()) {
-      const program = this.programOf(rule);
+      const program = this.keyOf(rule);
       const positions = this.byProgram.get(program) ?? [];
       this.byProgram.set(program, positions);
       positions.push(i);
@@ -65,7 +65,7 @@ export class RuleIndex {
   }
 
   /** An `allow` is indexed without parsing it. A refusing rule is parsed, since a broken one applies to every command. */
-  private programOf(rule: Rule): string | undefined {
+  private keyOf(rule: Rule): string | undefined {
     if (!isRefusal(rule)) return /^[\w./-]+(?= |$)/.exec(rule.pattern)?.[0];
     const { pattern } = this.parse(rule);
     const program = pattern.kind === "command" ? programOf(pattern) : undefined;

@@ -20,18 +20,17 @@ const INTERPRETER =
 export function patternFor(action: Action, width: "wide" | "exact", resolver: PathResolver): string | undefined {
   if (action.kind === "file") {
     const { use, cwd } = action;
-    return use.access !== "read" && !use.arg.unknown
-      ? `> ${quote(resolver.asPattern(resolver.resolve(under(cwd ?? "/", use.text))))}`
-      : undefined;
+    if (use.access === "read" || use.arg.unknown) return undefined;
+    return `> ${quote(resolver.asPattern(resolver.resolve(under(cwd ?? "/", use.text))))}`;
   }
   if (action.kind !== "command") return undefined;
   const mustBeExact = width === "exact" || concernsOf(action, resolver).some(({ kind }) => kind !== "variable");
   const words = (mustBeExact ? undefined : widened(action.args, action)) ?? exactWords(action);
   const variables = action.variables.filter(({ name }) => !isHarmlessVariable(name)).map(variablePattern);
-  const pattern = words && !variables.includes(undefined) ? [...variables, ...words].join(" ") : undefined;
-  return pattern && pattern.length <= MAX_PATTERN && !/[\0-\x1f]/.test(pattern) && !holdsSecret(pattern)
-    ? pattern
-    : undefined;
+  if (!words || variables.includes(undefined)) return undefined;
+  const pattern = [...variables, ...words].join(" ");
+  const canBeSaved = pattern.length <= MAX_PATTERN && !/[\0-\x1f]/.test(pattern) && !holdsSecret(pattern);
+  return pattern && canBeSaved ? pattern : undefined;
 }
 
 function variablePattern({ name, value }: AssignedVariable): string | undefined {
@@ -42,21 +41,21 @@ function variablePattern({ name, value }: AssignedVariable): string | undefined 
 function exactWords({ name, args, hasInput }: CommandAction): string[] | undefined {
   if (args.some(({ unknown, found }) => unknown ?? found)) return undefined;
   const texts = args.map(({ text }) => text);
-  const hasMessage =
-    /^(git|gh|hg|svn|jj|npm)$/.test(name) &&
-    texts.some(
-      (text) => /^(-[a-z]*m|--(message|body|title|notes)(=|$))/.test(text) || (name === "gh" && /^-[bt]/.test(text)),
-    );
-  // The program comes through the input, so the same words would allow any other.
-  const runs = texts.findIndex((text) => INTERPRETER.test(baseName(text)) || isShell(baseName(text)));
-  const script = texts.slice(runs + 1).find((text) => !isFlag(text));
-  const readsCode =
-    hasInput &&
-    runs >= 0 &&
-    (script === undefined ||
-      /^(-|\/dev\/.*)$/.test(script) ||
-      /sql|-cli|mongosh|^e[dx]$|patch/.test(texts[runs] ?? ""));
-  return hasMessage || readsCode ? undefined : [...texts.map(quote), "$"];
+  return hasMessage(name, texts) || (hasInput && runsItsInput(texts)) ? undefined : [...texts.map(quote), "$"];
+}
+
+function hasMessage(name: string, texts: string[]): boolean {
+  const isMessageFlag = (text: string): boolean =>
+    /^(-[a-z]*m|--(message|body|title|notes)(=|$))/.test(text) || (name === "gh" && /^-[bt]/.test(text));
+  return /^(git|gh|hg|svn|jj|npm)$/.test(name) && texts.some(isMessageFlag);
+}
+
+/** Whether the code to run comes through the input, so that the same words would allow any other. */
+function runsItsInput(texts: string[]): boolean {
+  const at = texts.findIndex((text) => INTERPRETER.test(baseName(text)) || isShell(baseName(text)));
+  if (at < 0) return false;
+  const script = texts.slice(at + 1).find((text) => !isFlag(text)) ?? "-";
+  return /^(-|\/dev\/.*)$/.test(script) || /sql|-cli|mongosh|^e[dx]$|patch/.test(texts[at] ?? "");
 }
 
 /** Programs, and Python's modules, that do one job whichever files and flags they are given. */

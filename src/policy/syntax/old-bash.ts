@@ -4,6 +4,7 @@
 import { parse, type CommandExpansionPart, type ProcessSubstitutionPart } from "unbash";
 
 type Substitution = CommandExpansionPart | ProcessSubstitutionPart;
+const SUBSTITUTION_TYPES: unknown[] = ["CommandExpansion", "ProcessSubstitution", "ArithmeticCommandExpansion"];
 
 /** A body with none of these ends at the same place in every bash. */
 const MAY_BE_MISREAD = /[()#\\]|<</;
@@ -14,12 +15,7 @@ const MAX_LENGTH = 8 << 20;
 const TOO_DEEP = "the line is nested too deeply to be run safely by bash 3";
 
 function isSubstitution(node: object): node is Substitution {
-  return (
-    "type" in node &&
-    (node.type === "CommandExpansion" ||
-      node.type === "ProcessSubstitution" ||
-      node.type === "ArithmeticCommandExpansion")
-  );
+  return "type" in node && SUBSTITUTION_TYPES.includes(node.type);
 }
 
 /** Collects the outermost substitutions by position. unbash parses lazily, and `toJSON` gives all of a node's children. */

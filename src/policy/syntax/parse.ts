@@ -2,7 +2,7 @@
 import type * as bash from "unbash";
 import { parse } from "unbash";
 import { TooComplex } from "./tree";
-import type { Assignment, EnclosingScript, LinePart, Redirection, SyntaxNode, Word } from "./tree";
+import type { EnclosingScript, LinePart, Redirection, Span, SyntaxNode, Word } from "./tree";
 import { quotedText, readArithmetic, readHereDocument, readWord, runsOf } from "./words";
 
 /** Each level of nesting reads its text again, so these limits are what keeps time in step with length. */
@@ -15,8 +15,6 @@ const MAX_WORDS = 50_000;
 const OLD_BASH_MAY_MISREAD = /(?<!<)<<(?!<)|[\s(;&|]#|\bcase\b/;
 const NOTHING: SyntaxNode = { kind: "sequence", items: [] };
 const ANY_WORDS: Word = { source: '"$@"', pieces: [{ kind: "unknown", shape: "words", runs: [] }] };
-
-type Span = { pos: number; end: number };
 
 /** `within` is the command that holds this text, when it is not the line itself. */
 export function parseLine(source: string, within?: LinePart): SyntaxNode {
@@ -185,12 +183,9 @@ class TreeBuilder implements EnclosingScript {
         return { kind: "sequence", items: [...first, loop] };
       }
       case "While": {
-        const test = this.list(node.clause);
-        return {
-          kind: "while",
-          test: node.kind === "until" ? { kind: "not", body: test } : test,
-          body: this.list(node.body),
-        };
+        const clause = this.list(node.clause);
+        const test: SyntaxNode = node.kind === "until" ? { kind: "not", body: clause } : clause;
+        return { kind: "while", test, body: this.list(node.body) };
       }
       case "Function":
         return { kind: "function", part: this.part(node), name: node.name.value, body: this.node(node.body) };
@@ -275,7 +270,7 @@ class TreeBuilder implements EnclosingScript {
     return lacksFile ? "a redirection names no file" : undefined;
   }
 
-  private assignment(node: bash.Assignment): Assignment {
+  private assignment(node: bash.Assignment): { name: string; value: Word } {
     const { name, value, index, append } = node;
     if (value.type === "Word" && !index && !append) return { name, value: { ...this.word(value), whole: true } };
     const elements = value.type === "Word" ? [value] : value.elements;
@@ -293,14 +288,12 @@ class TreeBuilder implements EnclosingScript {
     const descriptor = node.descriptor ? given : node.operator.startsWith("<") ? 0 : 1;
     const word = node.type === "HereDoc" ? readHereDocument(node, this) : node.target && this.word(node.target);
     const target = word ?? ANY_WORDS;
-    const also = (...runs: SyntaxNode[]): number => target.pieces.push({ kind: "unknown", shape: "word", runs });
+    const addUnknown = (...runs: SyntaxNode[]): number => target.pieces.push({ kind: "unknown", shape: "word", runs });
     if (word && node.descriptor?.type === "FileDescriptorVariable") {
-      also(
-        { kind: "unknown", part, why: "sets a variable to a descriptor" },
-        ...this.substitutionsInText(node.descriptor.name, part),
-      );
+      const why = "sets a variable to a descriptor";
+      addUnknown({ kind: "unknown", part, why }, ...this.substitutionsInText(node.descriptor.name, part));
     }
-    if (node.type === "HereDoc" && !node.closing) also(this.syntax(node, "the here-document is never closed"));
+    if (node.type === "HereDoc" && !node.closing) addUnknown(this.syntax(node, "the here-document is never closed"));
     if (node.type !== "Redirect") return { kind: "text", part, word: { ...target, whole: true }, descriptor };
     if (node.operator.endsWith("&")) return { kind: "copy", part, word: target, descriptor };
     if (/^&?>\|?$/.test(node.operator)) return { kind: "overwrite", part, word: target, descriptor };

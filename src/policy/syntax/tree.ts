@@ -24,11 +24,6 @@ export interface Word {
   whole?: boolean;
 }
 
-export interface Assignment {
-  name: string;
-  value: Word;
-}
-
 export interface Redirection {
   /** What it does with its file. Or it copies a descriptor, as `2>&1` does, or gives a here-document or here-string. */
   kind: "read" | "write" | "overwrite" | "copy" | "text";
@@ -40,7 +35,7 @@ export interface Redirection {
 export interface SimpleCommand {
   kind: "command";
   part: LinePart;
-  assignments: Assignment[];
+  assignments: { name: string; value: Word }[];
   words: Word[];
   redirections: Redirection[];
 }
@@ -66,12 +61,14 @@ export type SyntaxNode =
   | { kind: "unknown" | "evaluation"; part: LinePart; why: string }
   | { kind: "syntax"; part: LinePart; why: string };
 
+export type Span = { pos: number; end: number };
+
 /** What reading a word needs of the script around it. */
 export interface EnclosingScript {
-  part(span: { pos: number; end: number }): LinePart;
+  part(span: Span): LinePart;
   /** The surroundings one level of nesting down. */
-  inside(span: { pos: number; end: number }): EnclosingScript;
-  substitution(script: ParsedScript | undefined, span: { pos: number; end: number }): SyntaxNode;
+  inside(span: Span): EnclosingScript;
+  substitution(script: ParsedScript | undefined, span: Span): SyntaxNode;
   /** The substitutions that bash would run if it expanded `text` once more. */
   substitutionsInText(text: string, part: LinePart): SyntaxNode[];
 }

@@ -3,21 +3,17 @@ import type { WordPiece } from "../syntax/tree";
 
 const MAX_WORDS = 1024;
 const MAX_TOKENS = 256;
+const TOKEN = /[{},]|[^{},]+/g;
 
 /** The words that a word's braces make, or nothing if they are too many. */
 export function expandBraces(pieces: WordPiece[]): WordPiece[][] | undefined {
-  if (!pieces.some((piece) => bare(piece).includes("{"))) return [pieces];
-  if (pieces.some((piece) => bare(piece).split(/[{},]/, MAX_TOKENS + 1).length > MAX_TOKENS)) return undefined;
-  const tokens = pieces.flatMap(
-    (piece) =>
-      bare(piece)
-        .match(/[{},]|[^{},]+/g)
-        ?.map(plain) ?? [piece],
-  );
+  if (!pieces.some((piece) => unquoted(piece).includes("{"))) return [pieces];
+  if (pieces.some((piece) => unquoted(piece).split(/[{},]/, MAX_TOKENS + 1).length > MAX_TOKENS)) return undefined;
+  const tokens = pieces.flatMap((piece) => unquoted(piece).match(TOKEN)?.map(plain) ?? [piece]);
   return tokens.length > MAX_TOKENS ? undefined : expand(tokens);
 }
 
-function bare(piece: WordPiece | undefined): string {
+function unquoted(piece: WordPiece | undefined): string {
   return piece?.kind === "text" && !piece.quoted ? piece.text : "";
 }
 
@@ -27,7 +23,7 @@ function plain(text: string): WordPiece {
 
 function expand(tokens: WordPiece[]): WordPiece[][] | undefined {
   for (let open = 0; open < tokens.length; open++) {
-    if (bare(tokens[open]) !== "{" || (open === 0 && bare(tokens[1]) === "}")) continue;
+    if (unquoted(tokens[open]) !== "{" || (open === 0 && unquoted(tokens[1]) === "}")) continue;
     const group = groupAt(tokens, open);
     if (!group) continue;
     const tails = expand(tokens.slice(group.close + 1));
@@ -43,7 +39,7 @@ function groupAt(tokens: WordPiece[], open: number): { items: WordPiece[][]; clo
   const items: WordPiece[][] = [];
   let [start, level, dots] = [open + 1, 0, false];
   for (let i = start; i < tokens.length; i++) {
-    const text = bare(tokens[i]);
+    const text = unquoted(tokens[i]);
     if (text === "{") level++;
     else if (text === "}" && level > 0) level--;
     else if (level > 0) continue;
@@ -69,8 +65,8 @@ function alternatives(items: WordPiece[][]): WordPiece[][] | undefined {
 
 function sequence(group: WordPiece[]): WordPiece[][] | undefined {
   if (group.length !== 3) return undefined;
-  const range = /^(?:(-?\d+)\.\.(-?\d+)|([a-zA-Z])\.\.([a-zA-Z]))(?:\.\.-?(\d+))?$/.exec(bare(group[1]));
-  if (!range) return bare(group[1]).includes("+") ? undefined : [group];
+  const range = /^(?:(-?\d+)\.\.(-?\d+)|([a-zA-Z])\.\.([a-zA-Z]))(?:\.\.-?(\d+))?$/.exec(unquoted(group[1]));
+  if (!range) return unquoted(group[1]).includes("+") ? undefined : [group];
   const [, low, high, lowLetter = "", highLetter = "", by] = range;
   const [from, to] = low ? [Number(low), Number(high)] : [lowLetter.charCodeAt(0), highLetter.charCodeAt(0)];
   const step = (Number(by) || 1) * (to < from ? -1 : 1);

@@ -5,7 +5,7 @@ import { isFlag, literal, names, shorten, type Arg } from "../arg";
 import { isHarmlessVariable, steersShell } from "../known-paths";
 import { MAX_PATH, under } from "../path-resolver";
 import { Flags, given } from "../programs/flags";
-import { addPath, NOT_A_READ, table, type ProgramUsage } from "../programs/program";
+import { addPath, NOT_A_READ, notHarmless, table, type ProgramUsage } from "../programs/program";
 import { HARMLESS_OPTIONS } from "../programs/shells";
 import { parseArithmetic, substitutionsIn } from "../syntax/parse";
 import { TooComplex } from "../syntax/tree";
@@ -92,7 +92,7 @@ function setter(description: string, nameFlags: string[] = []): Builtin {
     const parsedArgs = flags.read(call.args.slice(1), { ordered: true });
     const name = call.args[0]?.text;
     const suspicious = parsedArgs.unknownFlags[0] ?? parsedArgs.flags.find(({ harmless }) => !harmless)?.arg;
-    if (suspicious) usage.whyNotRead = `has ${shorten(suspicious.source)}, which is not known to be harmless`;
+    if (suspicious) usage.whyNotRead = notHarmless(suspicious);
     if (given(parsedArgs, "-C")) walker.addUnclear("unknown", "runs a callback", call);
     if (name === "export" && !parsedArgs.operands.length) usage.whyNotRead = "prints every variable";
     for (const arg of call.args) usage.texts.add(arg);

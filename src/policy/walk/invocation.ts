@@ -125,7 +125,7 @@ function runProgram(command: CommandAction, builtin: boolean, call: Invocation, 
     walker.addUnclear("unknown", usage.whyRunsUnknown, call);
     if (builtin) for (const arg of args) if (/\$\(|`/.test(arg.text)) evaluate(arg, call, walker);
   }
-  for (const { args: words, elsewhere } of usage.runs ?? []) {
+  for (const { args: words, elsewhere } of usage.runs) {
     const inner = { args: words, wrappers: [], cwd: elsewhere ? undefined : call.cwd, scope: nestedScope(call.scope) };
     runInvocation({ ...call, ...inner, finds: "programs" }, walker);
   }
