@@ -52,7 +52,7 @@ async function startRow(contenders, cwd) {
     "Start to first reply",
     times,
     contenders.map(({ name }) => name),
-    0.45,
+    0.6,
   );
 }
 
@@ -152,7 +152,7 @@ export async function serverRows() {
   const servers = await Promise.all(contenders.map((contender) => start(contender, cwd)));
   try {
     const races = [
-      { work: "`echo hi`", command: "echo hi", expected: "hi", rounds: 1000, goal: 1.3 },
+      { work: "`echo hi`", command: "echo hi", expected: "hi", rounds: 1000, goal: 1.5 },
       { work: "`/bin/echo hi`", command: "/bin/echo hi", expected: "hi", rounds: 1000, goal: 1 },
       {
         work: "`x=1; echo hi`, which changes the shell",

@@ -19,7 +19,7 @@ function focusQuestion(window: Window, from: unknown): Promise<void> {
 
 /** Asks which chat, if several changed files. */
 async function pickChatToReview({ workspace, notices, panel }: Window): Promise<void> {
-  const { chats = [] } = workspace.historyView.state;
+  const { chats = [] } = workspace.historyView.read();
   if (chats.length === 0) return void vscode.window.showInformationMessage("No recent chat has changed files.");
   const items = chats.map(({ id, chat, client, commands }) => ({
     id,

@@ -77,7 +77,7 @@ export class Window {
       waiting: () => questions.waiting,
       running: () => commands.running,
       jobs: () => commands.jobs,
-      history: () => historyView.state,
+      history: () => historyView.read(),
     }));
 
     this.#disposables = [

@@ -1,16 +1,6 @@
 // Cuts a stream that is too long to its head, its tail and the errors between them.
-import {
-  byteLength,
-  type ByteRange,
-  clip,
-  describeSize,
-  firstBytes,
-  KiB,
-  lastBytes,
-  MiB,
-  NEWLINE,
-  shorten,
-} from "./bytes";
+import { byteLength, clip, describeSize, firstBytes, KiB, lastBytes, MiB, NEWLINE, shorten } from "./bytes";
+import type { ByteRange } from "./bytes";
 import { findErrors } from "./error-lines";
 import type { StreamText } from "./stream-text";
 

@@ -1,14 +1,8 @@
 // What a line may do, as the walk finds it. Each action gets a verdict of its own.
-import { type Arg, baseName, enter } from "./arg";
-import {
-  changesFiles,
-  emptyUsage,
-  isStream,
-  isSurelyStream,
-  type PathUse,
-  type ProgramUsage,
-} from "./programs/program";
+import { baseName, enter, type Arg } from "./arg";
 import { isHarmlessVariable } from "./known-paths";
+import { changesFiles, emptyUsage, isStream, isSurelyStream } from "./programs/program";
+import type { PathUse, ProgramUsage } from "./programs/program";
 import type { LinePart } from "./syntax/tree";
 
 export interface AssignedVariable {

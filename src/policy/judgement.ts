@@ -192,7 +192,8 @@ function decideWithSandbox(
   const verdicts = decideEach(actions, outside);
   if (sandbox.outside && !actions.some((action) => outside.hasOutsideRule(action)))
     verdicts.push({ verdict: "ask", why: "would run outside the sandbox, at the agent's request", by: "guard" });
-  const text = `${line.text}\n${stdin ?? ""}`;
+  // A part inside `eval` can name a variable that the line's own text spells in pieces.
+  const text = [line.text, stdin, ...actions.map(({ part }) => part.text)].join("\n");
   const crossing = crossingVariables(sandbox.changedVariables ?? [], text).slice(0, MAX_VARIABLES_SHOWN);
   if (!crossing.length) return { verdicts, leavesSandbox };
   // They come first, so that no limit on the number of reasons can drop one.

@@ -172,7 +172,7 @@ export class BashServer {
   }
 
   connect(transport: BashTransport): Promise<void> {
-    return this.#endpoint.connect(transport as Parameters<Endpoint["connect"]>[0]);
+    return this.#endpoint.connect(transport);
   }
 
   /** Closes the transport, and ends every shell and job. */

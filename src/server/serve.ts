@@ -1,10 +1,12 @@
 // Builds a server from the command line's flags, and serves it on stdin and stdout.
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { messageOf } from "../files/errors";
 import type { ToolSet } from "./call";
 import { openStandardInput } from "./input";
 import { Endpoint } from "./mcp/endpoint";
 import { Stdio } from "./mcp/stdio";
-import { checkedFile, logFileOf, splitAtCommas, type Flags } from "./options/flags";
+import { openFileOfFlag, logFileOf, splitAtCommas, type Flags } from "./options/flags";
 import { limitsOf, type ServerMode } from "./options/limits";
 import { readCommandLine, standaloneSettings, variableLayers } from "./options/settings";
 import { Runtime } from "./runtime";
@@ -38,7 +40,8 @@ async function toolsOf(mode: ServerMode, flags: Flags, runtime: Runtime): Promis
     const usual = mode === "editor" ? SESSION_TOOLS : ALL_TOOLS;
     return builtInTools(runtime, chosenTools(flags, runtime.supervisor) ?? usual);
   }
-  const script = checkedFile("--script", flags.script);
+  const script = resolve(flags.script);
+  openFileOfFlag("--script", script, readFileSync);
   if (flags.tools !== undefined) throw new Error("--tools chooses among our own tools, and does not go with --script");
   const { HostedScript } = await import("./scripts/hosted");
   const hosted = new HostedScript(runtime, script);

@@ -17,7 +17,7 @@ interface AllowedSoFar {
   isBanned(pattern: string): boolean;
 }
 
-export interface Flag {
+export interface CommandLineFlag {
   name: string;
   /** What `--help` calls its value. A flag with none is a switch. */
   takes?: string;
@@ -39,7 +39,7 @@ export interface Row<Value = unknown> {
    * multi-root window. `user` is the user's settings alone, and `commandLine` is no settings file at all.
    */
   scope?: "folder" | "user" | "commandLine";
-  flags?: Flag[];
+  flags?: CommandLineFlag[];
   /** The environment variable that sets it for a server with no editor. */
   variable?: string;
   /** Why an entry that is text cannot be understood, if it cannot. */
@@ -66,7 +66,7 @@ const row = <Value>(definition: { schema: z.ZodType<Value> } & Row<NoInfer<Value
 const always = (): boolean => true;
 const filledEnvironment = (env: Environment = {}, base: PathBase): Environment =>
   Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value && withVariablesFilled(value, base)]));
-const ruleFlag = (name: RuleVerdict, topic: Flag["topic"], help: string): Flag => ({
+const ruleFlag = (name: RuleVerdict, topic: CommandLineFlag["topic"], help: string): CommandLineFlag => ({
   name,
   takes: "PATTERN",
   sets: name,

@@ -28,7 +28,7 @@ export interface Execution<Result = Exit> {
 }
 
 /** What a session, a one-shot shell and a job all need to run a command. */
-export interface CommandRequest {
+export interface ShellCommand {
   shell: string;
   command: string;
   /** The directory for this command alone. */

@@ -2,7 +2,7 @@
 import { writeSync } from "node:fs";
 import { codeOf } from "../files/errors";
 import ENTER from "./enter.sh";
-import { directoryIn, type CommandRequest, type Execution, type Exit, type OutputSink } from "./execution";
+import { directoryIn, type ShellCommand, type Execution, type Exit, type OutputSink } from "./execution";
 import JOB_WRAPPER from "./job.sh";
 import type { Launcher, Pty } from "./launcher";
 import type { Preparation, SessionState } from "./session-state";
@@ -26,7 +26,7 @@ interface TerminalSink extends OutputSink {
   onReply(listener: (data: string) => void): void;
 }
 
-interface JobRequest extends CommandRequest {
+interface JobRequest extends ShellCommand {
   state: SessionState;
   /** The session whose reset also ends this job. */
   owner: object;

@@ -1,7 +1,7 @@
 // A shell that runs or checks one command or script, and then ends.
 import { closeSync, openSync } from "node:fs";
 import type { Writable } from "node:stream";
-import { directoryIn, type CommandRequest, type Execution, type OutputSink } from "./execution";
+import { directoryIn, type ShellCommand, type Execution, type OutputSink } from "./execution";
 import type { Launcher, LaunchRequest } from "./launcher";
 import { quote } from "./shell-code";
 
@@ -41,7 +41,7 @@ export async function startProgram(
   };
 }
 
-interface OneShotRequest extends CommandRequest {
+interface OneShotRequest extends ShellCommand {
   env: Record<string, string>;
   stdin?: string;
 }

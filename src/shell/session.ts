@@ -1,12 +1,12 @@
 // A chat's persistent shell. The session owns the shell's state, so the state outlives any one bash process.
 import { followBackground, type BackgroundProcesses } from "./background";
-import { directoryIn, type CommandRequest, type Execution, type OutputSink, type Place } from "./execution";
+import { directoryIn, type ShellCommand, type Execution, type OutputSink, type Place } from "./execution";
 import type { Launcher } from "./launcher";
 import { startedBeforeNow } from "./processes";
 import { sideOf, type SessionState, type Side } from "./session-state";
 import { ShellProcess, type ShellReport } from "./shell-process";
 
-export interface SessionRequest extends CommandRequest {
+export interface SessionRequest extends ShellCommand {
   /** The state to start from, if the session has none yet. */
   initialState: SessionState;
   /** False if the command is known to leave the state as it is, which saves reading the state back. */

@@ -41,7 +41,8 @@ export class HistoryView {
     undoRows.onChange(() => this.#changed.fire());
   }
 
-  get state(): PanelState["history"] {
+  /** Also starts the search of the undo records that have not been searched yet. */
+  read(): PanelState["history"] {
     const finished = this.history.newestFirst().filter(({ decided }) => !this.isActive(decided.id));
     this.#searchRecords(finished);
     const matches = finished.filter((entry) =>
@@ -82,7 +83,7 @@ export class HistoryView {
     });
   }
 
-  /** Searches the undo records for one word at a time. Each result fires `onChange`, so `state` is read again. */
+  /** Searches the undo records for one word at a time. Each result fires `onChange`, so `read` is called again. */
   #searchRecords(entries: HistoryEntry[]): void {
     for (const word of this.#words) {
       if (this.#isSearchingRecords) return;

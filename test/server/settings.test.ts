@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { useScratch } from "./scratch";
+import { execFileSync } from "node:child_process";
+import { SERVER, useScratch } from "./scratch";
 
 describe("settings as people write them", () => {
   const box = useScratch();
@@ -9,6 +10,12 @@ describe("settings as people write them", () => {
     const flags = ["--unlisted", " DENY", "--on-timeout", "Kill", "--tools", "Bash"];
     const server = await box.connect(["--settings", file, ...flags]);
     for (const line of ["ls", "touch a"]) assert.equal((await server.bash(line)).status, "denied", line);
+  });
+
+  it("may come through a pipe, which can be read only once", () => {
+    const line = `"$0" "$1" --settings <(echo '{ "bashMcp.rules": { "ls": "deny" } }') --check ls`;
+    const printed = execFileSync("bash", ["-c", line, process.execPath, SERVER], { encoding: "utf8" });
+    assert.equal(JSON.parse(printed).verdict, "deny");
   });
 
   it("let nothing run while a key is misspelt, and name it", async () => {

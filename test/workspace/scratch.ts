@@ -132,7 +132,7 @@ export class TestWindow {
   }
 
   get rows() {
-    return this.workspace.historyView.state.rows;
+    return this.workspace.historyView.read().rows;
   }
 
   /** Waits until the row of `id` passes `check`, since its record is read in the background. */

@@ -91,7 +91,7 @@ describe("undo in the panel", () => {
     await window.close();
     await open();
     await server.run("echo 2 > a; rm passing");
-    const { chats } = window.workspace.historyView.state;
+    const { chats } = window.workspace.historyView.read();
     assert.deepEqual(
       chats.map(({ chat, commands }) => `${chat}: ${commands}`),
       ["Chat 1: 2", "Chat 2: 1"],
@@ -113,7 +113,7 @@ describe("undo in the panel", () => {
       historyView.search(query);
       await until(() => window.rows.length === 1 && latest() === id);
     }
-    assert.deepEqual([historyView.state.matches, historyView.state.total], [1, 2]);
+    assert.deepEqual([historyView.read().matches, historyView.read().total], [1, 2]);
   });
 
   it("keeps a command that runs while the history is cleared, here or in another window", async () => {

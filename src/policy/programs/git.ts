@@ -1,17 +1,9 @@
 // git's subcommands. Flags that write (`--output`) or start a program (`--ext-diff`, `grep -O`) are not harmless.
-import { type Arg, shorten, literal } from "../arg";
-import { type PathResolver, under } from "../path-resolver";
+import { literal, shorten, type Arg } from "../arg";
+import { under, type PathResolver } from "../path-resolver";
 import { given, type ParsedArgs } from "./flags";
-import {
-  writer,
-  notHarmless,
-  type ProgramRow,
-  program,
-  table,
-  type ProgramUsage,
-  type Refine,
-  addPath,
-} from "./program";
+import { addPath, notHarmless, program, table, writer } from "./program";
+import type { ProgramRow, ProgramUsage, Refine } from "./program";
 
 const DIFF = `-pusRawbWzrD -U? -MCB? -SGI= --patch --no-patch --unified? --raw --patch-with-stat --minimal --patience
   --histogram --diff-algorithm= --stat? --stat-width= --compact-summary --numstat --shortstat --dirstat? --summary --name-only

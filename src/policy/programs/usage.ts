@@ -3,16 +3,8 @@ import { isFlag, names, type Arg } from "../arg";
 import { findUsage } from "./find";
 import type { GivenFlag } from "./flags";
 import { GIT } from "./git";
-import {
-  addPath,
-  changesFiles,
-  emptyUsage,
-  NOT_A_READ,
-  notHarmless,
-  table,
-  type ProgramRow,
-  type ProgramUsage,
-} from "./program";
+import { addPath, changesFiles, emptyUsage, NOT_A_READ, notHarmless, table } from "./program";
+import type { ProgramRow, ProgramUsage } from "./program";
 import { READERS } from "./readers";
 import { WRITERS } from "./writers";
 

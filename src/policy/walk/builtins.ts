@@ -11,7 +11,7 @@ import { parseArithmetic, substitutionsIn } from "../syntax/parse";
 import { TooComplex } from "../syntax/tree";
 import { anyEnd, assign, forgetVariables, isNumber, okOrFailed, valueOf, withChange } from "./state";
 import type { EndStates, VariableValue, WalkState } from "./state";
-import { actionAt, type Invocation, type Place, type Walker } from "./walker";
+import { actionAt, type Invocation, type PartInContext, type Walker } from "./walker";
 
 /** Builtins that leave the shell as it was. */
 export const STATELESS_BUILTINS = names("echo printf true false : test [ pwd type dirs help times command builtin");
@@ -33,7 +33,7 @@ interface VariableChange extends AssignedVariable {
 }
 
 /** Sets a variable for the rest of the session. That is an action of its own if a later command could notice it. */
-export function setVariable(change: VariableChange, before: WalkState, at: Place, walker: Walker): WalkState {
+export function setVariable(change: VariableChange, before: WalkState, at: PartInContext, walker: Walker): WalkState {
   const { name, value, exported, holds } = change;
   const state = withChange(before, `the variable ${shorten(name)}`);
   walker.changesShell = true;

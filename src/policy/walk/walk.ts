@@ -24,7 +24,7 @@ import {
   type WalkState,
 } from "./state";
 import { actionAt, likelyText, MAX_STEPS, Walker, withSharedInput } from "./walker";
-import type { Place, StandardInput, WalkScope } from "./walker";
+import type { PartInContext, StandardInput, WalkScope } from "./walker";
 
 /** Once this many steps are taken, a loop is no longer followed once for each of its words. */
 const MAX_UNROLLED_STEPS = 10_000;
@@ -145,7 +145,11 @@ export class LineWalker extends Walker {
     return words.flatMap((word) => this.expander.expand(word, state, cwd));
   }
 
-  private arithmetic({ reads, maySet, surelySets }: NodeOf<"arithmetic">, start: WalkState, at: Place): WalkState {
+  private arithmetic(
+    { reads, maySet, surelySets }: NodeOf<"arithmetic">,
+    start: WalkState,
+    at: PartInContext,
+  ): WalkState {
     const unset = reads.filter((name) => !start.variables.isNumber(name));
     const isNumberInSession = (name: string): boolean =>
       start.variables.mayKeepSessionValue(name) &&
@@ -163,7 +167,7 @@ export class LineWalker extends Walker {
     return surelySets ? set(state, surelySets) : state;
   }
 
-  private open(target: Arg, access: PathUse["access"], at: Place): void {
+  private open(target: Arg, access: PathUse["access"], at: PartInContext): void {
     if (access !== "read") this.expander.noteWrite(target.text);
     this.add({ kind: "file", use: { arg: target, text: target.text, access }, ...actionAt(at) });
   }
@@ -263,7 +267,7 @@ export class LineWalker extends Walker {
     }
   }
 
-  private loop({ name, words, body }: NodeOf<"for">, start: WalkState, at: Place): EndStates {
+  private loop({ name, words, body }: NodeOf<"for">, start: WalkState, at: PartInContext): EndStates {
     const { cwd, scope } = at;
     const expanding = this.substitute(words, start, scope);
     const values = this.expand(words, cwd, expanding);

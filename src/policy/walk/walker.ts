@@ -30,14 +30,14 @@ export interface WalkScope {
 }
 
 /** A part of the line, as it runs in one directory. */
-export interface Place {
+export interface PartInContext {
   part: LinePart;
   cwd: string | undefined;
   scope: WalkScope;
 }
 
 /** One command about to run. */
-export interface Invocation extends Place {
+export interface Invocation extends PartInContext {
   args: Arg[];
   wrappers: Arg[];
   state: WalkState;
@@ -72,13 +72,13 @@ export abstract class Walker {
     if (this.actions.length > MAX_STEPS) throw new TooComplex("has too many commands");
   }
 
-  addUnclear(kind: UnclearAction["kind"], why: string, at: Place): void {
+  addUnclear(kind: UnclearAction["kind"], why: string, at: PartInContext): void {
     this.changesShell = true;
     this.add({ kind, why, ...actionAt(at) });
   }
 }
 
-export function actionAt({ part, cwd, scope }: Place): ActionBase {
+export function actionAt({ part, cwd, scope }: PartInContext): ActionBase {
   return { part, cwd, refusalsOnly: scope.refusalsOnly };
 }
 

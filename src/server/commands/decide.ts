@@ -26,10 +26,10 @@ interface Refusal {
 type Decision = { decided: Decided } & ({ approved: Approved } | { refusal: Refusal });
 
 /** Who or what decided, as the log and the history record it. */
-type Decider = Pick<Decided, "by" | "why" | "rule" | "lift">;
+type DecidedBy = Pick<Decided, "by" | "why" | "rule" | "lift">;
 
 /** Of the parts that allow a line, one that a rule allowed tells the user more than one that only reads. */
-function deciderOf(judgement: Judgement): Decider {
+function decidedByOf(judgement: Judgement): DecidedBy {
   const deciding = decidingReasons(judgement);
   const mostTelling =
     judgement.verdict === "allow"
@@ -87,7 +87,7 @@ function questionOf(undecided: Undecided, judged: Judged): Question {
   };
 }
 
-function decidedEvent(undecided: Undecided, { line, judgement }: Judged, runs: boolean, decider: Decider): Decided {
+function decidedEvent(undecided: Undecided, { line, judgement }: Judged, runs: boolean, decidedBy: DecidedBy): Decided {
   const { runtime, call, id, plan } = undecided;
   return {
     type: "decided",
@@ -100,8 +100,8 @@ function decidedEvent(undecided: Undecided, { line, judgement }: Judged, runs: b
     sandbox: (runs && judgement.sandbox) || undefined,
     leftSandbox: (runs && !!judgement.leavesSandbox) || undefined,
     verdict: runs ? "allow" : "deny",
-    ...decider,
-    why: decider.why && shorten(runtime.mask.apply(decider.why), 1000),
+    ...decidedBy,
+    why: decidedBy.why && shorten(runtime.mask.apply(decidedBy.why), 1000),
     edited: line !== plan.command || undefined,
     reverses: runs ? plan.reverses : undefined,
     readOnly: judgement.readOnly,
@@ -125,12 +125,15 @@ export async function decide(undecided: Undecided, settings: Settings): Promise<
   const judgeAgain = async (line: string, more: Permission[] = []): Promise<Judged> =>
     judgeCommand(undecided, line, withPermissions(await runtime.refreshSettings(call.chat), [...permitted, ...more]));
 
-  const run = (decider: Decider): Decision => ({
-    decided: decidedEvent(undecided, judged, true, decider),
-    approved: { ...judged, byUser: decider.by === "user" && allowedAs ? { variables: approvedVariables } : undefined },
+  const run = (decidedBy: DecidedBy): Decision => ({
+    decided: decidedEvent(undecided, judged, true, decidedBy),
+    approved: {
+      ...judged,
+      byUser: decidedBy.by === "user" && allowedAs ? { variables: approvedVariables } : undefined,
+    },
   });
-  const refuse = (decider: Decider, text: string, status: Refusal["status"] = "denied"): Decision => ({
-    decided: decidedEvent(undecided, judged, false, decider),
+  const refuse = (decidedBy: DecidedBy, text: string, status: Refusal["status"] = "denied"): Decision => ({
+    decided: decidedEvent(undecided, judged, false, decidedBy),
     refusal: { text, status },
   });
   const withdrawn = (): Decision => refuse({ by: "cancel" }, "The call was withdrawn, and nothing ran.");
@@ -143,13 +146,13 @@ export async function decide(undecided: Undecided, settings: Settings): Promise<
     const syntaxError = mayNotParse && (await syntaxErrorIn(line, judged.settings.shell, runtime.launcher));
     if (call.signal.aborted) return withdrawn();
     if (syntaxError) return refuse({ by: "guard", why: syntaxError }, rejectedByBash(syntaxError, mask), "failed");
-    if (judgement.verdict === "deny") return refuse(deciderOf(judgement), deniedByPolicy(judgement, mask));
+    if (judgement.verdict === "deny") return refuse(decidedByOf(judgement), deniedByPolicy(judgement, mask));
     const writesMask =
       !judgement.readOnly && !plan.reverses && runtime.mask.whyNotWrite(...secretSources(plan, judged));
     if (writesMask)
       return refuse({ by: "guard", why: "would write a mask over the secret that it stands for" }, writesMask);
     if (allowedAs && isStillApproved(allowedAs, judgement)) return run({ by: "user" });
-    if (judgement.verdict === "allow") return run(permitted.length > 0 ? { by: "user" } : deciderOf(judgement));
+    if (judgement.verdict === "allow") return run(permitted.length > 0 ? { by: "user" } : decidedByOf(judgement));
 
     const judge = async (more: Permission[]): Promise<Judgement> => (await judgeAgain(line, more)).judgement;
     const answer = await runtime.questions.ask(undecided.id, questionOf(undecided, judged), call, judge);

@@ -1,9 +1,9 @@
 // The command line's flags: those of the table of settings, and those here, which set no setting.
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { messageOf } from "../../files/errors";
-import { isList, ROWS, type Flag } from "../../settings/table";
+import { isList, ROWS, type CommandLineFlag } from "../../settings/table";
 
 const OTHER_FLAGS = [
   { name: "window", topic: "running", help: "use the rules, panel and Undo of the VS Code window on this folder" },
@@ -17,9 +17,9 @@ const OTHER_FLAGS = [
   { name: "doctor", topic: "printing", help: "what works on this machine, and how to mend the rest" },
   { name: "help", topic: "printing", help: "this text" },
   { name: "version", topic: "printing", help: "the version" },
-] as const satisfies Flag[];
+] as const satisfies CommandLineFlag[];
 
-const TOPICS: Record<Flag["topic"], string> = {
+const TOPICS: Record<CommandLineFlag["topic"], string> = {
   running: "Where commands run",
   rules: "What may run",
   sandbox: "The sandbox, which --unlisted sandbox turns on",
@@ -28,7 +28,7 @@ const TOPICS: Record<Flag["topic"], string> = {
 };
 const HELP_COLUMN = 33;
 
-const ALL_FLAGS = [...ROWS.flatMap(([, row]) => row.flags ?? []), ...OTHER_FLAGS] as Flag[];
+const ALL_FLAGS = [...ROWS.flatMap(([, row]) => row.flags ?? []), ...OTHER_FLAGS] as CommandLineFlag[];
 
 /** The extension passes `socket` to the servers that it defines. It is not public. */
 export type Flags = {
@@ -38,7 +38,7 @@ export type Flags = {
 } & Record<string, unknown>;
 
 export function usage(): string {
-  const line = ({ name, takes = "", help }: Flag): string => {
+  const line = ({ name, takes = "", help }: CommandLineFlag): string => {
     const left = `  --${name} ${takes}`;
     return (left.length < HELP_COLUMN ? left.padEnd(HELP_COLUMN) : `${left}\n${" ".repeat(HELP_COLUMN)}`) + help;
   };
@@ -59,7 +59,7 @@ export function usage(): string {
 /** `bans` are the arguments that are no flags. A flag of a list may be repeated, and its value is then a list. */
 export function parseFlags(args: string[]): { flags: Flags; bans: string[] } {
   const ofLists = ROWS.flatMap(([, row]) => (isList(row) && row.flags) || []);
-  const optionOf = (flag: Flag) =>
+  const optionOf = (flag: CommandLineFlag) =>
     ({ type: flag.takes ? "string" : "boolean", multiple: ofLists.includes(flag) }) as const;
   const options = Object.fromEntries(ALL_FLAGS.map((flag) => [flag.name, optionOf(flag)]));
   const { values, positionals } = parseArgs({
@@ -74,16 +74,17 @@ export function splitAtCommas(text: string | undefined): string[] | undefined {
   return text?.split(",").flatMap((word) => word.trim() || []);
 }
 
-/** The absolute path of the file that the flag `name` gives. Throws if `open` fails on it. */
-export function checkedFile(name: string, path: string, open: (path: string) => unknown = readFileSync): string {
+/** Opens the file that a flag names. An error names the flag. */
+export function openFileOfFlag<T>(flag: string, path: string, open: (path: string) => T): T {
   try {
-    open(path);
-    return resolve(path);
+    return open(path);
   } catch (error) {
-    throw new Error(`${name}: ${messageOf(error)}`);
+    throw new Error(`${flag}: ${messageOf(error)}`);
   }
 }
 
 export function logFileOf({ log }: Flags): string | undefined {
-  return log && checkedFile("--log", log, (path) => closeSync(openSync(path, "a", 0o600)));
+  if (!log) return undefined;
+  closeSync(openFileOfFlag("--log", log, (path) => openSync(path, "a", 0o600)));
+  return resolve(log);
 }

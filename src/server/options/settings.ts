@@ -8,7 +8,7 @@ import type { PathBase } from "../../settings/paths";
 import { readSetting, readSettingsFile, type Reading } from "../../settings/read";
 import { defaultSettings, ROWS, SETTINGS, valuesWhere } from "../../settings/table";
 import type { SettingName, Settings, Values } from "../../settings/table";
-import { checkedFile, splitAtCommas, type Flags } from "./flags";
+import { openFileOfFlag, splitAtCommas, type Flags } from "./flags";
 import { numberVariable, textVariable } from "./limits";
 
 /** What the command line gives. Its paths are absolute. */
@@ -21,11 +21,9 @@ export interface CommandLine {
 const baseIn = (folder: string): PathBase => ({ folder: resolve(folder), env: process.env, isLiteral: true });
 
 function fileLayer(path: string): Layer {
-  const file = checkedFile("--settings", path);
-  const reading = readSettingsFile(new TextDecoder().decode(readFileSync(file)), {
-    origin: "workspace",
-    patternProblem,
-  });
+  const file = resolve(path);
+  const text = openFileOfFlag("--settings", path, () => new TextDecoder().decode(readFileSync(file)));
+  const reading = readSettingsFile(text, { origin: "workspace", patternProblem });
   // Relative paths in it start where the editor would start them.
   const base = baseIn(basename(dirname(file)) === ".vscode" ? dirname(dirname(file)) : ".");
   return { trust: "trusted", file: path, base, ...reading };

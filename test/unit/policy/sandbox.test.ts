@@ -95,6 +95,7 @@ describe("policy: with the sandbox on", () => {
         RegExp(`${name}=planted`),
       );
     }
+    check("ask outside", `eval 'git commit -m "$ti''tle"'`, withVariable("title", false));
   });
 
   it("offers to add the folder of a path, but never the home folder", () => {
