@@ -46,8 +46,12 @@ async function startRow(contenders, cwd) {
     started.push(server);
     await checked(server, "echo hi", "hi")();
   };
+  const closeAll = () => Promise.all(started.splice(0).map((server) => server.close()));
+  // Node writes its compile cache when a process ends, so one start of each comes first and is not counted.
+  await interleaved(1, contenders.map(firstReply));
+  await closeAll();
   const times = await interleaved(15, contenders.map(firstReply));
-  await Promise.all(started.map((server) => server.close()));
+  await closeAll();
   return versus(
     "Start to first reply",
     times,

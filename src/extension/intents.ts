@@ -91,7 +91,8 @@ async function permit(window: Window, { id, permissions, scope }: Intent & { typ
   const { answered, notSaved } = await workspace.questions.permit(id, permissions, scope, save);
   if (answered) offerAskOnce(window);
   if (!notSaved) return notices.remove("permission");
-  const text = `That was allowed once, but its ${permissions[0]?.kind} was not saved. ${notSaved}. Mend that, and choose it again next time.`;
+  const what = PERMISSION_KINDS[permissions[0]?.kind ?? "rule"].noun.toLowerCase();
+  const text = `That was allowed once, but its ${what} was not saved. ${notSaved}. Mend that, and choose it again next time.`;
   notices.show("permission", "warning", text, { "Edit rules": openRule });
 }
 

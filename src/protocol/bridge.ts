@@ -14,6 +14,7 @@ import { Permission } from "./verdict";
 
 /** Changes whenever a server of one release could misunderstand a window of another. */
 export const BRIDGE_VERSION = 3;
+export const OTHER_VERSION = "this server and its window are of different versions. A new chat starts a new server";
 
 export const SettingsRequest = z.object({
   /** The server's `BRIDGE_VERSION`. A server can outlive an update of the extension. */

@@ -174,9 +174,10 @@ class Merger {
     const { unlisted, defaultBans, bans } = this.settings;
     const isBanned = (pattern: string): boolean =>
       (defaultBans && (this.options.liftsBan?.(pattern) ?? true)) || bans.includes(pattern.split(" ")[0] ?? "");
-    if (layer.trust === "trusted" || !row.givesMore?.(written, { unlisted, isBanned })) return [value];
+    const soFar = { value: this.settings[name], unlisted, isBanned };
+    if (layer.trust === "trusted" || !row.givesMore?.(written, soFar)) return [value];
     if (layer.trust === "onlyRestricts") {
-      const stricter = row.restricted?.(value, { unlisted, isBanned });
+      const stricter = row.restricted?.(value, soFar);
       return stricter === undefined ? [] : [stricter];
     }
     const grant = grantOf(layer, name, written);

@@ -10,8 +10,11 @@ export const MAX_DELAY_MS = 2 ** 31 - 1;
 /** Lists and `env` add up across layers, an entry at a time. Any other value is one entry, and the last that counts wins. */
 type EntryOf<Value> = [Value] extends [(infer Item)[]] ? Item : Value;
 
-/** What the layers so far allow. It has the final values of the rows above the one that is being merged. */
-interface AllowedSoFar {
+/** What is allowed at the point where an entry is merged. */
+interface AllowedSoFar<Value> {
+  /** The value that the earlier layers have given the entry's own setting. */
+  value: Value;
+  /** Rows are merged from the top, so for those below it this is final. So are the bans. */
   unlisted: Unlisted;
   /** Whether a program, or what a rule's pattern names, is banned. */
   isBanned(pattern: string): boolean;
@@ -47,14 +50,14 @@ export interface Row<Value = unknown> {
   /** Makes an entry's paths absolute and fills in its variables. It may throw the reason why it cannot. */
   resolve?(entry: EntryOf<Value>, base: PathBase): EntryOf<Value>;
   /** Whether an entry lets commands do more, or runs code. From a workspace it then counts only once it is accepted. */
-  givesMore?(entry: EntryOf<Value>, soFar: AllowedSoFar): boolean;
+  givesMore?(entry: EntryOf<Value>, soFar: AllowedSoFar<Value>): boolean;
   /**
    * The entries that do not give more take something away. They count also in a layer that can only restrict, and while
    * one cannot be read, every command is asked about.
    */
   canRestrict?: true;
   /** What a layer that can only restrict gives in place of an entry that gives more. Without this, nothing. */
-  restricted?(entry: EntryOf<Value>, soFar: AllowedSoFar): EntryOf<Value> | undefined;
+  restricted?(entry: EntryOf<Value>, soFar: AllowedSoFar<Value>): EntryOf<Value> | undefined;
 }
 
 const Text = z.string().refine((text) => !text.includes("\0"), "must not hold a NUL character");
@@ -88,7 +91,7 @@ export const SETTINGS = {
         help: "for commands that no rule covers (allow)",
       },
     ],
-    givesMore: (value, soFar) => isLooser(value, soFar.unlisted),
+    givesMore: (value, soFar) => isLooser(value, soFar.value),
     canRestrict: true,
   }),
   defaultBans: row({

@@ -2,8 +2,16 @@
 import type { Socket } from "node:net";
 import { ErrorCodes, ResponseError, type CancellationToken } from "vscode-jsonrpc/node";
 import { messageOf } from "../files/errors";
-import { BRIDGE_VERSION, Resume, ServerProblem, SettingsRequest, TerminalData } from "../protocol/bridge";
-import type { OutputPart, OutputRequest } from "../protocol/bridge";
+import {
+  BRIDGE_VERSION,
+  OTHER_VERSION,
+  Resume,
+  ServerProblem,
+  SettingsRequest,
+  TerminalData,
+  type OutputPart,
+  type OutputRequest,
+} from "../protocol/bridge";
 import { Event, Question } from "../protocol/events";
 import { serverNoticeId } from "../protocol/notice-ids";
 import { CoverageRequest, UndoOrder, UndoRequest } from "../protocol/undo";
@@ -145,8 +153,7 @@ export class Servers {
   }
 
   async #serveSettings(peer: Peer, { v, script, chat, withEnvironment }: SettingsRequest): Promise<Settings> {
-    if (v !== BRIDGE_VERSION)
-      throw new Error("this server and its window are of different versions. A new chat starts a new server");
+    if (v !== BRIDGE_VERSION) throw new Error(OTHER_VERSION);
     const settings = await this.settings.read();
     const hosted = settings.scripts.find(({ path }) => path === script);
     if (script !== undefined && !hosted) throw new Error(`${script} is not among the accepted bashMcp.scripts`);

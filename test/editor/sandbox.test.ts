@@ -53,6 +53,9 @@ describe("the sandbox, once it is on", () => {
     await editor.screenshot("a host's question");
     await editor.answer("Allow for this chat");
     assert.match(await reply, /^from the host/);
+    const row = await editor.openRow(`curl -s http://${host}/`);
+    await row.getByText(`You allowed ${host} in this chat`).waitFor();
+    await editor.screenshot("a row that was asked about a host");
     assert.match(await bash(`curl -s http://${host}/again`), /^from the host/);
     assert.ok(!editor.workspace.exists(".vscode/settings.json"));
   });

@@ -2,12 +2,22 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import Module from "node:module";
 import { join } from "node:path";
-import { eventually, isAlive, toolCall, useScratch } from "./scratch";
+import { findEditorNode } from "../../scripts/editor/install.mjs";
+import { eventually, isAlive, SERVER, toolCall, useScratch } from "./scratch";
 
 describe("other platforms", () => {
   const box = useScratch();
   const realGit = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+
+  it("keeps the compile cache of a newer Node in its own folder, and never in the temporary one", () => {
+    const { node, missing } = Module.enableCompileCache ? { node: process.execPath } : findEditorNode();
+    assert.ok(node, missing);
+    execFileSync(node, [SERVER, "--version"], { env: box.env });
+    assert.notDeepEqual(readdirSync(join(box.env.HOME, ".local/state/bash-mcp/compiled")), []);
+    assert.deepEqual(readdirSync(box.tmp), []);
+  }).timeout(300_000);
 
   it("works where the workspace, the home and the temporary folder lie behind a link, as /var does", async () => {
     const link = join(box.top, "var");

@@ -26,6 +26,12 @@ describe("a server and a window", () => {
     await window.close();
   }
 
+  it("runs nothing for a window that has a setting which the server does not know", async () => {
+    (await openWindow()).settings.laterSetting = true;
+    const { status, text } = await (await connect(["--socket", scratch.socket])).bash("echo read");
+    assert.deepEqual([status, text.includes("different versions")], ["denied", true], text);
+  });
+
   describe("while a question waits", () => {
     let window, server;
     beforeEach(async () => {

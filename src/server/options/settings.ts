@@ -7,7 +7,7 @@ import { merge, type Layer } from "../../settings/merge";
 import type { PathBase } from "../../settings/paths";
 import { readSetting, readSettingsFile, type Reading } from "../../settings/read";
 import { defaultSettings, ROWS, SETTINGS, valuesWhere } from "../../settings/table";
-import type { SettingName, Settings, Values } from "../../settings/table";
+import type { CommandLineFlag, SettingName, Settings, Values } from "../../settings/table";
 import { openFileOfFlag, splitAtCommas, type Flags } from "./flags";
 import { numberVariable, textVariable } from "./limits";
 
@@ -49,9 +49,14 @@ function flagLayers(name: SettingName, flags: Flags): Layer[] {
   return (SETTINGS[name].flags ?? []).flatMap(({ name: flag, sets }) => {
     const given = flags[flag];
     if (given === undefined) return [];
-    const asRules = (): object => Object.fromEntries((given as string[]).map((pattern) => [pattern, sets]));
-    return layerOf(`--${flag}`, name, name === "rules" ? asRules() : (sets ?? given));
+    return layerOf(`--${flag}`, name, asWritten(name, given, sets));
   });
+}
+
+/** What a flag gives, as it would stand in a settings file. */
+function asWritten(name: SettingName, given: unknown, sets: CommandLineFlag["sets"]): unknown {
+  if (name === "rules") return Object.fromEntries((given as string[]).map((pattern) => [pattern, sets]));
+  return typeof SETTINGS[name].default === "number" ? Number(given) : (sets ?? given);
 }
 
 /** `bans` are more banned programs. Throws with all that cannot be understood. */

@@ -8,7 +8,7 @@ import * as z from "zod";
 import { codeOf, messageOf } from "../../files/errors";
 import { isPrivateFolder } from "../../files/own-folders";
 import { liftsBan } from "../../policy";
-import { BRIDGE_VERSION, Notes, Order, OutputRequest, PermissionTrial } from "../../protocol/bridge";
+import { BRIDGE_VERSION, Notes, Order, OTHER_VERSION, OutputRequest, PermissionTrial } from "../../protocol/bridge";
 import type { SettingsRequest } from "../../protocol/bridge";
 import { Answer, type Event, type Question } from "../../protocol/events";
 import { Coverage, UndoPreview, UndoResult, type UndoService } from "../../protocol/undo";
@@ -23,6 +23,9 @@ const SETTINGS_MS = 20_000;
 const SNAPSHOT_MS = 45_000;
 const UNDO_MS = 600_000;
 const RECONNECT_MS = 1000;
+
+/** Strict, since a setting that this server does not know may be one that restricts. */
+const WindowSettings = Settings.strict();
 
 export class WindowSupervisor implements Supervisor {
   readonly wantsEvents = true;
@@ -63,7 +66,9 @@ export class WindowSupervisor implements Supervisor {
     try {
       await this.#connect(socket);
       const response = await this.#request("settings", { ...this.request, v: BRIDGE_VERSION, chat }, SETTINGS_MS);
-      return merge(Settings.parse(response), [...this.ownLayers, ...otherLayers], { liftsBan }).settings;
+      const settings = WindowSettings.safeParse(response).data;
+      if (!settings) throw new Error(OTHER_VERSION);
+      return merge(settings, [...this.ownLayers, ...otherLayers], { liftsBan }).settings;
     } catch (error) {
       const cause = ["ENOENT", "ECONNREFUSED"].includes(codeOf(error) ?? "") ? "" : ` (${messageOf(error)})`;
       throw new NoWindowError(
