@@ -3,6 +3,7 @@
 import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { disk, entriesOf } from "./disk";
 import { attempt } from "./errors";
+import { readProcessStat } from "./process-stat";
 
 const LISTEN = "0A";
 const ROW = /^ *\d+: (\w+):(\w+) \w+:(\w+) (\w+)(?: +\S+){5} +(\d+)/;
@@ -96,6 +97,5 @@ export function leaderConnecting(pid: number, from: number, to: number): number 
       (fd) => disk.readLink(`/proc/${name}/fd/${fd.name}`) === `socket:[${socket.inode}]`,
     );
   const owner = entriesOf("/proc").findLast(({ name }) => /^\d/.test(name) && holdsSocket(name));
-  const stat = owner && readProcFile(`${owner.name}/stat`);
-  return stat ? Number(stat.slice(stat.lastIndexOf(")") + 2).split(" ")[3]) : undefined;
+  return owner && attempt(() => readProcessStat(owner.name).leader);
 }

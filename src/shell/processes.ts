@@ -1,10 +1,11 @@
 // Listing, following and ending the machine's processes. Each program that we start is a *leader*: it is started with
 // setsid, so the system marks all that descends from it with its id. In our code, "session" means only a chat's shell.
 import { execFileSync } from "node:child_process";
-import { openSync, readdirSync, readFileSync, readSync } from "node:fs";
+import { openSync, readdirSync, readSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "../files/errors";
+import { readProcessStat } from "../files/process-stat";
 import { systemEnvironment } from "../files/programs";
 
 /**
@@ -30,10 +31,8 @@ export type ProcessTest = (process: ProcessInfo) => boolean;
 
 function readFromProc(pid: string): ProcessInfo[] {
   try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-    const [state, parent, , leader, ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (state === "Z" || state === "X") return [];
-    return [{ pid: Number(pid), parent: Number(parent), leader: Number(leader), started: Number(rest[15]) }];
+    const { state, ...stat } = readProcessStat(pid);
+    return state === "Z" || state === "X" ? [] : [{ pid: Number(pid), ...stat }];
   } catch (error) {
     if (isOutOfDescriptors(error)) throw error;
     return []; // The process has ended since /proc was listed, or is hidden from this user.

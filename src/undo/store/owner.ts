@@ -1,17 +1,12 @@
 // Names the process that owns a file in the store, so that others can tell when it has died.
-import { codeOf } from "../../files/errors";
-import { readIfExists } from "./store";
+import { attempt, codeOf } from "../../files/errors";
+import { readProcessStat } from "../../files/process-stat";
 
 /** When a process started, which tells it from a later one with the same id. Undefined if it is not running. */
 function startOf(pid: number): string | undefined {
   if (process.platform === "linux") {
-    try {
-      // The fields after the program's name, which may itself hold spaces and brackets.
-      const fields = readIfExists(`/proc/${pid}/stat`)?.split(") ").at(-1)?.split(" ");
-      return fields?.[0] === "Z" ? undefined : fields?.[19];
-    } catch {
-      return undefined;
-    }
+    const stat = attempt(() => readProcessStat(pid));
+    return stat && stat.state !== "Z" ? String(stat.started) : undefined;
   }
   try {
     process.kill(pid, 0);
