@@ -53,12 +53,13 @@ export type Answer = z.infer<typeof Answer>;
 export const Status = z.enum(["exited", "killed", "timeout", "running", "denied", "failed", "waiting"]);
 export type Status = z.infer<typeof Status>;
 
-const stamp = { id: z.string(), at: z.iso.datetime() };
+/** The fields that every event and every line of the history has. */
+export const stampFields = { id: z.string(), at: z.iso.datetime() };
 
 /** With `v`, a line of `--log` and of the history. Its texts are masked. */
 export const Decided = z.object({
   type: z.literal("decided"),
-  ...stamp,
+  ...stampFields,
   kind: z.enum(["command", "input", "script", "undo", "redo"]),
   command: z.string(),
   description: z.string().optional(),
@@ -95,7 +96,7 @@ export interface PermissionOutcome extends Pick<Decided, "verdict" | "why"> {
 /** The other line of `--log` and of the history. */
 export const Ended = z.object({
   type: z.literal("ended"),
-  ...stamp,
+  ...stampFields,
   status: Status.exclude(["running", "denied", "waiting"]),
   exitCode: z.number().optional(),
   signal: z.string().optional(),
@@ -112,7 +113,7 @@ export type Ended = z.infer<typeof Ended>;
 /** The user has allowed or denied permissions for the command `id`: before it ran, while it ran, or for what it left running. */
 export const Answered = z.object({
   type: z.literal("answered"),
-  ...stamp,
+  ...stampFields,
   verdict: Decided.shape.verdict,
   permissions: z.array(Permission),
   /** Absent if they were not kept. */
@@ -126,7 +127,7 @@ export const Event = z.discriminatedUnion("type", [
   Answered,
   z.object({
     type: z.literal("started"),
-    ...stamp,
+    ...stampFields,
     /** Whether it can be sent to the background. */
     detachable: z.boolean(),
     /** The absolute paths that its line names for removal or overwriting. Undo covers them even if ignored or large. */
@@ -137,9 +138,9 @@ export const Event = z.discriminatedUnion("type", [
     startingPath: z.string().optional(),
   }),
   /** Its last lines so far. */
-  z.object({ type: z.literal("output"), ...stamp, lines: z.array(z.string()) }),
+  z.object({ type: z.literal("output"), ...stampFields, lines: z.array(z.string()) }),
   /** Its call has been answered, and it goes on as a job. */
-  z.object({ type: z.literal("job"), ...stamp, terminal: z.boolean() }),
+  z.object({ type: z.literal("job"), ...stampFields, terminal: z.boolean() }),
   Ended,
 ]);
 export type Event = z.infer<typeof Event>;

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { isAbsence } from "../files/errors";
 import { parseJson } from "../files/whole-files";
-import { Answered, Decided, Ended } from "../protocol/events";
+import { Answered, Decided, Ended, stampFields } from "../protocol/events";
 
 /** Version 2 only added fields and types of lines, so one schema reads both versions. */
 const HISTORY_VERSION = 2;
@@ -22,8 +22,7 @@ export type DecidedLine = z.infer<typeof DecidedLine>;
 /** A question began to wait in the process `pid`. If that process ends with no decision, `withdrawn` is its row. */
 const AskedLine = z.object({
   type: z.literal("asked"),
-  id: z.string(),
-  at: z.iso.datetime(),
+  ...stampFields,
   pid: z.int().positive(),
   withdrawn: DecidedLine,
 });
@@ -32,8 +31,7 @@ export type AskedLine = z.infer<typeof AskedLine>;
 /** What a command changed. With neither `files` nor `why` it changed nothing, whatever an earlier line said. */
 const ChangedLine = z.object({
   type: z.literal("changed"),
-  id: z.string(),
-  at: z.iso.datetime(),
+  ...stampFields,
   /** The number of changed files that Undo covers. */
   files: z.number().optional(),
   /** The number of repositories in which git's state changed. */
