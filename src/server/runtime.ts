@@ -44,7 +44,7 @@ export class Runtime {
       tryPermissions: (trial) => this.questions.tryPermissions(trial),
       runningCommands: () => this.commands.running().map(({ resumeMessage }) => resumeMessage),
       settingsChanged: () => {
-        this.questions.judgeAllAgain();
+        this.questions.onSettingsChange();
         this.onSettingsChange?.();
       },
     });

@@ -50,6 +50,21 @@ describe("a server and a window", () => {
       );
     });
 
+    it("follows a rule that came after the command was judged, and before its card was shown", async () => {
+      writeFileSync(join(box.dir, "a"), "");
+      // For the card's warning, the server asks what Undo covers. That is its last step before it asks the user.
+      const { undoTool } = window.workspace;
+      const undoCoverage = undoTool.undoCoverage.bind(undoTool);
+      undoTool.undoCoverage = (request) => {
+        undoTool.undoCoverage = undoCoverage;
+        addRule(window, "rm", "deny");
+        window.settingsChanged.fire();
+        return undoCoverage(request);
+      };
+      const { status } = await server.bash("rm a");
+      assert.deepEqual([status, box.exists("a"), window.workspace.questions.waiting], ["denied", true, []]);
+    });
+
     it("refuses it after Allow or Edit, even if no one said that the rules had changed", async () => {
       for (const [program, edit] of [
         ["touch", undefined],

@@ -155,7 +155,7 @@ export async function decide(undecided: Undecided, settings: Settings): Promise<
     if (judgement.verdict === "allow") return run(permitted.length > 0 ? { by: "user" } : decidedByOf(judgement));
 
     const judge = async (more: Permission[]): Promise<Judgement> => (await judgeAgain(line, more)).judgement;
-    const answer = await runtime.questions.ask(undecided.id, questionOf(undecided, judged), call, judge);
+    const answer = await runtime.questions.ask(undecided, questionOf(undecided, judged), judge);
     if (call.signal.aborted) return withdrawn();
     if (answer?.decision === "unanswered")
       return refuse({ by: "nobody", why: answer.why }, unanswered(answer.why, judgement, mask));
@@ -200,7 +200,11 @@ export async function decidePermission(
       if (judgement.verdict === "deny")
         return { verdict: "deny", by: "rule", why: explainVerdict(judgement, (text) => runtime.mask.apply(text)) };
       signal.throwIfAborted();
-      const answer = await runtime.questions.ask(id, question, { ...undecided.call, signal }, judge);
+      const answer = await runtime.questions.ask(
+        { ...undecided, call: { ...undecided.call, signal } },
+        question,
+        judge,
+      );
       if (answer?.decision === "unanswered") return { verdict: "deny", by: "nobody", why: answer.why };
       if (answer?.decision === "deny")
         return { verdict: "deny", by: "user", why: answer.note && runtime.mask.apply(answer.note) };

@@ -5,15 +5,13 @@ import type { Coverage } from "../../protocol/undo";
 import type { Judgement } from "../../protocol/verdict";
 import type { Settings } from "../../settings/table";
 import type { Side } from "../../shell/session-state";
-import type { Call } from "../call";
 import type { Runtime } from "../runtime";
 import type { Approved, JudgingContext, Plan } from "./plan";
+import type { AskingCommand } from "./questions";
 
 /** A command whose turn has come, and that is not yet allowed or refused. */
-export interface Undecided {
+export interface Undecided extends AskingCommand {
   runtime: Runtime;
-  call: Call;
-  id: string;
   plan: Plan;
   /** For its reply. */
   notes: string[];

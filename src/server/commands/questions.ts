@@ -12,8 +12,24 @@ import { explainVerdict } from "./refusals";
 /** Judges what a question is about, under the settings as they are now and these permissions more. */
 type Judge = (permissions: Permission[]) => Promise<Pick<Judgement, "verdict" | "reasons" | "sandbox">>;
 
+/** The command that a question is for. */
+export interface AskingCommand {
+  id: string;
+  call: Call;
+  /** `WaitingQuestions.settingsChanges` just before the command first fetched its settings. */
+  settingsChanges: number;
+}
+
+interface WaitingQuestion {
+  question: Question;
+  judge: Judge;
+  outdated: AbortController;
+}
+
 export class WaitingQuestions {
-  readonly #byId = new Map<string, { question: Question; judge: Judge; outdated: AbortController }>();
+  /** How often the settings have changed so far. */
+  settingsChanges = 0;
+  readonly #byId = new Map<string, WaitingQuestion>();
 
   constructor(
     private readonly supervisor: Supervisor,
@@ -21,9 +37,16 @@ export class WaitingQuestions {
   ) {}
 
   /** Resolves to the answer, or to undefined if a change of the settings has outdated the question. */
-  async ask(commandId: string, question: Question, call: Call, judge: Judge): Promise<Answer | undefined> {
+  async ask(
+    { id, call, settingsChanges }: AskingCommand,
+    question: Question,
+    judge: Judge,
+  ): Promise<Answer | undefined> {
     const outdated = new AbortController();
-    this.#byId.set(question.id, { question, judge, outdated });
+    const waiting = { question, judge, outdated };
+    this.#byId.set(question.id, waiting);
+    // A change may have come after the judging, when there was no question yet to withdraw.
+    if (settingsChanges !== this.settingsChanges) withdrawIfOutdated(waiting);
     const signal = AbortSignal.any([call.signal, outdated.signal]);
     const answer = await this.supervisor
       .ask(question, { ...call, signal })
@@ -32,19 +55,13 @@ export class WaitingQuestions {
     if (answer.decision === "unanswered") return outdated.signal.aborted ? undefined : answer;
     const asked = question.kind === "permission" ? question.offers : [];
     const permissions = answer.decision === "permit" ? answer.permissions : asked;
-    if (permissions.length > 0) this.#record(commandId, permissions, answer);
+    if (permissions.length > 0) this.#record(id, permissions, answer);
     return answer;
   }
 
-  /** Withdraws each question whose subject is now allowed or refused, or would run in another place. */
-  judgeAllAgain(): void {
-    for (const { question, judge, outdated } of this.#byId.values()) {
-      judge([]).then(
-        ({ verdict, sandbox }) => (verdict !== "ask" || !sandbox !== !question.sandbox) && outdated.abort(),
-        // If the settings cannot be had, the question stays. It is judged again after its answer in any case.
-        () => {},
-      );
-    }
+  onSettingsChange(): void {
+    this.settingsChanges++;
+    for (const waiting of this.#byId.values()) withdrawIfOutdated(waiting);
   }
 
   /** Why these permissions would not settle the question, or null if they would. */
@@ -65,4 +82,13 @@ export class WaitingQuestions {
       note: answer.decision === "deny" ? answer.note && shorten(this.mask.apply(answer.note), 1000) : undefined,
     });
   }
+}
+
+/** A question is outdated if its subject is now allowed or refused, or would run in another place. */
+function withdrawIfOutdated({ question, judge, outdated }: WaitingQuestion): void {
+  judge([]).then(
+    ({ verdict, sandbox }) => (verdict !== "ask" || !sandbox !== !question.sandbox) && outdated.abort(),
+    // If the settings cannot be had, the question stays. It is judged again after its answer in any case.
+    () => {},
+  );
 }

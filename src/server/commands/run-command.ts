@@ -29,10 +29,11 @@ async function judgeAndRun(runtime: Runtime, call: Call, request: CommandRequest
   const { supervisor, commands } = runtime;
   call.signal.throwIfAborted();
   const notes: string[] = [];
+  const { settingsChanges } = runtime.questions;
   const settings = await runtime.refreshSettings(call.chat, notes);
   const plan = await request.plan(settings, notes);
 
-  const undecided = { runtime, call, id: output.id, plan, notes, approvedVariables: [] };
+  const undecided = { runtime, call, id: output.id, plan, notes, approvedVariables: [], settingsChanges };
   const decision = await decide(undecided, settings);
   void supervisor.report(decision.decided);
   if ("refusal" in decision) {
