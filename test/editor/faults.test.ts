@@ -56,6 +56,7 @@ describe("faults, in the Local harness", () => {
     const chatWithRule = await editor.chat.title();
     await turnEnds();
     await editor.chat.newChat();
+    await editor.untilChatIsStored(chatWithRule);
     await editor.chat.call("bash", { command: sleeper("b"), background: true, until: "up" });
     const pid = await pidOf(editor, "b");
     await editor.chat.start("bash", { command: "touch reloaded" });

@@ -1,6 +1,6 @@
 // Real VS Code with the packaged VSIX in it, used as a person uses it.
 import { randomUUID } from "node:crypto";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { FrameLocator, Locator, Page } from "playwright-core";
 import { seedProfile } from "../../../scripts/editor/profile.mjs";
@@ -182,6 +182,16 @@ export class Editor {
     this.driver.forgetHost();
     await this.#edition.load(this.workspace.query);
     await this.driver.host();
+  }
+
+  /** VS Code stores a chat some time after it was left. A reload before that can lose it. */
+  async untilChatIsStored(title: string) {
+    const storage = join(this.#edition.profile, "data/User/workspaceStorage");
+    await eventually(`the chat "${title}" to be stored`, () =>
+      readdirSync(storage, { recursive: true, encoding: "utf8" }).some(
+        (path) => /\/chatSessions\/.+/.test(path) && readFileSync(join(storage, path), "utf8").includes(title),
+      ),
+    );
   }
 
   /** Closes the window, and returns once its extension host has ended. */
