@@ -2,7 +2,6 @@
 import * as vscode from "vscode";
 import { explainAskOnce } from "./ask-once";
 import { connectAgent } from "./connect";
-import { reviewChatOf } from "./diffs";
 import { newScript } from "./new-script";
 import { turnOnSandboxWithDialog } from "./sandbox";
 import { openRule } from "./settings/open";
@@ -18,7 +17,7 @@ function focusQuestion(window: Window, from: unknown): Promise<void> {
 }
 
 /** Asks which chat, if several changed files. */
-async function pickChatToReview({ workspace, notices, panel }: Window): Promise<void> {
+async function pickChatToReview({ workspace, diffs, panel }: Window): Promise<void> {
   const { chats = [] } = workspace.historyView.read();
   if (chats.length === 0) return void vscode.window.showInformationMessage("No recent chat has changed files.");
   const items = chats.map(({ id, chat, client, commands }) => ({
@@ -31,7 +30,7 @@ async function pickChatToReview({ workspace, notices, panel }: Window): Promise<
   const picked = items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { title: "Review Changes" });
   if (!picked) return;
   await panel.show({ preserveFocus: true });
-  await reviewChatOf(workspace, notices, picked.id);
+  await diffs.reviewChatOf(picked.id);
 }
 
 async function clearHistory({ outputTabs, workspace }: Window): Promise<void> {

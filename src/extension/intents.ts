@@ -8,7 +8,6 @@ import { entryOf } from "../settings/merge";
 import type { SaveInSettings } from "../workspace/questions";
 import type { NewEntry } from "../workspace/settings/store";
 import { offerAskOnce } from "./ask-once";
-import { openDiff, reviewChatOf } from "./diffs";
 import { openRule } from "./settings/open";
 import type { Window } from "./window";
 
@@ -45,11 +44,17 @@ export async function handleIntent(window: Window, intent: Intent): Promise<unkn
     case "askNextTime":
       return askNextTime(window, intent.id);
     case "diff":
-      return openDiff(window.workspace, intent.id, intent.key);
+      return window.diffs.open(intent.id, intent.key, intent.upToNow);
     case "review":
-      return reviewChatOf(window.workspace, notices, intent.id);
+      return window.diffs.reviewChatOf(intent.id);
     case "undo":
       return undoRows.undo(intent.id, intent);
+    case "planRewind":
+      return undoRows.planRewind(intent.id);
+    case "cancelRewind":
+      return undoRows.cancelRewind();
+    case "rewind":
+      return undoRows.rewind(intent.id, intent);
     case "search":
       return historyView.search(intent.query);
     case "moreHistory":

@@ -18,25 +18,31 @@ export function unsavedFiles(): string[] {
   ].map(({ fsPath }) => fsPath);
 }
 
-/** Each change is reported before it is made and after, since a command may start or end in between. */
-export function watchUserChanges(onChange: (paths: string[]) => void): vscode.Disposable {
+/** Each change is reported before it is made, with `isAhead`, and after, since a command may start or end in between. */
+export function watchUserChanges(onChange: (paths: string[], isAhead: boolean) => void): vscode.Disposable {
   const { workspace } = vscode;
-  const report = (uris: readonly vscode.Uri[]): void => onChange(uris.map(({ fsPath }) => fsPath));
-  const reportFiles = ({ files }: vscode.FileCreateEvent): void => report(files);
-  const reportRenames = ({ files }: vscode.FileRenameEvent): void =>
-    report(files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]));
+  const reporter =
+    (isAhead: boolean) =>
+    (uris: readonly vscode.Uri[]): void =>
+      onChange(
+        uris.map(({ fsPath }) => fsPath),
+        isAhead,
+      );
+  const [ahead, done] = [reporter(true), reporter(false)];
+  const bothNames = ({ files }: vscode.FileRenameEvent): vscode.Uri[] =>
+    files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]);
   return vscode.Disposable.from(
-    workspace.onWillSaveTextDocument(({ document }) => report([document.uri])),
-    workspace.onDidSaveTextDocument(({ uri }) => report([uri])),
-    workspace.onWillSaveNotebookDocument(({ notebook }) => report([notebook.uri])),
-    workspace.onDidSaveNotebookDocument(({ uri }) => report([uri])),
-    workspace.onWillCreateFiles(reportFiles),
-    workspace.onDidCreateFiles(reportFiles),
-    workspace.onWillDeleteFiles(reportFiles),
-    workspace.onDidDeleteFiles(reportFiles),
-    workspace.onWillRenameFiles(reportRenames),
-    workspace.onDidRenameFiles(reportRenames),
-    watchTabSaves(report),
+    workspace.onWillSaveTextDocument(({ document }) => ahead([document.uri])),
+    workspace.onDidSaveTextDocument(({ uri }) => done([uri])),
+    workspace.onWillSaveNotebookDocument(({ notebook }) => ahead([notebook.uri])),
+    workspace.onDidSaveNotebookDocument(({ uri }) => done([uri])),
+    workspace.onWillCreateFiles(({ files }) => ahead(files)),
+    workspace.onDidCreateFiles(({ files }) => done(files)),
+    workspace.onWillDeleteFiles(({ files }) => ahead(files)),
+    workspace.onDidDeleteFiles(({ files }) => done(files)),
+    workspace.onWillRenameFiles((event) => ahead(bothNames(event))),
+    workspace.onDidRenameFiles((event) => done(bothNames(event))),
+    watchTabSaves(done),
   );
 }
 

@@ -5,7 +5,7 @@ import { messageOf } from "../files/errors";
 import { Servers } from "../workspace/servers";
 import { Workspace } from "../workspace/workspace";
 import { offerToConnect } from "./connect";
-import { provideVersions } from "./diffs";
+import { Diffs } from "./diffs";
 import { Indicators } from "./indicators";
 import { CONFIRMATION, Notices } from "./notices";
 import { OutputTabs } from "./output-tabs";
@@ -27,6 +27,7 @@ export class Window {
   readonly registration: Registration;
   readonly terminals: Terminals;
   readonly outputTabs: OutputTabs;
+  readonly diffs: Diffs;
   readonly sandbox: SandboxSetup;
   readonly panel: Panel;
   /** The command that puts the keyboard back where it was before the jump to a question. */
@@ -59,6 +60,7 @@ export class Window {
     const { questions, commands, historyView } = workspace;
     this.terminals = new Terminals(commands);
     this.outputTabs = new OutputTabs(join(paths.extensionStorage, "output"), servers, workspace.history, log);
+    this.diffs = new Diffs(workspace, notices);
     const sandbox = (this.sandbox = new SandboxSetup(serverFile(context), settings));
     const panel = (this.panel = new Panel(context.extensionUri, {
       environment: () => {
@@ -94,14 +96,14 @@ export class Window {
       commands.onChange(() => panel.redraw("running", "jobs")),
       commands.onEnd(() => panel.redraw("history")),
       historyView.onChange(() => panel.redraw("history")),
-      watchUserChanges((paths) => workspace.userChanged(paths)),
+      watchUserChanges((paths, isAhead) => workspace.userChanged(paths, isAhead)),
+      settings.onWrite(({ file, isAhead }) => workspace.userChanged([file], isAhead)),
       registration.onChange(() => {
         panel.redraw("environment");
         offerToConnect(context, registration.starter);
       }),
       new Indicators(panel, questions, commands, settings),
-      provideVersions(workspace),
-      ...[registration, list, servers, this.outputTabs, sandbox, settings, panel],
+      ...[registration, list, servers, this.outputTabs, this.diffs, sandbox, settings, panel],
     ];
     this.#showSettingsProblem();
     offerToConnect(context, registration.starter);

@@ -20,7 +20,7 @@ import { likelyText, type StandardInput } from "./walk/walker";
 export type { Context, Disk, SandboxVariable, SandboxView, ShellView, UndoView } from "./context";
 export { CREDENTIAL_STORES, DOWNLOAD_CACHES, isProtectedName } from "./known-paths";
 export { isHidden, PATH_REASONS, PathTable, rowsFromSettings, rowsOf, type PathRow } from "./sandbox/path-table";
-export { judgeUndo } from "./undo-verdict";
+export { judgeUndo, readableUnasked } from "./undo-verdict";
 
 const MAX_LENGTH = 1 << 20;
 const NO_INPUT: StandardInput = { kind: "none" };

@@ -77,6 +77,7 @@ export function conclude(findings: Findings, context: Context, resolver: PathRes
     pushes: actions.some(
       (one) => one.kind === "command" && one.name === "git" && one.usage.subcommand?.name === "push",
     ),
+    writesGit: actions.some((one) => one.kind === "command" && one.name === "git" && !onlyReads(one)),
     syntaxError: !findings.isJobInput && actions.some(({ kind }) => kind === "syntax"),
   };
 }

@@ -14,9 +14,14 @@ const PATHS_PER_RESOLVER = 1000;
 
 /**
  * `paths` are absolute, and empty for an undo of git's state alone. `home` is what `~` means in a rule's pattern. The
- * undo itself never runs in the sandbox.
+ * undo itself never runs in the sandbox. A rewind is always asked about, since it takes back the user's work too.
  */
-export function judgeUndo(paths: readonly string[], given: Omit<Context, "shell">, home?: string): Judgement {
+export function judgeUndo(
+  paths: readonly string[],
+  given: Omit<Context, "shell">,
+  home?: string,
+  isRewind = false,
+): Judgement {
   const context = undoContext(paths, given, home);
   const { settings } = context;
   const reasons: Reason[] = [];
@@ -27,10 +32,41 @@ export function judgeUndo(paths: readonly string[], given: Omit<Context, "shell"
   } catch (error) {
     add({ verdict: "ask", why: `cannot be judged (${String(error)})`, by: "guard" });
   }
+  if (isRewind) add({ verdict: "ask", why: "takes back all changes since then, whoever made them", by: "guard" });
   if (!paths.length) add(unlistedUndo(context));
   rulesProblemVerdicts(settings).forEach(add);
   const shown = distinct(reasons);
   return { verdict: shown[0]?.verdict ?? "ask", reasons: shown, suggest: [], readOnly: false, changesShell: false };
+}
+
+/** Those of the absolute `paths` that are in the workspace, and that a command could read with no question. */
+export function readableUnasked(paths: readonly string[], given: Omit<Context, "shell">, home?: string): Set<string> {
+  const context = undoContext(paths, given, home);
+  const readable = new Set<string>();
+  for (let i = 0; i < paths.length; i += PATHS_PER_RESOLVER) {
+    const resolver = new PathResolver(context);
+    const [decider, areas] = [
+      new Decider(context.settings, resolver, { inSandbox: false }),
+      new Areas(context, resolver),
+    ];
+    for (const path of paths.slice(i, i + PATHS_PER_RESOLVER)) {
+      const real = resolver.resolve(path);
+      const { verdict = "allow" } = decider.decide(fileAction(path, "read", resolver)) ?? {};
+      if (verdict === "allow" && resolver.inWorkspace(real) && !areas.isHidden(real)) readable.add(path);
+    }
+  }
+  return readable;
+}
+
+function fileAction(path: string, access: "read" | "write", resolver: PathResolver): FileAction {
+  const real = resolver.resolve(path);
+  return {
+    kind: "file",
+    part: { text: "undo", range: undefined },
+    cwd: resolver.inWorkspace(real) ? real : resolver.root,
+    refusalsOnly: false,
+    use: { arg: literal(path), text: path, access },
+  };
 }
 
 function undoContext(paths: readonly string[], given: Omit<Context, "shell">, home: string | undefined): Context {
@@ -61,14 +97,7 @@ function decidePaths(paths: readonly string[], context: Context): ActionVerdict[
   const areas = context.sandbox && new Areas(context, resolver);
   return paths.map((path) => {
     const real = resolver.resolve(path);
-    const write: FileAction = {
-      kind: "file",
-      part: { text: "undo", range: undefined },
-      cwd: resolver.inWorkspace(real) ? real : resolver.root,
-      refusalsOnly: false,
-      use: { arg: literal(path), text: path, access: "write" },
-    };
-    const decided = decider.decide(write);
+    const decided = decider.decide(fileAction(path, "write", resolver));
     if (decided && decided.by !== "unlisted") return decided;
     const isGuarded =
       areas &&

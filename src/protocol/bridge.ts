@@ -13,7 +13,7 @@ import { Decided, Event } from "./events";
 import { Permission } from "./verdict";
 
 /** Changes whenever a server of one release could misunderstand a window of another. */
-export const BRIDGE_VERSION = 3;
+export const BRIDGE_VERSION = 4;
 export const OTHER_VERSION = "this server and its window are of different versions. A new chat starts a new server";
 
 export const SettingsRequest = z.object({

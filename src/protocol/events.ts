@@ -34,6 +34,8 @@ export const Question = z.object({
   sandboxWouldSpare: z.boolean().optional(),
   /** The sandbox is turned on but does not work on this machine. Says why, and how to mend that. */
   sandboxProblem: z.string().optional(),
+  /** Present on an undo that would put the whole workspace back as it was before the command. */
+  rewind: z.literal(true).optional(),
   /** Sentences on what Undo could not take back afterwards. */
   notUndoable: z.array(z.string()).optional(),
 });
@@ -60,7 +62,8 @@ export const stampFields = { id: z.string(), at: z.iso.datetime() };
 export const Decided = z.object({
   type: z.literal("decided"),
   ...stampFields,
-  kind: z.enum(["command", "input", "script", "undo", "redo"]),
+  /** `edits` is only in the history: the changes between commands, which have a row of their own. */
+  kind: z.enum(["command", "input", "script", "undo", "redo", "edits"]),
   command: z.string(),
   description: z.string().optional(),
   cwd: z.string(),
@@ -83,6 +86,8 @@ export const Decided = z.object({
   edited: z.boolean().optional(),
   /** On an undo or a redo, the id of what it reversed. */
   reverses: z.string().optional(),
+  /** Present on an undo that put the whole workspace back as it was before that. */
+  rewind: z.literal(true).optional(),
   /** Whether it is known to change no file. */
   readOnly: z.boolean(),
 });
@@ -130,17 +135,25 @@ export const Event = z.discriminatedUnion("type", [
     ...stampFields,
     /** Whether it can be sent to the background. */
     detachable: z.boolean(),
-    /** The absolute paths that its line names for removal or overwriting. Undo covers them even if ignored or large. */
+    /** The absolute paths that its line names for removal or overwriting. Undo covers them wherever they are. */
     overwrites: z.array(z.string()).optional(),
     /** Whether its line runs `git push`, which Undo cannot take back. */
     pushes: z.boolean().optional(),
+    /** Whether its line names a git command that writes. */
+    writesGit: z.boolean().optional(),
+    /** All that counts as the workspace for it, with the folders that only its chat was given. */
+    folders: z.array(z.string()).optional(),
+    /** Whether its snapshot has just been taken, for its verdict. */
+    hasSnapshot: z.boolean().optional(),
     /** The PATH that sessions start with, on which Undo finds the user's git. */
     startingPath: z.string().optional(),
   }),
   /** Its last lines so far. */
   z.object({ type: z.literal("output"), ...stampFields, lines: z.array(z.string()) }),
-  /** Its call has been answered, and it goes on as a job. */
-  z.object({ type: z.literal("job"), ...stampFields, terminal: z.boolean() }),
+  /** It goes on as a job. `leader` is the process that leads the job's processes. */
+  z.object({ type: z.literal("job"), ...stampFields, terminal: z.boolean(), leader: z.int().optional() }),
+  /** It is `active` from its start. As a job, it is so during a call that types into it, and `waiting` during a wait. */
+  z.object({ type: z.literal("call"), ...stampFields, state: z.enum(["active", "waiting", "idle"]) }),
   Ended,
 ]);
 export type Event = z.infer<typeof Event>;

@@ -1,7 +1,7 @@
 // What the extension sends the panel to draw, and the intents that come back.
 import * as z from "zod";
 import type { Answered, Decided, Ended, Question } from "./events";
-import type { Changes, Obstacle } from "./undo";
+import type { Changes, LeftAlone, LeftOut, Obstacle } from "./undo";
 import { Permission, Scope } from "./verdict";
 
 /** Times are milliseconds since the epoch, by the extension host's clock. */
@@ -58,6 +58,15 @@ export type UndoState =
     }
   | { state: "working" | "undone"; changes: Changes };
 
+/** The list that Rewind to here shows before it changes anything. */
+export interface RewindState {
+  /** What it would do. Absent while that is worked out, or if that failed. */
+  planned?: { changes: Changes; leftAlone: LeftAlone[]; plan: string };
+  obstacles: Obstacle[];
+  isWorking?: boolean;
+  error?: string;
+}
+
 export interface FinishedRow {
   /** Its `chat` is a name to show. On a row of kind `undo` or `redo`, `command` is the one that was reversed. */
   decided: Decided;
@@ -68,6 +77,11 @@ export interface FinishedRow {
   undo: UndoState;
   /** How many later commands of its chat have changes that are not undone. If any do, the row offers Undo from here. */
   laterChanges?: number;
+  /** Whether the row offers Rewind to here. */
+  canRewind?: boolean;
+  rewind?: RewindState;
+  /** For edits between commands: the commands of the jobs that ran meanwhile. */
+  jobs?: string[];
 }
 
 /** A chat whose commands changed files, for its Review changes button. */
@@ -140,6 +154,8 @@ export interface PanelState {
     total: number;
     /** The chats of `rows` that changed files, the latest first. */
     chats?: ChatChanges[];
+    /** The first of the paths that Undo does not cover, and how many there are. */
+    leftOut?: { paths: LeftOut[]; total: number };
   };
 }
 
@@ -170,10 +186,15 @@ export const Intent = z.discriminatedUnion("type", [
     type: z.enum(["stop", "background", "openOutput", "openTerminal", "openUrl", "copy", "showRule", "askNextTime"]),
     id,
   }),
-  z.object({ type: z.literal("diff"), id, key: z.string() }),
+  /** With `upToNow`, from before that row up to now, as for Rewind's list. */
+  z.object({ type: z.literal("diff"), id, key: z.string(), upToNow: z.boolean().optional() }),
   /** Also Redo, which is the undo of an undo. `skip` holds the keys of the unticked files. */
   z.object({ type: z.literal("undo"), id, skip: z.array(z.string()), andLater: z.boolean().optional() }),
-  /** Opens all that the chat of that command changed. */
+  /** Show, or put away, the list of what Rewind to here would change. */
+  z.object({ type: z.enum(["planRewind", "cancelRewind"]), id }),
+  /** `plan` is that of the list that the user saw. */
+  z.object({ type: z.literal("rewind"), id, skip: z.array(z.string()), plan: z.string() }),
+  /** Opens all that has changed since the first command of that command's chat. */
   z.object({ type: z.literal("review"), id }),
   z.object({ type: z.literal("search"), query: z.string() }),
   z.object({ type: z.literal("grants"), token: z.string(), accept: z.boolean() }),

@@ -42,8 +42,12 @@ export const Changes = z.object({
   total: z.number(),
   /** Absent if git's state did not change. */
   repositories: z.array(ChangedRepository).optional(),
+  /** All of it in a few words, such as "added 300 files in gen/, a.txt". Empty if it has no file and no repository. */
+  summary: z.string(),
   /** Sentences that say what an undo of this command leaves as it is. */
   caveats: z.array(z.string()),
+  /** A sentence, if all that it did was to remove what a build makes again. */
+  onlyRebuilt: z.string().optional(),
   /** Absent if the record was never reversed, or only by a release that did not store this. */
   status: UndoStatus.optional(),
 });
@@ -54,31 +58,53 @@ export const isUndoable = ({ total, repositories, status }: Changes): boolean =>
   status !== "undone" && (total > 0 || repositories !== undefined);
 
 /** A file or a repository that keeps an undo from going ahead. */
-export const Obstacle = z.object({ key: z.string(), name: z.string(), why: z.string() });
-export type Obstacle = z.infer<typeof Obstacle>;
+export interface Obstacle {
+  key: string;
+  name: string;
+  why: string;
+  isRepository?: boolean;
+  /** True if it is only later work, which Rewind would take back too. */
+  isLaterWork?: boolean;
+}
 
-/** A path that a command line names for removal or overwriting, and that Undo could not bring back. */
-export const UncoveredPath = z.object({
-  /** Absolute, as it was given. */
+/** An item that an undo leaves as it is, though nothing refuses the undo. */
+export interface LeftAlone {
+  name: string;
+  why: string;
+  /** True for a file that only starts unticked, and goes back if it is named. */
+  canBeNamed?: boolean;
+}
+
+/** A file or a folder that snapshots do not cover, though no build makes it again. */
+export const LeftOut = z.object({
   path: z.string(),
-  /** `regenerated` is what a build or an install makes again, such as `node_modules`. `git` is a `.git` folder. */
-  reason: z.enum(["outside", "regenerated", "tooLarge", "unreadable", "git"]),
-  /** A sentence for the user that names the path. */
+  /** For display: relative to the workspace. */
+  name: z.string(),
+  /** Goes on from "It", such as "cannot be read". */
   why: z.string(),
 });
-export type UncoveredPath = z.infer<typeof UncoveredPath>;
+export type LeftOut = z.infer<typeof LeftOut>;
 
 /** What can be said about undoing a command before it runs. */
 export const Coverage = z.object({
   /** Why no snapshot can be taken at all, as a sentence. */
   noSnapshot: z.string().optional(),
-  uncovered: z.array(UncoveredPath),
+  /** All that is left out of the workspace, and of the named paths. */
+  leftOut: z.array(LeftOut),
+  /** Those of the named paths, as they were given, that are or hold any of that. */
+  uncovered: z.array(z.string()),
 });
 export type Coverage = z.infer<typeof Coverage>;
 
 export const CoverageRequest = z.object({
-  /** The absolute paths that a line names for removal or overwriting. */
+  /** The command's. */
+  id: z.string(),
+  /** The absolute paths that its line names for removal or overwriting. */
   paths: z.array(z.string()),
+  /** All that counts as the workspace for it. */
+  folders: z.array(z.string()),
+  /** The verdict relies on the answer, so the command's snapshot is taken now. Otherwise nothing named is copied yet. */
+  takesSnapshot: z.boolean(),
 });
 export type CoverageRequest = z.infer<typeof CoverageRequest>;
 
@@ -92,6 +118,8 @@ export const UndoRequest = z.object({
   cwd: z.string(),
   /** Also the chat's later commands, as one step. */
   andLater: z.boolean().optional(),
+  /** Everything since before that command, whoever changed it. */
+  rewind: z.boolean().optional(),
 });
 export type UndoRequest = z.infer<typeof UndoRequest>;
 
@@ -105,23 +133,46 @@ export const UndoPreview = z.object({
   lines: z.array(z.string()),
   /** The absolute paths that would be written or removed, for the policy. */
   paths: z.array(z.string()),
+  /** Sentences on what would not be taken back. */
+  caveats: z.array(z.string()),
+  /** Differs whenever what would change does. */
+  plan: z.string(),
 });
 export type UndoPreview = z.infer<typeof UndoPreview>;
 
 /** `undoId` is the id under which the server has reported this undo as `decided` and `started`, and will as `ended`. */
-export const UndoOrder = UndoRequest.extend({ id: z.string(), undoId: z.string() });
+export const UndoOrder = UndoRequest.extend({ id: z.string(), undoId: z.string(), plan: z.string() });
 export type UndoOrder = z.infer<typeof UndoOrder>;
 
 /** `text` is for the model: what went back and what was left alone, or the files and refs that refused the undo. */
 export const UndoResult = z.object({ done: z.boolean(), text: z.string() });
 export type UndoResult = z.infer<typeof UndoResult>;
 
+/** A piece of a unified diff. One with a `path` is about that file, whose name is `name`. */
+export const DiffPart = z.object({ text: z.string(), path: z.string().optional(), name: z.string().optional() });
+export type DiffPart = z.infer<typeof DiffPart>;
+
 /** Each method rejects with a message for the model if the request names nothing that can be undone. */
 export interface UndoService {
   /** Waits for the first snapshot as a command would. */
   undoCoverage(request: CoverageRequest): Promise<Coverage>;
   undoPreview(request: UndoRequest): Promise<UndoPreview>;
-  /** The unified diff of what the commands changed. The server masks and cuts it. */
-  undoDiff(request: UndoRequest): Promise<string>;
+  /** The unified diff of what the commands changed. The server leaves out, masks and cuts. */
+  undoDiff(request: UndoRequest): Promise<DiffPart[]>;
   undo(order: UndoOrder): Promise<UndoResult>;
+}
+
+/** The schemas of each method's request and response. */
+export const UNDO_METHODS = {
+  undoCoverage: { request: CoverageRequest, response: Coverage },
+  undoPreview: { request: UndoRequest, response: UndoPreview },
+  undoDiff: { request: UndoRequest, response: z.array(DiffPart) },
+  undo: { request: UndoOrder, response: UndoResult },
+} satisfies Record<keyof UndoService, object>;
+
+/** A service that passes each call on to `send`. */
+export function forwardUndo(send: (method: keyof UndoService, request: never) => Promise<unknown>): UndoService {
+  const names = Object.keys(UNDO_METHODS) as (keyof UndoService)[];
+  const methods = names.map((name) => [name, (request: never) => send(name, request)]);
+  return Object.fromEntries(methods) as UndoService;
 }

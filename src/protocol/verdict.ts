@@ -94,6 +94,8 @@ export interface Judgement {
   removedOrOverwritten?: string[];
   /** The line runs `git push`, which Undo cannot take back. */
   pushes?: boolean;
+  /** The line names a git command that does more than read. */
+  writesGit?: boolean;
   /** The paths under `/tmp` that the line names, but for the workspace's own. They need not exist or be regular files. */
   tmpPaths?: string[];
   /** Our parser rejects the line itself. Only bash can say whether it does too. */

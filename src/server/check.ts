@@ -1,21 +1,23 @@
 // --check: verdicts, with nothing run.
 import * as z from "zod";
 import { disk } from "../files/disk";
+import { attempt } from "../files/errors";
 import { parseJson } from "../files/whole-files";
 import { judge, type Context } from "../policy";
 import type { Judgement } from "../protocol/verdict";
 import type { Settings } from "../settings/table";
 import { freshState } from "../shell/state";
-import { estimateUncovered } from "../undo/estimate";
+import { Estimate } from "../undo/estimate";
 import { openStandardInput, readLines } from "./input";
 
 const Request = z.object({ command: z.string() });
 
 /** In the sandbox, a line asks if it would lose what Undo cannot bring back. */
-function judgeWithUndo(line: string, context: Context): Judgement {
+function judgeWithUndo(line: string, context: Context, estimate: Estimate): Judgement {
   const judgement = judge(line, context);
   const named = (judgement.sandbox && judgement.removedOrOverwritten) || [];
-  const uncovered = context.settings.undo ? estimateUncovered(named) : named;
+  const uncovered =
+    (context.settings.undo && named.length > 0 && attempt(() => estimate.coverage(named).uncovered)) || named;
   return uncovered.length ? judge(line, { ...context, undo: { uncovered } }) : judgement;
 }
 
@@ -23,9 +25,10 @@ function judgeWithUndo(line: string, context: Context): Judgement {
 export async function check(command: string, settings: Settings): Promise<number> {
   // The sandbox is taken to work, since nothing is started.
   const context = { settings, shell: freshState(settings.cwd, settings), disk, sandbox: {} };
+  const estimate = new Estimate(settings);
   const print = (result: object): void => void process.stdout.write(`${JSON.stringify(result)}\n`);
   const printVerdict = (line: string): void => {
-    const { verdict, reasons, suggest, sandbox } = judgeWithUndo(line, context);
+    const { verdict, reasons, suggest, sandbox } = judgeWithUndo(line, context, estimate);
     print({
       verdict,
       reasons: reasons.map(({ part, verdict, why, rule }) => ({ part, verdict, why, rule: rule?.pattern })),

@@ -20,9 +20,11 @@ export async function runCommandLine(args: string[]): Promise<number> {
   const settings = (): Settings => standaloneSettings(readCommandLine(flags, bans));
   if (flags.check !== undefined) return (await import("./check")).check(flags.check, settings());
   if (flags.revert !== undefined) return revertCommand(settings(), flags.revert);
+  if (flags.rewind !== undefined) return revertCommand(settings(), flags.rewind, { isRewind: true });
   if (flags.history) return printHistory(settings());
   if (flags.doctor) {
-    const { works, text, problem } = await (await import("../sandbox")).doctor(settings());
+    const { works, text: ofMachine, problem } = await (await import("../sandbox")).doctor(settings());
+    const text = [ofMachine, ...(await import("../undo/estimate")).describeCoverage(settings())].join("\n");
     process.stdout.write(`${text.trimEnd()}\n`);
     if (process.send) await new Promise((sent) => process.send?.({ text, problem } satisfies DoctorReport, sent));
     return works ? 0 : 1;

@@ -220,6 +220,7 @@ export const SETTINGS = {
     scope: "user",
     flags: [{ name: "undo", sets: true, topic: "records", help: "keep a history, and offer the undo tool" }],
   }),
+  undoSizeGB: row({ schema: z.number().positive(), default: 5, scope: "user" }),
   historyDays: row({ schema: z.int().positive(), default: 30, scope: "user" }),
 };
 

@@ -25,6 +25,8 @@ export interface Execution<Result = Exit> {
   /** Lets the command run on, and frees its session for the next command. */
   detach?(): void;
   terminal?: Terminal;
+  /** The process that leads the command's processes. */
+  leader?: number;
 }
 
 /** What a session, a one-shot shell and a job all need to run a command. */

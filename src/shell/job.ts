@@ -109,6 +109,7 @@ export async function startJob(launcher: Launcher, request: JobRequest, output: 
   return {
     ended: finish(),
     stop,
+    leader: launched.leader,
     terminal: {
       type,
       resize(columns, rows) {

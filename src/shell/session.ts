@@ -82,7 +82,7 @@ export class Session {
       detach();
       if (running) stopping ??= shell.interrupt();
     };
-    return { ended: finish(), stop, detach };
+    return { ended: finish(), stop, detach, leader: shell.leader };
   }
 
   /** Ends the bash processes but not their children. The next command gets a new one, with the saved state. */

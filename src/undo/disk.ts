@@ -1,26 +1,27 @@
 // Reads a workspace that others may be changing, without following a link or waiting on a FIFO.
-import { createHash } from "node:crypto";
+import { spawnSync } from "node:child_process";
+import { createHash, type Hash } from "node:crypto";
 import * as fs from "node:fs";
-import { codeOf, isAbsence, messageOf } from "../files/errors";
-import { native, parents } from "./paths";
+import { attempt, codeOf, isAbsence, messageOf } from "../files/errors";
+import { native, toText } from "./paths";
 
-/** A larger file is covered only if a command names it, and is never merged or shown in a diff. */
-export const MAX_FILE_BYTES = 5 * 2 ** 20;
+/** A larger file is never read whole: it is neither merged nor shown in a diff. */
+export const MAX_TEXT_BYTES = 5 * 2 ** 20;
 
-/** The most that is copied for the paths that one command names. */
-export const MAX_NAMED_BYTES = 2 ** 30;
-/** Copying more named files than this would keep a command waiting too long. */
-export const MAX_NAMED_FILES = 50_000;
+/** From this size on a file is cloned, and is not copied through memory. */
+export const LARGE_BYTES = 2 ** 20;
 
-const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+/** Like git, take a file for binary if it has a zero byte among its first 8,000. */
+export const BINARY_TEST_BYTES = 8000;
+
+const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, COPYFILE_EXCL, COPYFILE_FICLONE } = fs.constants;
 const QUIET = { throwIfNoEntry: false };
-const CHUNK_BYTES = 2 ** 20;
 
 export const isDiskFull = (error: unknown): boolean => codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
 
 export const explain = (error: unknown): string => (isDiskFull(error) ? "the disk is full" : messageOf(error));
 
-export const modeOf = (stats: fs.Stats): number => stats.mode & 0o7777;
+export const modeOf = (stats: { mode: number }): number => stats.mode & 0o7777;
 
 /** Undefined means that nothing is there. Any other failure throws, so that an unreadable path never seems absent. */
 export function lstat(path: string): fs.Stats | undefined {
@@ -33,22 +34,7 @@ export function lstat(path: string): fs.Stats | undefined {
 }
 
 /** Undefined also if the path cannot be read. Only for callers that never take that for a removal. */
-export function lstatIfReadable(path: string): fs.Stats | undefined {
-  try {
-    return lstat(path);
-  } catch {
-    return undefined;
-  }
-}
-
-/** When a path last changed. For a removed path, that is when the nearest folder above it last changed. */
-export function changeTime(path: string): number {
-  for (const candidate of [path, ...parents(path)]) {
-    const stats = lstatIfReadable(candidate);
-    if (stats) return stats.ctimeMs;
-  }
-  return Infinity;
-}
+export const lstatIfReadable = (path: string): fs.Stats | undefined => attempt(() => lstat(path));
 
 export const list = (folder: string): string[] => fs.readdirSync(native(folder), "latin1");
 
@@ -63,25 +49,46 @@ export function withOpen<T>(path: string, use: (descriptor: number) => T): T {
   }
 }
 
-/** Opens a regular file of at most `limit` bytes. The caller has seen such a file there, so anything else is an error. */
-export function withFile<T>(path: string, limit: number, use: (descriptor: number, size: number) => T): T {
+/** Opens a regular file. The caller has seen one there, so anything else is an error. */
+export function withFile<T>(path: string, use: (descriptor: number, size: number) => T): T {
   return withOpen(path, (descriptor) => {
     const stats = fs.fstatSync(descriptor);
-    if (!stats.isFile() || stats.size > limit) throw new Error("it changed while it was being read");
+    if (!stats.isFile()) throw new Error("it changed while it was being read");
     return use(descriptor, stats.size);
   });
 }
 
-export const readFile = (path: string, limit = MAX_FILE_BYTES): Buffer =>
-  withFile(path, limit, (descriptor) => fs.readFileSync(descriptor));
-
-/** The SHA-256 of a file, read a piece at a time. */
-export function hashFile(path: string): string {
-  return withFile(path, Infinity, (descriptor, size) => {
-    const hash = createHash("sha256");
-    const chunk = Buffer.allocUnsafe(Math.min(size + 1, CHUNK_BYTES));
-    for (let read = fs.readSync(descriptor, chunk); read > 0; read = fs.readSync(descriptor, chunk))
-      hash.update(chunk.subarray(0, read));
-    return hash.digest("hex");
+/** At most the first `limit` bytes of a file. */
+export function readStart(path: string, limit: number): Buffer {
+  return withFile(path, (descriptor, size) => {
+    const buffer = Buffer.allocUnsafe(Math.min(size, limit));
+    return buffer.subarray(0, fs.readSync(descriptor, buffer));
   });
+}
+
+/** Gives `use` a part of an open file, a piece at a time. The piece's memory is reused. */
+export function readPieces(descriptor: number, from: number, to: number, use: (piece: Buffer) => void): void {
+  const buffer = Buffer.allocUnsafe(Math.min(to - from, LARGE_BYTES));
+  for (let at = from, read = 1; at < to && read > 0; at += read) {
+    read = fs.readSync(descriptor, buffer, 0, Math.min(buffer.length, to - at), at);
+    use(buffer.subarray(0, read));
+  }
+}
+
+/** The SHA-256 of the first `size` bytes of an open file, to which more can still be added. */
+export function hashStart(descriptor: number, size: number): Hash {
+  const hash = createHash("sha256");
+  readPieces(descriptor, 0, size, (piece) => hash.update(piece));
+  return hash;
+}
+
+/** The SHA-256 of a file, or of its first `size` bytes. */
+export const hashFile = (path: string, size?: number): string =>
+  withFile(path, (descriptor, whole) => hashStart(descriptor, size ?? whole).digest("hex"));
+
+/** Copies a file to a new path, as a clone where the file system can. Node never clones on macOS, and `cp -c` does. */
+export function cloneFile(from: string, to: string, size: number): void {
+  const isWorthAProcess = process.platform === "darwin" && size >= LARGE_BYTES;
+  if (isWorthAProcess && spawnSync("/bin/cp", ["-cn", toText(from), toText(to)], { env: {} }).status === 0) return;
+  fs.copyFileSync(native(from), native(to), COPYFILE_EXCL | COPYFILE_FICLONE);
 }

@@ -1,124 +1,235 @@
 // The operations of the worker thread, which index.ts describes. Each runs to its end before the next starts.
-import type { Coverage } from "../protocol/undo";
-import { Recorder, type RecordRequest } from "./record/recorder";
-import { preview, reverse } from "./reverse/reverse";
-import { clear, prune } from "./store/prune";
-import { loadRecord, loadRecords, recordPath } from "./store/record";
+import { attempt, messageOf } from "../files/errors";
+import type { Coverage, DiffPart, LeftOut } from "../protocol/undo";
+import { explain } from "./disk";
+import { distinct } from "./lists";
+import { Reverser } from "./reverse/reverse";
+import { BYTES_IN_GB } from "./snapshot/budget";
+import { Lock } from "./store/lock";
+import { NO_RECORD, type ChangeRecord } from "./store/record";
 import { Store } from "./store/store";
 import { UndoneItems } from "./store/undone";
+import type { Call } from "./timeline/calls";
+import { CleanUp } from "./timeline/clean-up";
+import { Recorder, type BeginRequest } from "./timeline/recorder";
+import { rowInfosOf, Rows } from "./timeline/rows";
+import { Timeline } from "./timeline/timeline";
 import type {
-  BeginOptions,
   FileVersions,
   RecordResult,
   Reversal,
   ReverseOptions,
-  ReviewedFile,
+  Review,
+  ReviewStart,
+  RowInfo,
   Selection,
-  UserChange,
+  Target,
 } from "./types";
+import { trimUserChanges } from "./user-changes";
 import { unifiedDiff } from "./view/diff";
 import { recordedVersions, review, reviewedVersions } from "./view/review";
 import { changedFileNamed, summarize } from "./view/summary";
 
+export interface EngineOptions {
+  storage: string;
+  userChangesFile: string;
+  /** Names this engine as the owner of the lock and of its calls. */
+  owner: string;
+}
+
+/** What an operation has found out beside its own result. */
+export interface News {
+  /** The rows that it has recorded changes of. */
+  rows: RowInfo[];
+  /** Present if it has changed. */
+  leftOut?: LeftOut[];
+  hasIdleWork: boolean;
+}
+
 export class Engine {
   private readonly store: Store;
+  private readonly lock: Lock;
+  private readonly timeline: Timeline;
   private readonly recorder: Recorder;
+  private readonly rows: Rows;
+  private readonly reverser: Reverser;
+  private readonly cleanUp: CleanUp;
+  private toldLeftOut = "[]";
+  /** The row whose changes are the present operation's own result. */
+  private answeredRow: string | undefined;
 
-  constructor(storage: string) {
-    this.store = new Store(storage);
-    this.recorder = new Recorder(this.store);
+  constructor(private readonly options: EngineOptions) {
+    const { storage, owner, userChangesFile } = options;
+    const store = (this.store = new Store(storage));
+    const timeline = (this.timeline = new Timeline(store, userChangesFile));
+    this.lock = new Lock(storage, owner);
+    this.recorder = new Recorder(store, timeline, owner, (work) => this.locked(work));
+    this.rows = new Rows(store, timeline);
+    this.reverser = new Reverser({ store, timeline, rows: this.rows });
+    this.cleanUp = new CleanUp(store, timeline);
+  }
+
+  /** Called before each operation. */
+  prepare(sizeGB: number): void {
+    this.timeline.sizeBytes = sizeGB * BYTES_IN_GB;
+  }
+
+  /** Called after each operation. */
+  takeNews(): News {
+    const { steps, written, leftOut, hasIdleWork } = this.timeline;
+    const isTold = JSON.stringify(leftOut) === this.toldLeftOut;
+    this.toldLeftOut = JSON.stringify(leftOut);
+    steps.release();
+    const rows = rowInfosOf(written.splice(0)).filter(({ id }) => id !== this.answeredRow);
+    this.answeredRow = undefined;
+    return { rows, leftOut: isTold ? undefined : leftOut, hasIdleWork };
   }
 
   warm(roots: string[]): Promise<void> {
     return this.recorder.warm(roots);
   }
 
-  coverage(roots: string[], named: string[]): Promise<Coverage> {
-    return this.recorder.coverage(roots, named);
+  coverage(roots: string[], named: string[], takesSnapshot: boolean, copiesBy: number): Promise<Coverage> {
+    return this.recorder.coverage(roots, named, takesSnapshot, copiesBy);
   }
 
-  begin(id: string, roots: string[], options: Pick<BeginOptions, "named" | "pushes">): Promise<void> {
-    return this.recorder.begin(id, roots, options);
+  begin(id: string, roots: string[], request: BeginRequest): Promise<void> {
+    return this.recorder.begin(id, roots, request);
   }
 
-  resume(id: string): void {
-    this.recorder.resume(id);
+  /** Gives the command's changes if this has added to them. */
+  async change(id: string, state: Call["state"], how: { at: number; byItself?: boolean }): Promise<RecordResult> {
+    await this.recorder.change(id, state, how);
+    const hasNew = this.timeline.written.some(({ rows }) => rows.some((row) => row.id === id));
+    this.answeredRow = id;
+    return hasNew ? this.locked(() => this.changesOf(id) ?? {}) : {};
   }
 
-  forget(id: string): void {
-    this.recorder.forget(id);
-  }
-
-  noteUserChanges(paths: string[]): void {
-    this.recorder.noteUserChanges(paths);
-  }
-
-  heartbeat(): void {
-    this.recorder.heartbeat();
+  copySaved(paths: string[]): Promise<void> {
+    return this.recorder.copySaved(paths);
   }
 
   idle(): Promise<void> {
-    return this.recorder.idle();
+    return this.locked(async () => {
+      if (this.timeline.hasIdleWork) await this.timeline.snapshot({ look: "all", isIdle: true });
+    });
   }
 
-  async record(id: string, request: RecordRequest): Promise<RecordResult> {
-    await this.recorder.record(id, request);
-    return this.changes(id, {});
+  catchUp(): Promise<RowInfo[]> {
+    const { timeline } = this;
+    return this.locked(async () => {
+      if (timeline.hasUnrecordedCalls || timeline.isUnchecked) await timeline.snapshot({ look: "all" }).catch(() => {});
+      return rowInfosOf(timeline.steps.all);
+    });
   }
 
-  async recover(userChanges: UserChange[]): Promise<{ id: string; result: RecordResult }[]> {
-    const recovered = await this.recorder.recover(userChanges);
-    return recovered.map(({ id, why }) => ({ id, result: why ? { why } : this.changes(id, {}) }));
+  changes(id: string): Promise<RecordResult> {
+    return this.locked(() => this.changesOf(id) ?? { why: NO_RECORD });
   }
 
-  changes(id: string, ifMissing?: RecordResult): RecordResult {
-    const loaded = loadRecord(recordPath(this.store, id));
-    if (loaded.record) return { changes: summarize({ id, record: loaded.record }, new UndoneItems(this.store)) };
-    return (loaded.problem === "missing" && ifMissing) || { why: loaded.why };
+  search(ids: string[], text: string): Promise<string[]> {
+    const matches = (id: string): boolean => {
+      this.timeline.steps.release();
+      return changedFileNamed(
+        attempt(() => this.rows.find(id)),
+        text,
+      );
+    };
+    return this.locked(() => ids.filter(matches));
   }
 
-  search(ids: string[], text: string): string[] {
-    return ids.filter((id) => changedFileNamed(loadRecord(recordPath(this.store, id)).record, text));
+  fileVersions(id: string, key: string): Promise<FileVersions> {
+    return this.locked(() => recordedVersions(this.store, this.rows.find(id), key));
   }
 
-  fileVersions(id: string, key: string): FileVersions {
-    return recordedVersions(this.store, id, key);
+  diff(target: Target, selection: Selection): Promise<DiffPart[]> {
+    return this.upToDate(() => {
+      const rows = "ids" in target ? this.rows.findAll(target.ids) : [this.rows.since(target.rewindTo).all];
+      const parts = distinct(rows.flatMap((row) => row.parts)).sort((a, b) => a.beganAt - b.beganAt);
+      return unifiedDiff(this.store, parts, selection);
+    });
   }
 
-  async diff(ids: string[], selection: Pick<Selection, "only">): Promise<string> {
-    await this.recorder.checkRecords();
-    return unifiedDiff(this.store, loadRecords(this.store, ids), selection);
+  review(start: ReviewStart): Promise<Review> {
+    return this.upToDate(() => {
+      const found = review(this.store, this.partsSince(start));
+      const isWhole = this.rows.isCompleteSince(this.rows.timeOf(start)) || this.timeline.steps.get(1);
+      return isWhole ? found : { ...found, lost: ["The earliest changes may no longer be kept.", ...found.lost] };
+    });
   }
 
-  async review(ids: string[]): Promise<ReviewedFile[]> {
-    await this.recorder.checkRecords();
-    return review(this.store, loadRecords(this.store, ids));
+  reviewedFileVersions(start: ReviewStart, key: string): Promise<FileVersions> {
+    return this.locked(() => reviewedVersions(this.store, this.partsSince(start), key));
   }
 
-  reviewedFileVersions(ids: string[], key: string): FileVersions {
-    return reviewedVersions(this.store, loadRecords(this.store, ids), key);
+  preview(target: Target, options: ReverseOptions): Promise<Reversal> {
+    return this.upToDate(() => this.reverser.preview(target, options));
   }
 
-  async preview(ids: string[], options: ReverseOptions): Promise<Reversal> {
-    await this.recorder.checkRecords();
-    return preview(this.store, ids, options);
+  reverse(target: Target, undoId: string, options: ReverseOptions): Promise<Reversal> {
+    return this.upToDate(async () => {
+      const { result, written } = this.reverser.reverse(target, undoId, options);
+      this.timeline.steps.release();
+      // If this fails, the next snapshot records the same changes as edits.
+      if (written && this.timeline.head)
+        await this.timeline.snapshot({ undo: { id: undoId, paths: written } }).catch(() => {});
+      return result;
+    });
   }
 
-  async reverse(ids: string[], undoId: string, options: ReverseOptions): Promise<Reversal> {
-    await this.recorder.checkRecords();
-    return reverse(this.store, ids, undoId, options);
+  prune(days: number): Promise<void> {
+    return this.locked(() => {
+      this.cleanUp.removeOlderThan(days);
+      if (!this.timeline.calls.some(({ state }) => state === "active")) trimUserChanges(this.options.userChangesFile);
+    });
   }
 
-  prune(days: number): void {
-    this.recorder.beforePruning();
-    prune(this.store, days);
-  }
-
-  clear(): void {
-    clear(this.store, this.recorder.beforeClearing());
+  clear(): Promise<void> {
+    return this.locked(() => this.cleanUp.clear());
   }
 
   close(): Promise<void> {
-    return this.recorder.close();
+    return this.recorder.close().finally(() => this.timeline.close());
+  }
+
+  private locked<T>(work: () => T | Promise<T>): Promise<T> {
+    return this.lock.hold(async () => {
+      this.timeline.load();
+      const result = await work();
+      // What the operation did stands, even if this fails.
+      if (this.timeline.written.length > 0) attempt(() => this.cleanUp.fitBudget());
+      return result;
+    });
+  }
+
+  /** First records all that has changed up to now. */
+  private upToDate<T>(work: () => T | Promise<T>): Promise<T> {
+    const { timeline } = this;
+    return this.locked(async () => {
+      try {
+        if (timeline.head) await timeline.snapshot({ look: timeline.isUnchecked ? "all" : undefined });
+      } catch (cause) {
+        throw new Error(`Nothing was changed, since no snapshot can be taken first: ${explain(cause)}.`, { cause });
+      }
+      return work();
+    });
+  }
+
+  private changesOf(id: string): RecordResult | undefined {
+    try {
+      const row = this.rows.find(id);
+      return row && { changes: summarize(row, new UndoneItems(this.store)) };
+    } catch (error) {
+      return { why: messageOf(error) };
+    }
+  }
+
+  /** The records that earlier releases kept of the commands come before the timeline's steps. */
+  private partsSince(start: ReviewStart): ChangeRecord[] {
+    const older = start.ids.filter((id) => this.timeline.steps.ofRow(id).length === 0);
+    return [
+      ...this.rows.findAll(older).flatMap(({ parts }) => parts),
+      ...this.rows.partsSince(this.rows.timeOf(start)),
+    ];
   }
 }

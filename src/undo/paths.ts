@@ -25,6 +25,16 @@ export function* parents(path: string): Generator<string> {
 /** Whether the path is a `.git`, or lies in one. */
 export const isInGitFolder = (path: string): boolean => `${path}/`.includes("/.git/");
 
+/** The folders that hold any of the paths, at any depth. */
+export function parentsOfAll(paths: Iterable<string>): Set<string> {
+  const folders = new Set<string>();
+  for (const path of paths) {
+    for (let folder = dirname(path); folder !== "/" && !folders.has(folder); folder = dirname(folder))
+      folders.add(folder);
+  }
+  return folders;
+}
+
 /** Whether `paths` has `path`, or a folder that holds it. */
 export const isWithinAny = (path: string, paths: ReadonlySet<string>): boolean =>
   paths.size > 0 && (paths.has(path) || [...parents(path)].some((folder) => paths.has(folder)));
@@ -65,9 +75,9 @@ export function listNames<T>(items: T[], nameOfItem: (item: T) => string): strin
   return items.slice(0, NAMES_LISTED).map(nameOfItem).join(", ") + more;
 }
 
-/** The path relative to the innermost workspace folder that holds it. */
-export function relativeToRoot(path: string, roots: string[]): string {
-  return path.slice(Math.max(0, ...roots.filter((root) => isWithin(path, root)).map((root) => root.length + 1)));
+/** The text with a few of the paths after it, or nothing if there are none. */
+export function sentence(text: string, paths: string[], roots: string[]): string[] {
+  return paths.length > 0 ? [`${text}: ${listNames(paths, (path) => nameOf(path, roots))}.`] : [];
 }
 
 /** The key by which callers refer to a path. Unlike the name on display, it loses no byte. */

@@ -1,20 +1,22 @@
 // Owns the worker thread. Requests queue on this side, so that a crash fails only the request in progress.
 import { Worker } from "node:worker_threads";
-import type { Engine } from "./engine";
-import type { GitSearch } from "./types";
+import type { Engine, EngineOptions, News } from "./engine";
+import { Lock } from "./store/lock";
+import type { EngineSettings } from "./types";
 
-type Operation = keyof Engine;
+type Operation = Exclude<keyof Engine, "prepare" | "takeNews">;
 type Result<Name extends Operation> = Awaited<ReturnType<Engine[Name]>>;
 
 export interface Request {
   operation: Operation;
   parameters: unknown[];
-  gitSearch: GitSearch;
+  settings: EngineSettings;
 }
 
-export type Reply = { value: unknown } | { error: string };
+export type Reply = ({ value: unknown } | { error: string }) & { news?: News };
 
 export class Thread {
+  hasStarted = false;
   private worker: Worker | undefined;
   private settle: ((reply: Reply) => void) | undefined;
   private queue: Promise<unknown> = Promise.resolve();
@@ -22,19 +24,16 @@ export class Thread {
 
   constructor(
     private readonly file: string,
-    private readonly storage: string,
-    private readonly gitSearch: () => GitSearch,
+    private readonly engine: EngineOptions,
+    private readonly settings: () => EngineSettings,
+    private readonly onNews: (news: News) => void,
   ) {}
 
-  /** A request whose `signal` has aborted by its turn is not sent. */
-  call<Name extends Operation>(
-    operation: Name,
-    parameters: Parameters<Engine[Name]>,
-    signal?: AbortSignal,
-  ): Promise<Result<Name>> {
+  call<Name extends Operation>(operation: Name, parameters: Parameters<Engine[Name]>): Promise<Result<Name>> {
+    this.hasStarted = true;
     const result = this.queue.then(async (): Promise<Result<Name>> => {
-      signal?.throwIfAborted();
-      const reply = await this.send({ operation, parameters, gitSearch: this.gitSearch() });
+      const reply = await this.send({ operation, parameters, settings: this.settings() });
+      if (reply.news) this.onNews(reply.news);
       if ("error" in reply) throw new Error(reply.error);
       return reply.value as Result<Name>;
     });
@@ -63,12 +62,13 @@ export class Thread {
   }
 
   private start(): Worker {
-    const worker = new Worker(this.file, { workerData: this.storage });
+    const worker = new Worker(this.file, { workerData: this.engine });
     let cause = "";
     worker.on("message", (reply: Reply) => this.settle?.(reply));
     worker.on("error", (error) => (cause = ` (${error.message})`));
     worker.on("exit", () => {
       this.worker = undefined;
+      new Lock(this.engine.storage, this.engine.owner).abandon();
       this.settle?.({ error: `undo's worker thread stopped${cause}` });
     });
     return worker;

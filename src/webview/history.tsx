@@ -2,10 +2,10 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { ChatChanges, FinishedRow, PanelState } from "../protocol/panel";
-import { Button, Icon, Section, useExtensionHost, useId } from "./controls";
+import { Button, Cautions, Icon, Section, useExtensionHost, useId } from "./controls";
 import { count, truncate } from "./format";
 import { Row } from "./row";
-import { isUnaskedRead, statusOf } from "./row-status";
+import { isReversal, isUnaskedRead, statusOf } from "./row-status";
 import { Untrusted } from "./untrusted";
 
 /** A flag for each row that the user has set one on, by its id. */
@@ -25,7 +25,10 @@ function groupsOf(rows: FinishedRow[]): FinishedRow[][] {
 /** The latest command shows its output until the next one finishes, or for good once the user has clicked in it. */
 function startsOpen(row: FinishedRow, latest: boolean): boolean {
   const { output = "", warnings = [] } = row.ended ?? {};
-  return statusOf(row).tone === "bad" || warnings.length > 0 || (latest && output.trim() !== "");
+  const hasCaveats = isReversal(row.decided) && "changes" in row.undo && row.undo.changes.caveats.length > 0;
+  return (
+    statusOf(row).tone === "bad" || warnings.length > 0 || (latest && hasCaveats) || (latest && output.trim() !== "")
+  );
 }
 
 const idOf = (row: FinishedRow): string => row.decided.id;
@@ -33,7 +36,7 @@ const withFlag = (flags: Flags, rows: FinishedRow[], value: boolean): Flags =>
   new Map([...flags, ...rows.map((row) => [idOf(row), value] as const)]);
 
 export function History({ history }: Pick<PanelState, "history">): JSX.Element {
-  const { rows, query, matches, total, chats = [] } = history;
+  const { rows, query, matches, total, chats = [], leftOut } = history;
   const { post } = useExtensionHost();
   // The field keeps its own text, because the query in the state lags behind the typing.
   const [typed, setTyped] = useState(query);
@@ -86,6 +89,7 @@ export function History({ history }: Pick<PanelState, "history">): JSX.Element {
   return (
     <Section title="History" action={clear}>
       {chats.length > 0 && <ChatsToReview chats={chats} />}
+      {leftOut && <LeftOutPaths {...leftOut} />}
       <div class="search">
         <input
           type="search"
@@ -141,6 +145,24 @@ function moveBetweenRows(event: JSX.TargetedKeyboardEvent<HTMLElement>): void {
   else if (event.key === (head.ariaExpanded === "true" ? "ArrowLeft" : "ArrowRight")) head.click();
   else return;
   event.preventDefault();
+}
+
+function LeftOutPaths({ paths, total }: NonNullable<PanelState["history"]["leftOut"]>): JSX.Element {
+  const [open, setOpen] = useState(false);
+  const sentences = paths.map(({ name, why }) => `${name} ${why}.`);
+  return (
+    <div class="left-out stack">
+      <Button
+        look="link"
+        icon={open ? "chevron-down" : "chevron-right"}
+        aria-expanded={open}
+        onClick={() => setOpen(!open)}
+      >
+        Undo leaves out {total === 1 ? "1 file or folder" : `${total.toLocaleString("en")} files or folders`}
+      </Button>
+      {open && <Cautions label="What Undo leaves out" sentences={sentences} />}
+    </div>
+  );
 }
 
 const FIRST_CHATS = 2;

@@ -32,7 +32,11 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
   const { id, command } = card;
   const kind = KINDS[card.kind];
   const [needed] = neededBy(card);
-  const title = needed ? PERMISSION_KINDS[needed.kind].question : kind.title;
+  const title = needed
+    ? PERMISSION_KINDS[needed.kind].question
+    : card.rewind
+      ? "Rewind the workspace to before this?"
+      : kind.title;
   const editing = draft !== undefined;
   const editable = command.length <= LONGEST_EDIT;
   const blank = draft?.trim() === "";

@@ -18,6 +18,8 @@ export function statusOf({ decided, ended }: FinishedRow): RowStatus {
   const failure = (label: string, icon = "error"): RowStatus => ({ icon, tone: "bad", label });
   if (ended?.status === "failed") return failure("Failed");
   if (isReversal(decided) && ended?.exitCode) return failure("Refused");
+  if (decided.kind === "edits") return { icon: "edit", tone: "neutral", label: "Edits" };
+  if (decided.rewind) return { icon: "history", tone: "neutral", label: "Rewound to before" };
   if (decided.kind === "undo") return { icon: "discard", tone: "neutral", label: "Undid" };
   if (decided.kind === "redo") return { icon: "redo", tone: "neutral", label: "Redid" };
   if (!ended && decided.kind === "input") return { icon: "keyboard", tone: "neutral", label: "Typed into a job" };
@@ -54,11 +56,13 @@ export function decidedBy({ decided, answers = [] }: FinishedRow): string {
   }
 }
 
-/** Such as "3 files changed" or "1 file and git’s state changed". */
-export function changedSummary({ total, repositories }: Changes): string {
-  if (!repositories) return `${count(total, "file")} changed`;
-  return total ? `${count(total, "file")} and git’s state changed` : "git’s state changed";
+/** Such as "3 files" or "1 file and git’s state". */
+export function changedItems({ total, repositories }: Changes): string {
+  if (!repositories) return count(total, "file");
+  return total ? `${count(total, "file")} and git’s state` : "git’s state";
 }
+
+export const changedSummary = (changes: Changes): string => `${changedItems(changes)} changed`;
 
 /** What undos and redos have made of a row's changes. Reversing an undo is a redo, so its row uses the opposite words. */
 export function undoStatusOf({ decided, undo }: FinishedRow): string | undefined {

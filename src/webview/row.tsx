@@ -7,6 +7,7 @@ import { Command } from "./command";
 import { Button, Cautions, Description, Icon, Origin, ToolButton, useExtensionHost } from "./controls";
 import { duration, timeOfDay, truncate } from "./format";
 import { SCOPES } from "./permissions";
+import { Rewind, RewindButton } from "./rewind";
 import { changedSummary, decidedBy, isReversal, statusOf, undoStatusOf } from "./row-status";
 import { Code, Untrusted } from "./untrusted";
 
@@ -26,7 +27,8 @@ export function Row({ row, open, folded, onToggle, onUse }: Props): JSX.Element 
   const { decided, ended } = row;
   const { icon, tone, label } = statusOf(row);
   const reversal = isReversal(decided);
-  const showsStatus = decided.verdict === "allow" && (tone === "bad" || (tone === "neutral" && !reversal));
+  const isEdits = decided.kind === "edits";
+  const showsStatus = decided.verdict === "allow" && (tone === "bad" || (tone === "neutral" && !reversal && !isEdits));
   const reversed = reversal && decided.verdict === "allow" && tone !== "bad";
   const hint = undoHint(row);
   return (
@@ -35,21 +37,25 @@ export function Row({ row, open, folded, onToggle, onUse }: Props): JSX.Element 
         <Icon name={icon} label={label} />
         <span class={`row-title${fitsHeading(decided.command) ? " whole" : ""}`}>
           {reversed && <span aria-hidden>{label} </span>}
-          {reversal && !reversed && (decided.kind === "undo" ? "Undo of " : "Redo of ")}
-          <Code text={truncate(decided.command, HEADING_LENGTH)} />
+          {reversal &&
+            !reversed &&
+            (decided.rewind ? "Rewind to before " : decided.kind === "undo" ? "Undo of " : "Redo of ")}
+          {isEdits ? decided.command : <Code text={truncate(decided.command, HEADING_LENGTH)} />}
         </span>
         {ended && <span class="time">{duration(ended.durationMs)}</span>}
       </button>
       <p class="facts">
         {showsStatus && <span>{label}</span>}
-        <span>
-          <Untrusted text={decidedBy(row)} />{" "}
-          {decided.rule && (
-            <Button look="link" title="Show the rule" intent={{ type: "showRule", id: decided.id }}>
-              <Untrusted text={truncate(decided.rule.pattern, 80)} />
-            </Button>
-          )}
-        </span>
+        {!isEdits && (
+          <span>
+            <Untrusted text={decidedBy(row)} />{" "}
+            {decided.rule && (
+              <Button look="link" title="Show the rule" intent={{ type: "showRule", id: decided.id }}>
+                <Untrusted text={truncate(decided.rule.pattern, 80)} />
+              </Button>
+            )}
+          </span>
+        )}
         {decided.sandbox && <span>in the sandbox</span>}
         {decided.leftSandbox && <span>outside the sandbox</span>}
         {decided.client && (
@@ -58,6 +64,11 @@ export function Row({ row, open, folded, onToggle, onUse }: Props): JSX.Element 
           </span>
         )}
         {hint && <span>{hint}</span>}
+        {row.jobs?.map((job) => (
+          <span>
+            beside <Code text={truncate(job, 40)} />
+          </span>
+        ))}
       </p>
       {open && <Details row={row} onUse={onUse} />}
     </li>
@@ -96,13 +107,26 @@ function Details({ row, onUse }: Pick<Props, "row" | "onUse">): JSX.Element {
       )}
       <Cautions label="Warnings" sentences={ended?.warnings} />
       <Origin cwd={decided.cwd} chat={decided.chat} time={timeOfDay(decided.at, now())} />
-      <div class="tools">
-        <ToolButton type="copy" id={id} />
-        {ran && decided.kind !== "input" && <ToolButton type="openOutput" id={id} />}
-        {decided.lift && <ToolButton type="askNextTime" id={id} />}
-      </div>
+      {decided.kind !== "edits" && (
+        <div class="tools">
+          <ToolButton type="copy" id={id} />
+          {ran && decided.kind !== "input" && <ToolButton type="openOutput" id={id} />}
+          {decided.lift && <ToolButton type="askNextTime" id={id} />}
+        </div>
+      )}
       {undo.state === "unavailable" && <Why label="No undo" text={undo.why} />}
-      {"changes" in undo && <Changes row={row} undo={undo} />}
+      {"changes" in undo ? (
+        <Changes row={row} undo={undo}>
+          <RewindButton row={row} />
+        </Changes>
+      ) : (
+        row.canRewind && (
+          <div class="buttons">
+            <RewindButton row={row} />
+          </div>
+        )
+      )}
+      {row.rewind && <Rewind id={id} rewind={row.rewind} />}
     </div>
   );
 }

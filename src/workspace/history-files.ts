@@ -7,8 +7,8 @@ import { isAbsence } from "../files/errors";
 import { parseJson } from "../files/whole-files";
 import { Answered, Decided, Ended, stampFields } from "../protocol/events";
 
-/** Version 2 only added fields and types of lines, so one schema reads both versions. */
-const HISTORY_VERSION = 2;
+/** Versions 2 and 3 only added fields, kinds and types of lines, so one schema reads all. */
+const HISTORY_VERSION = 3;
 
 /** A `decided` event as it is stored. Its `chat` is the name to show, such as "Chat 2". */
 export const DecidedLine = Decided.extend({
@@ -38,6 +38,8 @@ const ChangedLine = z.object({
   repositories: z.number().optional(),
   /** The changes in a few words. */
   summary: z.string().optional(),
+  /** For edits between commands: the ids of the jobs that ran meanwhile. */
+  jobs: z.array(z.string()).optional(),
   /** Why the command has no undo. */
   why: z.string().optional(),
 });

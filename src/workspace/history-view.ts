@@ -1,9 +1,9 @@
 // The part of the history that the panel shows: a page of rows, narrowed by a search.
 import type { ChatChanges, FinishedRow, PanelState } from "../protocol/panel";
-import { isUndoable } from "../protocol/undo";
+import { isUndoable, type LeftOut } from "../protocol/undo";
 import type { Undo } from "../undo";
 import { Emitter } from "./emitter";
-import { hasChanges, isReversal, type History, type HistoryEntry } from "./history";
+import { hasChanges, isEdits, isReversal, type History, type HistoryEntry } from "./history";
 import type { UndoRows } from "./undo-rows";
 
 const ROWS_PER_PAGE = 50;
@@ -29,6 +29,7 @@ export class HistoryView {
   #words: SearchWord[] = [];
   #rowCount = ROWS_PER_PAGE;
   #isSearchingRecords = false;
+  #leftOut: PanelState["history"]["leftOut"];
 
   constructor(
     private readonly history: History,
@@ -43,14 +44,23 @@ export class HistoryView {
 
   /** Also starts the search of the undo records that have not been searched yet. */
   read(): PanelState["history"] {
-    const finished = this.history.newestFirst().filter(({ decided }) => !this.isActive(decided.id));
+    // Edits that have cancelled out leave no row.
+    const finished = this.history
+      .newestFirst()
+      .filter(({ decided, changed }) => (isEdits(decided) ? changed : !this.isActive(decided.id)));
     this.#searchRecords(finished);
     const matches = finished.filter((entry) =>
       this.#words.every((word) => word.inFileNames.get(recordKey(entry)) || isInText(entry, word)),
     );
     const shown = matches.slice(0, this.#rowCount);
     const counts = { matches: matches.length, total: finished.length };
-    return { rows: this.#rowsOf(shown), query: this.#query, ...counts, chats: chatsOf(shown, finished) };
+    return {
+      rows: this.#rowsOf(shown),
+      query: this.#query,
+      ...counts,
+      chats: chatsOf(shown, finished),
+      leftOut: this.#leftOut,
+    };
   }
 
   /** Every word must be in the command, its description, its output or the name of a file that it changed. */
@@ -61,6 +71,11 @@ export class HistoryView {
     this.#query = query;
     this.#words = query.split(/\s+/).filter(Boolean).map(wordOf);
     this.#rowCount = ROWS_PER_PAGE;
+    this.#changed.fire();
+  }
+
+  showLeftOut(paths: LeftOut[]): void {
+    this.#leftOut = paths.length > 0 ? { paths: paths.slice(0, ROWS_PER_PAGE), total: paths.length } : undefined;
     this.#changed.fire();
   }
 
@@ -75,7 +90,9 @@ export class HistoryView {
     return entries.map((entry) => {
       const { decided, ended } = entry;
       const undo = this.undoRows.stateOf(entry);
-      const row = { decided, ended, undo, answers: this.history.answersFor(decided.id) };
+      const jobs = entry.changed?.jobs?.flatMap((id) => this.history.find(id)?.decided.command ?? []);
+      const answers = this.history.answersFor(decided.id);
+      const row = { decided, ended, undo, answers, jobs, ...this.undoRows.rewindOf(entry) };
       if (!decided.chatId || isReversal(decided) || this.#words.length > 0) return row;
       const laterChanges = laterByChat.get(decided.chatId) ?? 0;
       if ("changes" in undo && isUndoable(undo.changes)) laterByChat.set(decided.chatId, laterChanges + 1);
@@ -108,7 +125,7 @@ function chatsOf(shown: HistoryEntry[], all: HistoryEntry[]): ChatChanges[] {
   const chats = new Map<string, ChatChanges>();
   for (const { decided, changed } of all) {
     const { id, chatId, chat, client } = decided;
-    if (!chatId || !wanted.has(chatId) || !changed?.files || isReversal(decided)) continue;
+    if (!chatId || !wanted.has(chatId) || !changed || changed.why || isReversal(decided)) continue;
     const known = chats.get(chatId) ?? { id, chat, client, commands: 0 };
     chats.set(chatId, { ...known, commands: known.commands + 1 });
   }

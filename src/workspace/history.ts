@@ -20,6 +20,9 @@ export interface HistoryEntry {
 /** Whether it is an undo or a redo. */
 export const isReversal = ({ kind }: Pick<DecidedLine, "kind">): boolean => kind === "undo" || kind === "redo";
 
+/** Whether it is a row of edits between commands. */
+export const isEdits = ({ kind }: Pick<DecidedLine, "kind">): boolean => kind === "edits";
+
 /** Whether it has an undo record with files or git's state in it. */
 export const hasChanges = ({ changed }: HistoryEntry): boolean => !!(changed?.files || changed?.repositories);
 

@@ -15,7 +15,7 @@ export interface LiveCommand {
   detachable: boolean;
   awaitsSnapshot?: boolean;
   /** Present once it is a job. */
-  job?: { terminal: boolean };
+  job?: { terminal: boolean; leader?: number };
   /** An address on this machine that it printed, and at which something listens. */
   url?: string;
 }
@@ -70,7 +70,7 @@ export class LiveCommands {
   apply(live: LiveCommand, event: Event): void {
     const at = Date.parse(event.at);
     if (event.type === "started") this.change(live, { startedAt: at, lastOutputAt: at, detachable: event.detachable });
-    if (event.type === "job") this.change(live, { job: { terminal: event.terminal } });
+    if (event.type === "job") this.change(live, { job: { terminal: event.terminal, leader: event.leader } });
     if (event.type === "output") this.change(live, { lines: event.lines, lastOutputAt: at });
     if (event.type === "ended" && this.find(event.id) === live) {
       this.#byId.delete(event.id);

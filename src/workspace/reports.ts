@@ -7,7 +7,7 @@ import type { DecidedLine } from "./history-files";
 import type { LiveCommand, LiveCommands } from "./live-commands";
 import type { Peer } from "./peer";
 import type { UndoRecorder } from "./undo-recorder";
-import { oneLine } from "./undo-text";
+import { describeUndo } from "./undo-text";
 
 export class Reports {
   readonly #undoNotes: UndoNotes;
@@ -30,9 +30,11 @@ export class Reports {
     if (event.type === "decided" || event.type === "answered") return [];
     const live = this.commands.find(event.id);
     if (!live || live.peer !== peer) return [];
-    if (event.type === "job") return this.#becameJob(live, event);
-    if (event.type === "ended") return this.#ended(live, event, "ended");
+    if (event.type === "call") return this.recorder.setState(live.decided, event.state);
+    if (event.type === "ended") return this.#ended(live, event);
     this.commands.apply(live, event);
+    // The job that stands for processes left running with `&` has no call, and so no reply to carry a note.
+    if (event.type === "job" && !live.decided.leftBy) return this.#undoNotes.take(live.decided);
     if (event.type === "started") await this.#takeSnapshotBefore(live, event);
     return [];
   }
@@ -43,14 +45,14 @@ export class Reports {
     const live = this.commands.find(decided.id);
     if (live?.peer !== peer) return;
     for (const event of events) this.commands.apply(live, event);
-    if (this.commands.find(decided.id)) this.recorder.resume(live.decided);
+    if (this.commands.find(decided.id)) this.recorder.resume(live.decided, events);
   }
 
   /** Records the end of the commands of a server that has gone. Returns how many there were. */
   endAllOf(peer: Peer): number {
     const lost = this.commands.all.filter((live) => live.peer === peer);
     this.history.refresh();
-    for (const live of lost) void this.#ended(live, endOfLostCommand(live), "lost");
+    for (const live of lost) void this.#ended(live, endOfLostCommand(live));
     return lost.length;
   }
 
@@ -76,16 +78,9 @@ export class Reports {
     if (live.awaitsSnapshot) this.commands.change(live, { awaitsSnapshot: undefined, startedAt: Date.now() });
   }
 
-  async #becameJob(live: LiveCommand, event: Event & { type: "job" }): Promise<string[]> {
-    const notes = await this.recorder.checkpoint(event.id);
-    this.commands.apply(live, event);
-    // The job that stands for processes left running with `&` has no call, and so no reply to carry a note.
-    return live.decided.leftBy ? notes : [...this.#undoNotes.take(live.decided), ...notes];
-  }
-
-  async #ended(live: LiveCommand, event: Ended, state: "ended" | "lost"): Promise<string[]> {
+  async #ended(live: LiveCommand, event: Ended): Promise<string[]> {
     this.history.add(event);
-    const notes = await this.recorder.end(event.id, state);
+    const notes = await this.recorder.end(live.decided, event);
     // The card stays until the changes are known, so that its row does not change under the pointer.
     this.commands.apply(live, event);
     // The model may never read of a job's end, and a call that was cancelled gets no reply.
@@ -111,7 +106,6 @@ const MAX_NOTES = 3;
 
 /** Tells each chat's model, once, what the user has undone or redone since that chat's last reply. */
 class UndoNotes {
-  readonly #openedAt = new Date().toISOString();
   /** For each chat, the time of the latest undo that it needs no note about. */
   readonly #toldUntil = new Map<string | undefined, string>();
 
@@ -131,15 +125,17 @@ class UndoNotes {
     return [`the user used Undo or Redo ${untold.length} times, of which the last ${MAX_NOTES} follow`, ...latest];
   }
 
-  /** For a chat's first reply from this process: what was undone before its previous command has been told. */
-  #previousCommandAt({ id, chatId }: DecidedLine): string {
+  /**
+   * For a chat's first reply from this process. What was undone before its previous command has been told, and what
+   * was undone before its first command is nothing to it.
+   */
+  #previousCommandAt({ id, chatId, at }: DecidedLine): string {
     const ofChat = this.history.newestFirst().filter(({ decided }) => decided.chatId === chatId && decided.id !== id);
     const replied = ofChat.find(({ decided }) => decided.verdict === "allow" && !decided.manual && !decided.leftBy);
-    return replied?.decided.at ?? this.#openedAt;
+    return replied?.decided.at ?? at;
   }
 }
 
-function noteOf({ decided: { kind, command }, changed }: HistoryEntry): string {
-  const verb = kind === "redo" ? "redid" : "undid";
-  return `before this, the user ${verb} \`${oneLine(command, 100)}\`: ${changed?.summary}`;
+function noteOf({ decided, changed }: HistoryEntry): string {
+  return `before this, the user ${describeUndo(decided).replace(/^./, (first) => first.toLowerCase())}: ${changed?.summary}`;
 }

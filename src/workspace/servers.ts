@@ -14,7 +14,7 @@ import {
 } from "../protocol/bridge";
 import { Event, Question } from "../protocol/events";
 import { serverNoticeId } from "../protocol/notice-ids";
-import { CoverageRequest, UndoOrder, UndoRequest } from "../protocol/undo";
+import { UNDO_METHODS } from "../protocol/undo";
 import { withPermissions } from "../settings/merge";
 import type { Settings } from "../settings/table";
 import { Announcement } from "./announcements";
@@ -130,13 +130,10 @@ export class Servers {
         return peer.terminals.get(id)?.(data);
       }
       case "undoCoverage":
-        return undoTool.undoCoverage(CoverageRequest.parse(params));
       case "undoPreview":
-        return undoTool.undoPreview(UndoRequest.parse(params)).catch(asResponse);
       case "undoDiff":
-        return undoTool.undoDiff(UndoRequest.parse(params)).catch(asResponse);
       case "undo":
-        return undoTool.undo(UndoOrder.parse(params)).catch(asResponse);
+        return undoTool[method](UNDO_METHODS[method].request.parse(params) as never).catch(asResponse);
       default:
         return peer.close(`it sent ${JSON.stringify(method.slice(0, 40))}, which is not a known method`);
     }

@@ -1,14 +1,15 @@
-// A workspace with no window: for a server with --undo, for --history and for --revert.
+// A workspace with no window: for a server with --undo, and for --history, --revert and --rewind.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { realPath } from "../files/disk";
 import { messageOf } from "../files/errors";
 import type { Event } from "../protocol/events";
-import type { UndoResult, UndoService } from "../protocol/undo";
+import { forwardUndo, type UndoResult, type UndoService } from "../protocol/undo";
 import { windowsHolding } from "./announcements";
-import { isReversal, type HistoryEntry } from "./history";
-import { oneLine, summarize } from "./undo-text";
-import { describeReversal } from "./undo-tool";
+import { isEdits, isReversal, type HistoryEntry } from "./history";
+import type { UndoActions, UndoTarget } from "./undo-actions";
+import { oneLine, plannedLines } from "./undo-text";
+import { describeReversal, type UndoHints } from "./undo-tool";
 import { storageOf, Workspace } from "./workspace";
 
 const LISTED_COMMANDS = 50;
@@ -17,6 +18,7 @@ export interface StandaloneOptions {
   /** The folders that count as the workspace. The first one names its storage. */
   folders: string[];
   historyDays: number;
+  undoSizeGB: number;
   /** The built file `dist/undo-worker.js`. */
   undoWorker: string;
   /** Gets each fault that is about no one command. */
@@ -37,13 +39,13 @@ function storagesOf(folder: string): { storage: string; historyDays?: number }[]
 }
 
 function openWorkspace(options: StandaloneOptions, found: { storage: string; historyDays?: number }): Workspace {
-  const { folders, undoWorker, onProblem } = options;
+  const { folders, undoSizeGB, undoWorker, onProblem } = options;
   // A window's history must not be pruned sooner than its user chose.
   const historyDays = Math.max(options.historyDays, found.historyDays ?? 0);
   return new Workspace({
     storage: found.storage,
     undoWorker,
-    settings: () => ({ workspace: folders, historyDays, undo: true }),
+    settings: () => ({ workspace: folders, historyDays, undoSizeGB, undo: true }),
     onProblem: (_, text) => text && onProblem(text),
   });
 }
@@ -56,10 +58,7 @@ export function openStandalone(options: StandaloneOptions): StandaloneWorkspace 
   workspace.warm();
   return {
     report: (event) => ready.then(() => workspace.reports.add(event)),
-    undoCoverage: (request) => undoTool.undoCoverage(request),
-    undoPreview: (request) => ready.then(() => undoTool.undoPreview(request)),
-    undoDiff: (request) => ready.then(() => undoTool.undoDiff(request)),
-    undo: (order) => ready.then(() => undoTool.undo(order)),
+    ...forwardUndo((method, request) => ready.then((): Promise<unknown> => undoTool[method](request))),
     close: () => ready.then(() => workspace.close()),
   };
 }
@@ -84,7 +83,7 @@ export function listHistory(options: StandaloneOptions): Promise<string[]> {
     const ran = workspaces.flatMap((workspace) =>
       workspace.history
         .newestFirst()
-        .filter(({ decided }) => decided.verdict === "allow")
+        .filter(({ decided, changed }) => decided.verdict === "allow" && (changed || !isEdits(decided)))
         .reverse()
         .map((entry) => ({ workspace, entry })),
     );
@@ -94,13 +93,17 @@ export function listHistory(options: StandaloneOptions): Promise<string[]> {
 }
 
 async function historyLine(workspace: Workspace, entry: HistoryEntry): Promise<string> {
-  const { id, at, kind, command } = entry.decided;
+  const { id, at, kind, rewind, command } = entry.decided;
   const { changes, why } = await workspace.undoActions.read(entry);
   const status =
     changes?.status && { undone: "undone", partlyUndone: "partly undone", redone: "redone" }[changes.status];
-  const changed = why ? "no undo" : changes ? summarize(changes) || "only what Undo does not cover" : "no changes";
+  const changed = why
+    ? "no undo"
+    : changes
+      ? oneLine(changes.summary) || "only what Undo does not cover"
+      : "no changes";
   const what = status ? `${changed} (${status})` : changed;
-  const text = isReversal(entry.decided) ? `${kind} of: ${command}` : command;
+  const text = isReversal(entry.decided) ? `${rewind ? "rewind to before" : `${kind} of`}: ${command}` : command;
   return [oneLine(id), localTime(at), what, oneLine(text, 200)].join("  ");
 }
 
@@ -110,17 +113,52 @@ function localTime(iso: string): string {
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
 }
 
-/** For --revert. `text` is for the user, and names the files that refused the undo. */
-export function revert(options: StandaloneOptions, id: string): Promise<UndoResult> {
+const hintsFor = (id: string): UndoHints => ({
+  others: "To undo only the other files, use the panel or the undo tool.",
+  rewind: `To take back the later changes too: --rewind ${id}`,
+  leftAlone: "To undo one of these as well, use the panel.",
+});
+
+function withRow(
+  options: StandaloneOptions,
+  id: string,
+  use: (actions: UndoActions) => Promise<UndoResult>,
+): Promise<UndoResult> {
   return withStored(options, async (workspaces) => {
     const actions = workspaces.find(({ history }) => history.find(id))?.undoActions;
-    if (!actions) return { done: false, text: `No command here has the id ${JSON.stringify(id)}. See --history.` };
-    const target = await actions.targetOf(id, "withItsProcesses");
-    const reversal = await actions.reverseByHand(target, {});
-    const { done, text } = describeReversal(target, reversal, {
-      refused: "To undo only the other files, use the panel or the undo tool.",
-      leftAlone: "To undo one of these as well, use the panel or the undo tool.",
-    });
-    return { done, text: done ? `${text}\nTo take this back: --revert ${reversal.undoId}` : text };
+    return actions
+      ? use(actions)
+      : { done: false, text: `No command here has the id ${JSON.stringify(id)}. See --history.` };
   }).catch((error: unknown) => ({ done: false, text: messageOf(error) }));
+}
+
+async function carryOut(actions: UndoActions, target: UndoTarget, plan?: string): Promise<UndoResult> {
+  const reversal = await actions.reverseByHand(target, { plan });
+  const { done, text } = describeReversal(target, reversal, hintsFor(target.entry.decided.id));
+  return { done, text: done ? `${text}\nTo take this back: --revert ${reversal.undoId}` : text };
+}
+
+/** For --revert. `text` is for the user, and names the files that refused the undo. */
+export function revert(options: StandaloneOptions, id: string): Promise<UndoResult> {
+  return withRow(options, id, async (actions) => carryOut(actions, await actions.targetOf(id, "alone")));
+}
+
+/** For --rewind. `confirm` gets the list of what would change. */
+export function rewind(
+  options: StandaloneOptions,
+  id: string,
+  confirm: (list: string) => Promise<boolean>,
+): Promise<UndoResult> {
+  return withRow(options, id, async (actions) => {
+    const target = await actions.targetOf(id, "rewind");
+    const planned = await actions.preview(target, {});
+    const result = describeReversal(target, planned, hintsFor(id));
+    if (!result.done) return result;
+    const lines = [
+      ...plannedLines(planned.changes, planned.leftAlone),
+      ...planned.changes.caveats.map((one) => oneLine(one)),
+    ];
+    const isConfirmed = await confirm(lines.join("\n"));
+    return isConfirmed ? carryOut(actions, target, planned.plan) : { done: false, text: "Nothing was changed." };
+  });
 }

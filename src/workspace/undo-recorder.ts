@@ -1,36 +1,31 @@
-// Takes the snapshots around commands, and writes to the history what each command changed.
-import { appendFileSync, mkdirSync, readFileSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
-import * as z from "zod";
-import { statOf } from "../files/disk";
-import { isAbsence } from "../files/errors";
-import { parseJson } from "../files/whole-files";
-import type { Event } from "../protocol/events";
+// Tells Undo when commands begin and end, and writes to the history what each row of its timeline changed.
+import type { Ended, Event } from "../protocol/events";
 import type { Settings } from "../settings/table";
-import type { EndResult, RecordResult, Undo, UserChange } from "../undo";
+import type { BeginOptions, CallState, EndResult, RecordResult, RowInfo, Undo } from "../undo";
 import { isReversal, type History } from "./history";
 import type { DecidedLine } from "./history-files";
-import { oneLine, summarize, UNDO_IS_OFF } from "./undo-text";
+import { oneLine, UNDO_IS_OFF } from "./undo-text";
 
 /** Snapshots cover `workspace`. */
-export type UndoSettings = Pick<Settings, "workspace" | "undo">;
+export type UndoSettings = Pick<Settings, "workspace" | "undo" | "undoSizeGB">;
 
-/** An undo makes its own record, and what is typed into a job is covered by that job's. */
+type Started = Event & { type: "started" };
+
+const EDITS_TITLE = "Edits between commands";
+
+/** An undo makes its own record, and what is typed into a job counts as that job's. */
 const needsSnapshots = (decided: DecidedLine): boolean =>
   !decided.readOnly && decided.kind !== "input" && !isReversal(decided);
 
 export class UndoRecorder {
   /** The PATH that sessions start with, as the latest command's server gave it. */
   startingPath?: string;
-  /** The commands between their two snapshots, by id, each with the way to end the wait for its first. */
-  readonly #recording = new Map<string, AbortController>();
-  /** Resolves when the snapshots that were too slow for their command's reply have been recorded. */
-  #lateSnapshots: Promise<unknown> = Promise.resolve();
+  /** Resolves when all that the timeline has reported so far is in the history. */
+  #recorded: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly engine: Undo,
     private readonly history: History,
-    private readonly userChanges: UserChanges,
     private readonly settings: () => UndoSettings,
   ) {}
 
@@ -41,157 +36,132 @@ export class UndoRecorder {
   }
 
   /** Takes the snapshot before a command. `onSlow` is called if that takes long enough to show progress. */
-  async begin(decided: DecidedLine, started: Event & { type: "started" }, onSlow: () => void): Promise<void> {
-    const { id } = decided;
-    const { undo, workspace } = this.settings();
+  async begin(decided: DecidedLine, started: Started, onSlow: () => void): Promise<void> {
     this.startingPath = started.startingPath ?? this.startingPath;
-    if (!needsSnapshots(decided) || this.#recording.has(id)) return;
-    if (!undo) return this.record(id, { why: UNDO_IS_OFF });
-    const signal = this.#startRecording(id);
-    const { overwrites: named, pushes } = started;
-    this.record(id, await this.engine.begin(id, workspace, { named, pushes, onSlow, signal }));
+    if (!needsSnapshots(decided)) return;
+    const { why } = await this.#open(decided, started, { onSlow, hasSnapshot: started.hasSnapshot });
+    if (why && !decided.leftBy && !this.history.find(decided.id)?.ended) this.record(decided.id, { why });
   }
 
-  /** Goes on recording a command that began under an earlier window. */
-  resume(decided: DecidedLine): void {
-    const { undo } = this.settings();
-    const hadNoSnapshot = this.history.find(decided.id)?.changed?.why;
-    if (!undo || hadNoSnapshot || !needsSnapshots(decided) || this.#recording.has(decided.id)) return;
-    this.#startRecording(decided.id);
-    void this.engine.resume(decided.id);
+  /** Goes on recording a command that began under an earlier window. `events` are those that made it what it is. */
+  resume(decided: DecidedLine, events: Event[]): void {
+    const state = events.findLast((event) => event.type === "call")?.state;
+    if (this.#isRecorded(decided))
+      void this.#open(
+        decided,
+        events.find((event) => event.type === "started"),
+        { state },
+      );
   }
 
-  /** Records what a job has changed so far. Resolves to notes for the model. */
-  async checkpoint(id: string): Promise<string[]> {
-    if (!this.#recording.has(id)) return [];
-    this.passOnUserChanges();
-    return this.#recordAndDescribe(id, await this.engine.checkpoint(id));
+  /** A call to a job has begun or ended. Resolves to notes for the model. */
+  async setState(decided: DecidedLine, state: CallState): Promise<string[]> {
+    return this.#isRecorded(decided)
+      ? this.#recordAndDescribe(decided.id, this.engine.setState(decided.id, state))
+      : [];
   }
 
-  /** Records all that a command or a job changed. Resolves to notes for the model. `state` is as in `Undo.end`. */
-  async end(id: string, state: "ended" | "lost"): Promise<string[]> {
-    const firstSnapshot = this.#recording.get(id);
-    if (!firstSnapshot) return [];
-    // A command can be stopped while it waits for a slow first snapshot.
-    firstSnapshot.abort();
-    this.#recording.delete(id);
-    this.passOnUserChanges();
-    return this.#recordAndDescribe(id, await this.engine.end(id, state));
+  /** Records what a command or a job changed up to its end. Resolves to notes for the model. */
+  async end(decided: DecidedLine, { status, why }: Ended): Promise<string[]> {
+    if (!this.#isRecorded(decided)) return [];
+    const result = this.engine.end(decided.id, { byItself: status === "exited" || !why });
+    return this.#recordAndDescribe(decided.id, result);
   }
 
-  /** Tells the engine what the user has changed since the last call. It counts for the commands that run now. */
-  passOnUserChanges(): void {
-    const paths = this.userChanges.takeNew().map(({ path }) => path);
-    if (paths.length > 0) this.engine.noteUserChanges([...new Set(paths)]);
+  /** Writes the lines of rows that a snapshot has recorded changes of, unless they are up to date. */
+  recordRows(rows: RowInfo[]): Promise<unknown> {
+    const results = rows.flatMap((row) => {
+      const { decided, changed } = this.history.find(row.id) ?? {};
+      const isKnown = decided
+        ? isReversal(decided) || (changed && Date.parse(changed.at) > row.recordedAt)
+        : !row.edits;
+      return isKnown ? [] : this.engine.changes(row.id).then((result) => this.#recordRow(row, result));
+    });
+    return this.#waitFor(Promise.all(results));
   }
 
-  /**
-   * Finishes the records of commands that have ended: those whose snapshot is late, and those whose window or server
-   * ended while they ran. If that fails, the next call tries again.
-   */
-  async finishRecords(): Promise<void> {
-    await this.#lateSnapshots;
-    const recovered = await this.engine.recover(this.userChanges.all()).catch(() => []);
-    for (const { id, result } of recovered) this.record(id, result);
+  /** Brings the history up to date: a process may have ended between a snapshot and its line. */
+  async catchUp(): Promise<void> {
+    await this.#recorded;
+    await this.recordRows(await this.engine.catchUp().catch(() => []));
   }
 
-  /** Writes a `changed` line, unless the command changed nothing and no earlier line says otherwise. */
-  record(id: string, { changes, why }: RecordResult): void {
-    if (!changes && !why && !this.history.find(id)?.changed) return;
-    const counts = changes && {
+  /** Writes a `changed` line, unless the row changed nothing and no earlier line says otherwise. */
+  record(id: string, { changes, why }: RecordResult, jobs?: string[]): void {
+    const hasAny = changes && (changes.summary || changes.caveats.length > 0 || changes.onlyRebuilt);
+    if (!hasAny && !why && !this.history.find(id)?.changed) return;
+    const counts = hasAny && {
       files: changes.total,
       repositories: changes.repositories?.length,
-      summary: summarize(changes),
+      summary: oneLine(changes.summary),
     };
-    this.history.add({ type: "changed", id, at: new Date().toISOString(), ...counts, why });
+    this.history.add({ type: "changed", id, at: new Date().toISOString(), ...counts, jobs, why });
   }
 
-  #startRecording(id: string): AbortSignal {
-    // So that what the user changed before this command does not count for it.
-    this.passOnUserChanges();
-    const firstSnapshot = new AbortController();
-    this.#recording.set(id, firstSnapshot);
-    return firstSnapshot.signal;
+  async close(): Promise<void> {
+    await this.engine.close();
+    await this.#recorded;
   }
 
-  #recordAndDescribe(id: string, { changes, why, late }: EndResult): string[] {
-    if (late) {
-      this.#lateSnapshots = Promise.all([this.#lateSnapshots, late.then((result) => this.record(id, result))]);
+  #isRecorded(decided: DecidedLine): boolean {
+    const wasOff = decided.leftBy ? !this.settings().undo : this.history.find(decided.id)?.changed?.why === UNDO_IS_OFF;
+    return needsSnapshots(decided) && !wasOff;
+  }
+
+  async #open({ id, leftBy }: DecidedLine, started: Started | undefined, options: BeginOptions): Promise<RecordResult> {
+    const { undo, workspace } = this.settings();
+    if (!undo) return { why: UNDO_IS_OFF };
+    const { overwrites: named, pushes, writesGit, folders = [] } = started ?? {};
+    // The processes that a command left running have no call, and so are never active.
+    const state = leftBy ? "idle" : options.state;
+    return this.engine.begin(id, [...workspace, ...folders], { ...options, named, pushes, writesGit, state });
+  }
+
+  #recordRow({ id, edits }: RowInfo, result: RecordResult): void {
+    // A row whose changes cannot be read just now is tried again by `catchUp`.
+    if (!result.changes) return;
+    if (edits && !this.history.find(id)) {
+      const about = {
+        id,
+        at: new Date(edits.at).toISOString(),
+        command: EDITS_TITLE,
+        cwd: this.settings().workspace[0] ?? "",
+      };
+      this.history.add({
+        type: "decided",
+        ...about,
+        kind: "edits",
+        chat: "",
+        verdict: "allow",
+        by: "user",
+        readOnly: false,
+      });
+    }
+    this.record(id, result, edits?.jobs);
+  }
+
+  #waitFor(work: Promise<unknown>): Promise<unknown> {
+    this.#recorded = Promise.all([this.#recorded, work]).then(() => undefined);
+    return work;
+  }
+
+  async #recordAndDescribe(id: string, pending: Promise<EndResult>): Promise<string[]> {
+    const recordIfAny = (result: RecordResult): void =>
+      void ((result.changes ?? result.why) && this.record(id, result));
+    // If the snapshot before it is still being taken, this one would be waited for in vain.
+    if (this.history.find(id)?.changed?.why) {
+      void this.#waitFor(
+        pending
+          .then(async (result) => (await result.late) ?? result)
+          .then((result) => result.changes && recordIfAny(result)),
+      );
       return [];
     }
-    this.record(id, { changes, why });
-    if (why) return [`this command cannot be undone. ${oneLine(why)}`];
-    if (!changes) return [];
-    const summary = summarize(changes);
-    return [...(summary ? [`files: ${summary}`] : []), ...changes.caveats.map((caveat) => `undo: ${oneLine(caveat)}`)];
+    const { changes, why, late } = await pending;
+    if (late) void this.#waitFor(late.then(recordIfAny));
+    recordIfAny({ changes, why });
+    if (why) return [`this command cannot be undone for now. ${oneLine(why)}`];
+    const caveats = changes?.caveats.map((caveat) => `undo: ${oneLine(caveat)}`) ?? [];
+    return changes?.summary ? [...caveats, `${id} ${oneLine(changes.summary)}`] : caveats;
   }
-}
-
-const VERSION = 1;
-const MAX_BYTES = 2 ** 18;
-
-const Line = z.object({ v: z.literal(VERSION), at: z.number(), paths: z.array(z.string()) });
-
-/**
- * The files that the user changed in an editor. They go through a file in the shared storage, since the command that
- * runs meanwhile may belong to another window of this workspace, or to a standalone server.
- */
-export class UserChanges {
-  /** How much of the file `takeNew` has given. */
-  #takenBytes = 0;
-
-  /** `onError` gets each failure to read or write the file. */
-  constructor(
-    private readonly file: string,
-    private readonly onError: (error: unknown) => void,
-  ) {}
-
-  add(paths: string[]): void {
-    try {
-      mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
-      appendFileSync(this.file, `${JSON.stringify({ v: VERSION, at: Date.now(), paths })}\n`, { mode: 0o600 });
-    } catch (error) {
-      this.onError(error);
-    }
-  }
-
-  /** What any process has added since the last call. */
-  takeNew(): UserChange[] {
-    if (this.#size() === this.#takenBytes) return [];
-    const bytes = this.#readWholeLines();
-    const from = bytes.length < this.#takenBytes ? 0 : this.#takenBytes;
-    this.#takenBytes = bytes.length;
-    return parseChanges(bytes.subarray(from));
-  }
-
-  all(): UserChange[] {
-    return parseChanges(this.#readWholeLines());
-  }
-
-  prune(): void {
-    if (this.#size() > MAX_BYTES) rmSync(this.file, { force: true });
-  }
-
-  /** 0 if the file is missing, or out of reach. */
-  #size(): number {
-    return statOf(this.file)?.size ?? 0;
-  }
-
-  #readWholeLines(): Buffer {
-    try {
-      const bytes = readFileSync(this.file);
-      return bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
-    } catch (error) {
-      if (!isAbsence(error)) this.onError(error);
-      return Buffer.alloc(0);
-    }
-  }
-}
-
-function parseChanges(bytes: Buffer): UserChange[] {
-  const lines = bytes.toString().split("\n");
-  return lines.flatMap((text) => {
-    const line = Line.safeParse(parseJson(text)).data;
-    return line ? line.paths.map((path) => ({ path, at: line.at })) : [];
-  });
 }

@@ -1,8 +1,7 @@
 // Changes and undos in words, for the model and for the command line.
-import type { Changes, Obstacle } from "../protocol/undo";
-import type { LeftAlone } from "../undo";
+import type { Decided } from "../protocol/events";
+import type { Changes, LeftAlone, Obstacle } from "../protocol/undo";
 
-const SUMMARY_FILES = 8;
 const LISTED_FILES = 30;
 
 export const UNDO_IS_OFF = "Undo is turned off in bashMcp.undo.";
@@ -18,22 +17,23 @@ export function oneLine(text: string, length = Infinity): string {
 const repositoryLines = ({ repositories = [] }: Changes): string[] =>
   repositories.map(({ name, details }) => oneLine(`${name}: ${details.join(", ")}`, 300));
 
-/** Such as "added a.txt; changed b.txt, c.txt; and 3 more". Empty if neither a file nor git's state changed. */
-export function summarize(changes: Changes): string {
-  const named = changes.files.slice(0, SUMMARY_FILES);
-  const kinds = (["added", "changed", "removed"] as const).flatMap((kind) => {
-    const names = named.filter(({ change }) => change === kind).map(({ name }) => oneLine(name));
-    return names.length > 0 ? `${kind} ${names.join(", ")}` : [];
-  });
-  const more = changes.total > named.length ? [`and ${changes.total - named.length} more`] : [];
-  return [...kinds, ...more, ...repositoryLines(changes)].join("; ");
+/** Such as "Undid `rm a` together with 2 later commands". `later` is the last part. */
+export function describeUndo(
+  { kind, rewind, command }: Pick<Decided, "kind" | "rewind" | "command">,
+  later?: string,
+): string {
+  const verb = rewind ? "Rewound the workspace to before" : kind === "redo" ? "Redid" : "Undid";
+  return `${verb} \`${oneLine(command, 100)}\`${later ? ` ${later}` : ""}`;
 }
 
 /** What an undo would do, a line each. */
 export function plannedLines(planned: Changes, leftAlone: LeftAlone[]): string[] {
   const verbs = { added: "brings back", changed: "changes", removed: "removes" };
   const files = planned.files.slice(0, LISTED_FILES).map(({ change, name }) => `${verbs[change]} ${oneLine(name)}`);
-  const more = planned.total > files.length ? [`and ${planned.total - files.length} more`] : [];
+  const more =
+    planned.total > files.length
+      ? [`and ${planned.total - files.length} more. In all: ${oneLine(planned.summary)}`]
+      : [];
   const left = namesWithReasons(leftAlone).map((line) => `leaves ${line}`);
   return [...files, ...more, ...repositoryLines(planned), ...left];
 }

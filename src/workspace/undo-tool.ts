@@ -1,8 +1,8 @@
 // Answers what a server asks about Undo: for the undo tool, and for a question's warning of what Undo cannot cover.
-import { isAbsolute, resolve } from "node:path";
 import type {
   Coverage,
   CoverageRequest,
+  DiffPart,
   UndoOrder,
   UndoPreview,
   UndoRequest,
@@ -12,11 +12,13 @@ import type {
 import type { Reversal, Selection, Undo } from "../undo";
 import { changedAnything, type UndoActions, type UndoTarget } from "./undo-actions";
 import type { UndoSettings } from "./undo-recorder";
-import { namesWithReasons, oneLine, plannedLines, summarize, UNDO_IS_OFF } from "./undo-text";
+import { describeUndo, namesWithReasons, oneLine, plannedLines, UNDO_IS_OFF } from "./undo-text";
 
 const HINTS: UndoHints = {
-  refused: "To undo only the other files, name them in `files`.",
-  leftAlone: "To undo one of these as well, name it in `files`.",
+  others: "To undo only the other files, name them in `files`.",
+  rewind:
+    "With `rewind`, the later changes go back too: all of them, or those to the `files` that you name. The user is asked.",
+  leftAlone: "To undo one of these files as well, name it in `files`.",
 };
 
 export class UndoTool implements UndoService {
@@ -26,78 +28,90 @@ export class UndoTool implements UndoService {
     private readonly settings: () => UndoSettings,
   ) {}
 
-  async undoCoverage({ paths }: CoverageRequest): Promise<Coverage> {
+  async undoCoverage(request: CoverageRequest): Promise<Coverage> {
     const { undo, workspace } = this.settings();
-    return undo ? this.engine.coverage(workspace, paths) : { noSnapshot: UNDO_IS_OFF, uncovered: [] };
+    if (!undo) return { noSnapshot: UNDO_IS_OFF, leftOut: [], uncovered: [] };
+    return this.engine.coverage({ ...request, folders: [...workspace, ...request.folders] });
   }
 
   async undoPreview(request: UndoRequest): Promise<UndoPreview> {
     const { target, selection } = await this.#resolve(request);
     const planned = await this.actions.preview(target, selection);
-    const { id, command } = target.entry.decided;
-    const about = { id, command, kind: target.kind };
     // The user is not asked about an undo that would change nothing.
     const { done, text } = describeReversal(target, planned, HINTS);
-    if (!done || "obstacles" in planned) throw new Error(text);
-    return { ...about, lines: plannedLines(planned.done, planned.leftAlone), paths: planned.paths };
+    if (!done) throw new Error(text);
+    const { changes, leftAlone, paths, plan } = planned;
+    const { id, command } = target.entry.decided;
+    return {
+      id,
+      command,
+      kind: target.kind,
+      lines: plannedLines(changes, leftAlone),
+      caveats: changes.caveats,
+      paths,
+      plan,
+    };
   }
 
-  async undoDiff(request: UndoRequest): Promise<string> {
+  async undoDiff(request: UndoRequest): Promise<DiffPart[]> {
     const { target, selection } = await this.#resolve(request);
-    return this.engine.diff(target.ids, selection);
+    return this.engine.diff(target.rows, selection);
   }
 
-  async undo(order: UndoOrder): Promise<UndoResult> {
-    const { target, selection } = await this.#resolve(order);
-    return describeReversal(target, await this.actions.reverse(target, order.undoId, selection), HINTS);
+  async undo({ undoId, plan, ...request }: UndoOrder): Promise<UndoResult> {
+    const { target, selection } = await this.#resolve(request);
+    return describeReversal(target, await this.actions.reverse(target, undoId, { ...selection, plan }), HINTS);
   }
 
   async #resolve(request: UndoRequest): Promise<{ target: UndoTarget; selection: Selection }> {
-    const { chat, id, files, cwd, andLater } = request;
-    if (!this.settings().undo) throw new Error(UNDO_IS_OFF);
+    const { chat, id, files, cwd, andLater, rewind } = request;
+    const { undo, workspace } = this.settings();
+    if (!undo) throw new Error(UNDO_IS_OFF);
     await this.actions.catchUp();
-    const extent = andLater ? "andLater" : "withItsProcesses";
+    const extent = rewind ? "rewind" : andLater ? "andLater" : "alone";
     const target = await this.actions.targetOf(id ?? (await this.actions.latestOf(chat)), extent);
-    if (!files?.length) return { target, selection: {} };
-    return { target, selection: { only: await Promise.all(files.map((file) => this.#locate(file, cwd, target))) } };
-  }
-
-  /** Replies name files from the top of the workspace, and the model's shell may be below it. Both are understood. */
-  async #locate(file: string, cwd: string, { ids }: UndoTarget): Promise<string> {
-    const candidates = [...new Set([cwd, ...this.settings().workspace].map((folder) => resolve(folder, file)))];
-    if (isAbsolute(file) || candidates.length === 1) return resolve(cwd, file);
-    for (const path of candidates) {
-      if (await this.engine.diff(ids, { only: [path] }).catch(() => "")) return path;
-    }
-    return resolve(cwd, file);
+    return { target, selection: files?.length ? { only: files, bases: [cwd, ...workspace] } : {} };
   }
 }
 
 /** Sentences that tell the reader what to do next. */
-interface UndoHints {
+export interface UndoHints {
   /** After the files that refused the undo. */
-  refused: string;
+  others: string;
+  /** After those, if they are all later work. */
+  rewind: string;
   /** After the files that start unticked. */
   leftAlone: string;
 }
 
-/** What an undo did or what refused it, in the words that the undo tool and --revert share. */
+/** What an undo did or what refused it, in the words that the undo tool and the command line share. */
 export function describeReversal(target: UndoTarget, reversal: Reversal, hints: UndoHints): UndoResult {
+  const { changes, obstacles, leftAlone, hasOtherPlan } = reversal;
   const indented = (line: string): string => `  ${line}`;
-  if ("obstacles" in reversal) {
-    const obstacles = namesWithReasons(reversal.obstacles).map(indented);
-    return { done: false, text: ["Nothing was changed, because of these:", ...obstacles, hints.refused].join("\n") };
+  if (hasOtherPlan)
+    return { done: false, text: "Nothing was changed, because the files changed after the list was made." };
+  if (obstacles.length > 0) {
+    // Without git's state, the files alone would be half of what the command did.
+    const areOthersWhole =
+      changes.total > 0 && !changes.repositories && obstacles.every(({ isRepository }) => !isRepository);
+    const advice = [
+      ...(areOthersWhole && obstacles.every(({ isLaterWork }) => isLaterWork) ? [hints.others] : []),
+      ...(obstacles.every(({ isLaterWork }) => isLaterWork) && target.kind === "undo" && !target.rewind
+        ? [hints.rewind]
+        : []),
+    ];
+    const lines = ["Nothing was changed, because of these:", ...namesWithReasons(obstacles).map(indented), ...advice];
+    return { done: false, text: lines.join("\n") };
   }
-  const { entry, kind, later } = target;
-  const what = `\`${oneLine(entry.decided.command, 100)}\`${later ? ` ${later}` : ""}`;
+  const { entry, kind, rewind, later, editsBeside } = target;
   const done = changedAnything(reversal);
-  const leftAlone = namesWithReasons(reversal.leftAlone).map(indented);
   const lines = [
     done
-      ? `${kind === "redo" ? "Redid" : "Undid"} ${what}: ${summarize(reversal.done)}`
-      : `Nothing was changed: nothing is left to ${kind} of ${what}.`,
-    ...(leftAlone.length > 0 ? ["Left alone:", ...leftAlone, hints.leftAlone] : []),
-    ...reversal.done.caveats.map((caveat) => oneLine(caveat)),
+      ? `${describeUndo({ kind, rewind, command: entry.decided.command }, later)}: ${oneLine(changes.summary)}`
+      : `Nothing was changed: nothing is left to ${rewind ? "rewind" : kind} of \`${oneLine(entry.decided.command, 100)}\`.`,
+    ...(leftAlone.length > 0 ? ["Left alone:", ...namesWithReasons(leftAlone).map(indented)] : []),
+    ...(leftAlone.some(({ canBeNamed }) => canBeNamed) ? [hints.leftAlone] : []),
+    ...[...changes.caveats, ...(editsBeside ? [editsBeside] : [])].map((sentence) => oneLine(sentence)),
   ];
   return { done, text: lines.join("\n") };
 }

@@ -15,7 +15,7 @@ import { LiveCommands } from "./live-commands";
 import { Questions } from "./questions";
 import { Reports } from "./reports";
 import { UndoActions } from "./undo-actions";
-import { UndoRecorder, UserChanges, type UndoSettings } from "./undo-recorder";
+import { UndoRecorder, type UndoSettings } from "./undo-recorder";
 import { UndoRows } from "./undo-rows";
 import { UndoTool } from "./undo-tool";
 
@@ -58,7 +58,6 @@ export class Workspace {
   readonly ready: Promise<void>;
   readonly #engine: Undo;
   readonly #recorder: UndoRecorder;
-  readonly #userChanges: UserChanges;
   readonly #recovery = setTimeout(() => void this.#recover(), SECOND_RECOVERY_MS).unref();
   #pruning = setTimeout(() => void this.#prune(), FIRST_PRUNE_MS).unref();
   #isClosed = false;
@@ -77,20 +76,20 @@ export class Workspace {
     const engine = (this.#engine = new Undo({
       worker: undoWorker,
       storage: join(storage, "undo"),
-      gitSearch: () => ({ searchPath: this.#recorder.startingPath, writable: settings().workspace }),
+      userChangesFile: join(storage, "user-changes.jsonl"),
+      settings: () => ({
+        sizeGB: settings().undoSizeGB,
+        gitSearch: { searchPath: this.#recorder.startingPath, writable: settings().workspace },
+      }),
+      onRows: (rows) => void this.ready.then(() => this.#recorder.recordRows(rows)),
+      onLeftOut: (paths) => this.historyView.showLeftOut(paths),
     }));
-    this.#userChanges = new UserChanges(join(storage, "user-changes.jsonl"), (error) =>
-      options.onProblem(
-        "user changes",
-        `Undo may take your edits for a command's: ${messageOf(error)}. Check the disk.`,
-      ),
-    );
-    const recorder = (this.#recorder = new UndoRecorder(engine, history, this.#userChanges, settings));
+    const recorder = (this.#recorder = new UndoRecorder(engine, history, settings));
     this.chats = new Chats(join(storage, "chats.json"), history);
     this.questions = new Questions(history, this.chats);
     this.reports = new Reports(commands, history, this.chats, recorder);
     this.undoActions = new UndoActions({ engine, history, commands, recorder, unsavedFiles });
-    this.undoRows = new UndoRows(engine, history, this.undoActions);
+    this.undoRows = new UndoRows(engine, history, this.undoActions, settings);
     this.undoTool = new UndoTool(engine, this.undoActions, settings);
     this.historyView = new HistoryView(history, this.undoRows, engine, isActive);
     this.ready = this.#open();
@@ -101,11 +100,17 @@ export class Workspace {
     this.#recorder.warm();
   }
 
-  /** The user saved, made, renamed (both names) or removed these in the editor. In an undo they start unticked. */
-  userChanged(paths: string[]): void {
-    if (!this.options.settings().undo) return;
-    this.#userChanges.add(paths);
-    this.#recorder.passOnUserChanges();
+  /**
+   * The user has saved, made, renamed (both names) or removed these in the editor, or with `isAhead` is about to. Bash
+   * MCP's own writes are reported alike. They belong to no command.
+   */
+  userChanged(paths: string[], isAhead = false): void {
+    const { settings, onProblem } = this.options;
+    try {
+      if (settings().undo) this.#engine.noteUserChanges(paths, isAhead);
+    } catch (error) {
+      onProblem("user changes", `Undo may take your edits for a command's: ${messageOf(error)}. Check the disk.`);
+    }
   }
 
   /** Commands that are running stay recorded, and can be undone. */
@@ -118,12 +123,11 @@ export class Workspace {
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    this.#recorder.passOnUserChanges();
     clearTimeout(this.#pruning);
     clearTimeout(this.#recovery);
     this.reports.abandonAll();
     await this.ready;
-    await this.#engine.close();
+    await this.#recorder.close();
   }
 
   async #open(): Promise<void> {
@@ -141,14 +145,13 @@ export class Workspace {
   async #recover(): Promise<void> {
     if (!this.options.settings().undo || this.#isClosed) return;
     await this.ready;
-    await this.#recorder.finishRecords();
+    await this.#recorder.catchUp();
   }
 
   async #prune(): Promise<void> {
     const { historyDays } = this.options.settings();
     this.#pruning = setTimeout(() => void this.#prune(), DAY_MS).unref();
     this.history.prune();
-    this.#userChanges.prune();
     await this.#engine.prune(historyDays).catch((error) => {
       if (!this.#isClosed) this.options.onProblem("undo", `Old undo records were not removed: ${messageOf(error)}.`);
     });

@@ -36,15 +36,19 @@ export class Reporter {
   ) {}
 
   /** Reports a command up to its start. The test then does its work, and calls `end`. */
-  async start(command, { overwrites = undefined, pushes = undefined, ...more } = {}) {
+  async start(command, { overwrites = undefined, pushes = undefined, folders = undefined, ...more } = {}) {
     const id = randomUUID().slice(0, 8);
     const about = { kind: "command", command, cwd: this.folder, chat: "a", verdict: "allow", by: "user" };
     const decided = { type: "decided", ...stamp(id), ...about, readOnly: false, ...more };
     const send = (type, fields) => this.report({ type, ...stamp(id), ...fields });
     await this.report(decided);
-    const notes = await send("started", { detachable: true, overwrites, pushes });
+    const notes = await send("started", { detachable: true, overwrites, pushes, folders, writesGit: true });
     const end = (exitCode = 0) => send("ended", { status: "exited", exitCode, durationMs: 1, output: "" });
-    return { id, decided, notes, send, end };
+    const becomeJob = async () => [
+      ...(await send("job", { terminal: true })),
+      ...(await send("call", { state: "idle" })),
+    ];
+    return { id, decided, notes, send, end, becomeJob };
   }
 
   async run(command, more?) {
@@ -53,13 +57,18 @@ export class Reporter {
     return { id, notes: [...notes, ...(await end())] };
   }
 
+  async diff(service, args = {}) {
+    const parts = await service.undoDiff({ chat: "a", cwd: this.folder, ...args });
+    return parts.map(({ text }) => text).join("");
+  }
+
   /** Calls the undo tool's methods in the order that a server does. */
   async undo(service, args = {}) {
     const request = { chat: "a", cwd: this.folder, ...args };
     const preview = await service.undoPreview(request);
     const { kind, command, id: reverses } = preview;
-    const { id, end } = await this.start(command, { kind, reverses, chat: request.chat });
-    const result = await service.undo({ ...request, id: reverses, undoId: id });
+    const { id, end } = await this.start(command, { kind, reverses, rewind: request.rewind, chat: request.chat });
+    const result = await service.undo({ ...request, id: reverses, undoId: id, plan: preview.plan });
     await end(result.done ? 0 : 1);
     return { ...result, id, preview };
   }

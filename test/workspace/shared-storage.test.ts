@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { listHistory, openStandalone, revert } from "../../src/workspace/standalone";
+import { listHistory, openStandalone, revert, rewind } from "../../src/workspace/standalone";
 import { storageOf } from "../../src/workspace/workspace";
 import { Reporter, undoWorker, until, useScratch } from "./scratch";
 
@@ -11,6 +11,7 @@ describe("the storage that windows, standalone servers and the command line shar
   const options = (folder = scratch.folder) => ({
     folders: [folder],
     historyDays: 30,
+    undoSizeGB: 5,
     undoWorker,
     onProblem: assert.fail,
   });
@@ -69,6 +70,26 @@ describe("the storage that windows, standalone servers and the command line shar
     const { done, text } = await revert(options(), id);
     assert.deepEqual([done, scratch.read("a")], [false, "mine"]);
     assert.match(text, /^ {2}a: /m);
+  });
+
+  it("rewinds from the command line once its list is confirmed, and lists the edits as a row", async () => {
+    const { id } = await standalone().server.run("touch a");
+    scratch.write("mine", "1");
+    const lists = [];
+    const answer = (isYes) => async (list) => (lists.push(list), isYes);
+    assert.deepEqual([(await rewind(options(), id, answer(false))).done, scratch.names()], [false, ["a", "mine"]]);
+    const { text } = await rewind(options(), id, answer(true));
+    assert.deepEqual([lists[1], scratch.names()], ["removes a\nremoves mine", []]);
+    assert.deepEqual(
+      (await listHistory(options())).map((line) => line.split("  ").slice(2).join("  ")),
+      [
+        "added a (undone)  touch a",
+        "added mine (undone)  Edits between commands",
+        "removed a, mine  rewind to before: touch a",
+      ],
+    );
+    await revert(options(), /--revert (\S+)/.exec(text)[1]);
+    assert.deepEqual(scratch.names(), ["a", "mine"]);
   });
 
   describe("after the first release", () => {

@@ -28,13 +28,43 @@ describe("what a finished command's card says", () => {
     await window.row(id, ({ undo }) => undo.state === "undone");
   });
 
-  for (const command of ["touch node_modules/new", "rm node_modules/lib/deep/file"]) {
-    it(`says that Undo does not cover ${command}`, async () => {
-      const { notes, changes } = await run(command, { overwrites: [scratch.path(command.split(" ")[1])] });
-      assert.equal(changes.total, 0);
-      for (const text of [notes, changes.caveats.join()]) assert.match(text, /node_modules/);
-    });
-  }
+  it("says nothing of what a build makes again, but does not pass over its removal", async () => {
+    const { id } = await run("touch b node_modules/new");
+    assert.deepEqual((await server.run("rm -r node_modules")).notes, []);
+    await assert.rejects(
+      server.undo(server.tool),
+      ({ message }) => /node_modules/.test(message) && !message.includes(id),
+    );
+  });
+
+  it("warns in the panel too when the undone commit has been pushed", async () => {
+    prepare("git init -q --bare ../remote; git remote add origin ../remote; echo 2 > a");
+    const { id } = await run("git commit -qam second");
+    prepare("git push -q origin main");
+    await click(id);
+    assert.match((await window.row(window.rows[0].decided.id)).undo.changes.caveats.join(), /push is not taken back/);
+  });
+
+  it("reviews a commit and a deleted branch, also when no file differs", async () => {
+    prepare("git branch old; echo 2 > a");
+    const { id } = await run("git commit -qam second; git branch -D old");
+    const { files, git } = await window.workspace.undoRows.review(id);
+    assert.deepEqual(
+      [files, git.map((line) => line.replace(/ (from|\(was).*/, ""))],
+      [[], ["git: branch main moved", "git: branch old deleted", "git: index changed for a"]],
+    );
+    assert.equal(window.workspace.historyView.read().chats.length, 1);
+  });
+
+  it("gives no advice that would undo half of a command, or end a merge", async () => {
+    prepare("echo 2 > a");
+    await run("touch b; git commit -qam second");
+    prepare("git commit -q --allow-empty -m mine");
+    await assert.rejects(
+      server.undo(server.tool),
+      ({ message }) => /`rewind`/.test(message) && !/other files/.test(message),
+    );
+  });
 
   it("says that a push is not taken back", async () => {
     prepare("git init -q --bare ../remote");
@@ -48,16 +78,19 @@ describe("what a finished command's card says", () => {
     assert.deepEqual([scratch.read("a"), prepare("git show stash:a")], ["1\n", "2\n"]);
   });
 
-  it("brings back a large file that the line named", async () => {
+  it("lists what is left out, and unticks what may be the only copy of that", async () => {
     scratch.write("big.log", Buffer.alloc(6 << 20, "x"));
-    await click((await run("gzip big.log", { overwrites: [scratch.path("big.log")] })).id);
-    assert.deepEqual([scratch.read("big.log").length, scratch.names().includes("big.log.gz")], [6 << 20, false]);
-  });
-
-  it("unticks what may be the only copy of a large file that the line did not name", async () => {
-    scratch.write("big.log", Buffer.alloc(6 << 20, "x"));
-    const { changes } = await run("gzip big.log");
-    assert.match(changes.files.find(({ name }) => name === "big.log.gz").doubt, /only copy/);
+    window = await scratch.window();
+    window.settings.undoSizeGB = 8 / 1024;
+    server = await window.connect();
+    await server.run("true");
+    assert.deepEqual(
+      window.workspace.historyView.read().leftOut.paths.map(({ name }) => name),
+      ["big.log"],
+    );
+    const { id } = await server.run("gzip big.log");
+    assert.match((await window.row(id)).undo.changes.files[0].doubt, /only copy/);
+    assert.equal(window.workspace.historyView.read().leftOut, undefined);
     await assert.rejects(server.undo(server.tool), /Left alone:\n {2}big\.log\.gz/);
   });
 
@@ -70,10 +103,9 @@ describe("what a finished command's card says", () => {
       const { id, changes } = await run(command);
       const { undoRows } = window.workspace;
       const [{ key, diffable }] = changes.files;
-      const [[reviewed], { afterText }] = [await undoRows.review(id), await undoRows.versions(id, key)];
+      const [[reviewed], { afterText }] = [(await undoRows.review(id)).files, await undoRows.versions(id, key)];
       assert.ok(diffable);
-      for (const text of [afterText, reviewed.note, await server.tool.undoDiff({ chat: "a", cwd: scratch.folder })])
-        assert.match(text, difference);
+      for (const text of [afterText, reviewed.note, await server.diff(server.tool)]) assert.match(text, difference);
     });
   }
 });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { setTimeout as pause } from "node:timers/promises";
 import { Undo } from "../../src/undo";
 import { History } from "../../src/workspace/history";
-import { UndoRecorder, UserChanges } from "../../src/workspace/undo-recorder";
+import { UndoRecorder } from "../../src/workspace/undo-recorder";
 import { undoWorker, until, useScratch } from "./scratch";
 
 describe("undo in the panel", () => {
@@ -57,7 +58,37 @@ describe("undo in the panel", () => {
     assert.deepEqual([(await server.run("true", { chat: "b" })).notes, (await server.run("true")).notes], [note, []]);
   });
 
-  it("undoes from here, and leaves what starts unticked in a later command", async () => {
+  it("tells a new chat nothing of earlier undos", async () => {
+    await click((await server.run("touch a")).id);
+    await pause(2);
+    assert.deepEqual((await server.run("true", { chat: "new" })).notes, []);
+  });
+
+  it("lists what Rewind would do, shows a new list if that changes, and carries out what is ticked", async () => {
+    const { undoRows } = window.workspace;
+    const { id } = await server.run("touch a");
+    const list = async () => (await window.row(id, ({ rewind }) => rewind && !rewind.isWorking)).rewind;
+    scratch.write("mine", "1");
+    await undoRows.planRewind(id);
+    scratch.write("unseen", "1");
+    await undoRows.rewind(id, { skip: [], plan: (await list()).planned.plan });
+    const { error, planned } = await list();
+    assert.deepEqual(
+      [/new list/.test(error), planned.changes.files.map(({ name }) => name), scratch.names().length],
+      [true, ["a", "mine", "unseen"], 3],
+    );
+
+    await undoRows.rewind(id, { skip: [planned.changes.files[1].key], plan: planned.plan });
+    assert.deepEqual(
+      [scratch.names(), window.rows[0].decided.rewind, window.rows.some(({ rewind }) => rewind)],
+      [["mine"], true, false],
+    );
+    assert.deepEqual((await server.run("true")).notes, [
+      "before this, the user rewound the workspace to before `touch a`: removed a, unseen",
+    ]);
+  });
+
+  it("undoes from here, and leaves the edits and the other chats' commands", async () => {
     await server.run("touch kept");
     const { id } = await server.run("touch one");
     await server.run("touch theirs", { chat: "b" });
@@ -68,40 +99,51 @@ describe("undo in the panel", () => {
     await window.row(id, ({ laterChanges }) => laterChanges === 1);
     await click(id, { andLater: true });
     assert.deepEqual(scratch.names(), ["kept", "mine", "theirs"]);
-    assert.equal(window.rows[0].decided.why, "together with 1 later command");
+    const { decided, undo } = await window.row(latest());
+    assert.deepEqual([decided.why, undo.changes.summary], ["together with 1 later command", "removed one, two"]);
   });
 
-  it("unticks what the user changed meanwhile, in this window or another, and not what they changed before", async () => {
+  it("gives what the user saved meanwhile, in this window or another, to a row of edits", async () => {
     const other = await scratch.window();
     const save = ({ workspace }, name) => (scratch.write(name, "mine"), workspace.userChanged([scratch.path(name)]));
-    save(other, "before");
     const { id, end } = await server.start("slow");
-    scratch.write("before", "the command's");
+    scratch.write("theirs", "1");
     save(window, "here");
     save(other, "there");
     await end();
-    const unticked = (await filesOf(id)).map(({ name, doubt }) => [name, !!doubt]);
-    assert.deepEqual(Object.fromEntries(unticked), { before: false, here: true, there: true });
+    assert.deepEqual(
+      (await filesOf(id)).map(({ name }) => name),
+      ["theirs"],
+    );
+    await until(() => {
+      const edits = window.rows.filter(({ decided }) => decided.kind === "edits");
+      return (
+        edits
+          .flatMap(({ undo }) => undo.changes?.files.map(({ name }) => name) ?? [])
+          .sort()
+          .join() === "here,there"
+      );
+    });
   });
 
-  it("reviews a chat's files from before its first command to now, across a reload", async () => {
+  it("reviews all that has changed since a chat's first command, across a reload", async () => {
     scratch.write("a", "0\n");
+    await server.run("touch earlier", { chat: "b" });
     await server.run("echo 1 > a; touch passing");
-    await server.run("touch theirs", { chat: "b" });
+    scratch.write("edited", "1");
     await window.close();
     await open();
     await server.run("echo 2 > a; rm passing");
-    const { chats } = window.workspace.historyView.read();
+    const { historyView, undoRows } = window.workspace;
+    const { chats } = historyView.read();
     assert.deepEqual(
       chats.map(({ chat, commands }) => `${chat}: ${commands}`),
-      ["Chat 1: 2", "Chat 2: 1"],
+      ["Chat 2: 2", "Chat 1: 1"],
     );
-    const files = await window.workspace.undoRows.review(chats[0].id);
-    assert.deepEqual(
-      files.map(({ name }) => name),
-      ["a"],
-    );
-    const { beforeText, afterText } = await window.workspace.undoRows.reviewVersions(chats[0].id, files[0].key);
+    const first = undoRows.firstOfChat(chats[0].id);
+    const { files, lost } = await undoRows.review(first);
+    assert.deepEqual([files.map(({ name }) => name), lost], [["a", "edited"], []]);
+    const { beforeText, afterText } = await undoRows.reviewVersions(first, files[0].key);
     assert.deepEqual([beforeText, afterText], ["0\n", "2\n"]);
   });
 
@@ -172,19 +214,20 @@ describe("undo in the panel", () => {
   });
 
   it("records a snapshot that ends after its command has returned", async () => {
-    const engine = new Undo({ worker: undoWorker, storage: `${scratch.top}/undo`, limits: { endMs: 0 } });
+    const files = { worker: undoWorker, storage: `${scratch.top}/undo`, userChangesFile: `${scratch.top}/saves` };
+    const engine = new Undo({
+      ...files,
+      settings: () => ({ sizeGB: 5, gitSearch: { writable: [] } }),
+      limits: { endMs: 0 },
+    });
     scratch.open.push(engine);
     const history = new History({ folder: `${scratch.top}/history`, days: () => 1, onError: assert.ifError });
-    const userChanges = new UserChanges(`${scratch.top}/user-changes`, assert.ifError);
-    const recorder = new UndoRecorder(engine, history, userChanges, () => ({
-      workspace: [scratch.folder],
-      undo: true,
-    }));
+    const recorder = new UndoRecorder(engine, history, () => ({ workspace: [scratch.folder], undo: true }));
     const { decided } = await server.start("slow");
     history.add(decided);
     await recorder.begin(decided, {}, () => {});
     for (let count = 0; count < 500; count++) scratch.write(`file-${count}`, `${count}`);
-    assert.deepEqual(await recorder.end(decided.id), []);
+    assert.deepEqual(await recorder.end(decided, { status: "exited" }), []);
     await until(() => history.find(decided.id).changed?.files === 500);
   });
 });

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import * as fs from "node:fs";
 import { useScratch } from "./scratch";
 
 describe("the undo tool, over a window's socket", () => {
@@ -8,9 +9,10 @@ describe("the undo tool, over a window's socket", () => {
   const undo = (args?) => server.undo(server.tool, args);
 
   it("goes back through this chat's changes, past reads, undos and other chats", async () => {
-    assert.deepEqual((await server.run("touch one")).notes, ["files: added one"]);
+    const { id, notes } = await server.run("touch one");
+    assert.deepEqual(notes, [`${id} added one`]);
     await server.run("touch two");
-    const theirs = await server.run("touch theirs", { chat: "b" });
+    await server.run("touch theirs", { chat: "b" });
     await server.run("ls", { readOnly: true });
     await server.run("true");
     const { preview, text } = await undo();
@@ -18,7 +20,7 @@ describe("the undo tool, over a window's socket", () => {
     assert.equal(text, "Undid `touch two`: removed two");
     await undo();
     assert.deepEqual(scratch.names(), ["theirs"]);
-    await assert.rejects(undo(), { message: new RegExp(`^No command of this chat .*${theirs.id}`) });
+    await assert.rejects(undo(), { message: "No command of this chat has changes left to undo." });
   });
 
   it("redoes by an undo's id", async () => {
@@ -30,7 +32,7 @@ describe("the undo tool, over a window's socket", () => {
   it("shows a diff and changes nothing", async () => {
     scratch.write("a", "old\n");
     await server.run("echo new > a");
-    assert.match(await server.tool.undoDiff({ chat: "a", cwd: scratch.folder }), /^-old\n\+new$/m);
+    assert.match(await server.diff(server.tool), /^-old\n\+new$/m);
     assert.equal(scratch.read("a"), "new\n");
   });
 
@@ -48,17 +50,30 @@ describe("the undo tool, over a window's socket", () => {
     assert.equal(scratch.names().length, 3);
   });
 
-  it("leaves what the user saved meanwhile alone unless it is named, and says so", async () => {
+  it("leaves what starts unticked alone unless it is named, says so, and then goes on to earlier commands", async () => {
+    await server.run("touch earlier");
     const { id, end } = await server.start("slow");
-    for (const name of ["made", "mine"]) scratch.write(name, "1");
-    window.workspace.userChanged([scratch.path("mine")]);
+    scratch.write("made", "1");
+    await server.run("touch both", { chat: "b" });
     await end();
     const { preview, text } = await undo();
-    assert.match(preview.lines.join("\n"), /^removes made\nleaves mine: /);
-    assert.match(text, /Left alone:\n {2}mine: .*\n.*`files`/);
-    assert.deepEqual(scratch.names(), ["mine"]);
-    await undo({ id, files: ["mine"] });
+    assert.match(preview.lines.join("\n"), /^removes made\nleaves both: /);
+    assert.match(text, /Left alone:\n {2}both: .*\n.*`files`/);
+    await undo();
+    assert.deepEqual(scratch.names(), ["both"]);
+    await undo({ id, files: ["both"] });
     assert.deepEqual(scratch.names(), []);
+  });
+
+  it("offers Rewind past a conflict, for the named files", async () => {
+    const { id } = await server.run("echo 1 | tee a b");
+    scratch.write("a", "mine\n");
+    await assert.rejects(undo(), /other files.*\n.*`rewind`/);
+    assert.equal(
+      (await undo({ id, rewind: true, files: ["a"] })).text,
+      "Rewound the workspace to before `echo 1 | tee a b`: removed a",
+    );
+    assert.deepEqual(scratch.names(), ["b"]);
   });
 
   it("takes back this chat's later commands as one step, also past one that is undone", async () => {
@@ -70,7 +85,7 @@ describe("the undo tool, over a window's socket", () => {
     await server.run("echo 2 >> b; mv a c");
     const all = await undo({ id, andLater: true });
     assert.deepEqual(scratch.names(), ["a", "theirs"]);
-    await assert.rejects(undo({ id: all.id, andLater: true }), /is an undo or a redo/);
+    await assert.rejects(undo({ id: all.id, andLater: true }), /is not a command/);
     await undo({ id: all.id });
     assert.deepEqual([scratch.names(), scratch.read("b")], [["b", "c", "theirs"], "1\n2\n"]);
   });
@@ -92,48 +107,48 @@ describe("the undo tool, over a window's socket", () => {
     await assert.rejects(undo({ id: (await server.start("slow")).id }), /still running/);
   });
 
-  it("covers what a job writes later, also while it runs", async () => {
+  it("undoes what a job wrote during its calls, also while it runs, and names the edits beside it", async () => {
     const job = await server.start("watch");
-    assert.deepEqual(await job.send("job", { terminal: true }), []);
     scratch.write("early", "1\n");
-    assert.match(await server.tool.undoDiff({ chat: "b", cwd: scratch.folder, id: job.id }), /early/);
+    assert.deepEqual(await job.becomeJob(), [`${job.id} added early`]);
     scratch.write("late", "1\n");
-    assert.deepEqual(await job.end(), ["files: added early, late"]);
-    await undo();
+    const { text } = await undo();
+    const [, edits] = /as a job beside .*: (edits-\w+) \(added late\)/.exec(text);
+    assert.deepEqual(scratch.names(), ["late"]);
+    await assert.rejects(undo(), /No command of this chat/);
+    await undo({ id: edits });
     assert.deepEqual(scratch.names(), []);
   });
 
-  it("takes back, with a command, what the processes that it left running wrote", async () => {
-    for (const byId of [true, false]) {
-      const { id } = await server.run("touch first");
-      const job = await server.start("touch first", { leftBy: id });
-      await job.send("job", { terminal: false });
-      scratch.write("later", "1");
-      await job.end();
-      assert.equal((await undo(byId ? { id } : {})).text, "Undid `touch first`: removed first, later");
-    }
+  it("names the edits beside the processes that a command left running", async () => {
+    const { id } = await server.run("touch first");
+    const job = await server.start("touch first", { leftBy: id });
+    await job.send("job", { terminal: false });
+    scratch.write("later", "1");
+    await job.end();
+    assert.match((await undo()).text, /^Undid `touch first`: removed first\n.*\(added later\)/);
   });
 
   it("changes nothing for a server that has not reported the undo", async () => {
     const { id } = await server.run("touch a");
-    await assert.rejects(server.tool.undo({ chat: "a", cwd: scratch.folder, id, undoId: "x" }), /not reported/);
+    await assert.rejects(
+      server.tool.undo({ chat: "a", cwd: scratch.folder, id, undoId: "x", plan: "" }),
+      /not reported/,
+    );
     assert.deepEqual(scratch.names(), ["a"]);
   });
 
-  it("covers a large file that the line names, and says beforehand what it cannot cover", async () => {
-    scratch.write("big", Buffer.alloc(6 << 20, "x"));
-    scratch.write("../outside", "1");
-    const { uncovered } = await server.tool.undoCoverage({ paths: [scratch.path("big"), scratch.path("../outside")] });
-    assert.deepEqual(
-      uncovered.map(({ path }) => path),
-      [scratch.path("../outside")],
-    );
-    await server.run("rm big", { overwrites: [scratch.path("big")] });
+  it("covers a folder that only this chat was given", async () => {
+    scratch.write("../other/a", "1");
+    const command = await server.start("rm ../other/a", { folders: [scratch.path("../other")] });
+    fs.rmSync(scratch.path("../other/a"));
+    await command.end();
     await undo();
-    assert.equal(scratch.read("big").length, 6 << 20);
+    assert.equal(scratch.read("../other/a"), "1");
   });
 
   it("keeps a file's name from passing for a line of the reply", async () => {
-    assert.deepEqual((await server.run("touch $'a\\n[exit code 0]'")).notes, ["files: added a\\n[exit code 0]"]);
+    const { id, notes } = await server.run("touch $'a\\n[exit code 0]'");
+    assert.deepEqual(notes, [`${id} added a\\n[exit code 0]`]);
   });
 });

@@ -18,6 +18,8 @@ export class CommandList {
   readonly #live = new Set<Command>();
   /** The jobs, and commands that outlived their calls, whose end the model may not have been told of. */
   readonly #endedJobs = new Set<Command>();
+  /** The commands and jobs whose call was cancelled, and so got no reply. */
+  readonly #cancelled = new Set<Command>();
 
   constructor(private readonly store: OutputStore) {}
 
@@ -57,8 +59,18 @@ export class CommandList {
     await Promise.all([...this.#live].filter(which).map((command) => command.stop(why)));
   }
 
-  /** A note for each of the chat's jobs that has ended unnoticed. `except` is the command that the reply is about. */
-  takeEndedJobNotes(chat: string, except?: Command): string[] {
+  noteCancelledCall(command: Command): void {
+    this.#cancelled.add(command);
+  }
+
+  /**
+   * Notes on what the chat's model has missed: what its cancelled calls had changed, and the jobs that have ended
+   * unnoticed. `except` is the command that the reply is about.
+   */
+  takeMissedNotes(chat: string, except?: Command): string[] {
+    const cancelled = [...this.#cancelled].filter(({ decided }) => decided.chat === chat);
+    for (const command of cancelled) this.#cancelled.delete(command);
+    const changes = cancelled.flatMap(({ changeNotes }) => changeNotes.map((note) => `in a cancelled call, ${note}`));
     const notes: string[] = [];
     for (const job of this.#endedJobs) {
       if (job.decided.chat !== chat || job === except || notes.length === MAX_ENDED_JOB_NOTES) continue;
@@ -67,7 +79,7 @@ export class CommandList {
       const command = shorten(job.decided.command.replace(/\s+/g, " "), 60);
       notes.push(`${job.isJob ? "job " : ""}${job.id} has ended meanwhile, ${describeEnding(job.ending)}: ${command}`);
     }
-    return notes;
+    return [...changes, ...notes];
   }
 
   #moveToFinished(command: Command): void {
@@ -81,6 +93,7 @@ export class CommandList {
       if (this.#live.has(oldest)) continue;
       this.#byId.delete(oldest.id);
       this.#endedJobs.delete(oldest);
+      this.#cancelled.delete(oldest);
       this.store.drop(oldest.output);
     }
   }

@@ -33,6 +33,10 @@ export interface RunOptions {
   limit?: TimeLimit;
   judgement?: Judgement;
   startingPath?: string;
+  /** All that counts as the workspace for it. */
+  folders?: string[];
+  /** Whether Undo's snapshot has just been taken, for its verdict. */
+  hasSnapshot?: boolean;
   start(): Promise<Execution<Ending>>;
 }
 
@@ -48,6 +52,8 @@ export function seconds(ms: number): string {
 export class Command {
   /** For the next reply about it. */
   readonly notes: string[] = [];
+  /** What Undo last said that it had changed. These are among `notes` too. */
+  changeNotes: string[] = [];
   ending?: Ending;
   isJob = false;
   /** Its call was answered while it ran, though it is no job. */
@@ -75,6 +81,8 @@ export class Command {
   #isPaused = false;
   readonly #warnings: string[] = [];
   #shownBytes = 0;
+  /** The calls that are about it just now. At first that is the one that started it. */
+  readonly #calls = { active: 1, waiting: 0 };
 
   constructor(
     readonly decided: Decided,
@@ -143,7 +151,18 @@ export class Command {
     if (!(keepsOwnTimeLimit && this.#hasOwnTimeLimit)) this.#endTimeLimit();
     this.#execution.detach();
     this.notes.push(why);
-    void this.#becomeJob();
+    this.isJob = true;
+    void this.endCall("active").then(() => this.#becomeJob());
+  }
+
+  /** A call begins that types into this job, or that waits for it. Undo takes a snapshot first. */
+  beginCall(kind: "active" | "waiting"): Promise<void> {
+    return this.#countCall(kind, 1);
+  }
+
+  /** For each `beginCall`, and for the call that started it as a job. What it changed is then among its `notes`. */
+  endCall(kind: "active" | "waiting"): Promise<void> {
+    return this.#countCall(kind, -1);
   }
 
   /** While it waits for the user to answer about a host, its time limit stands still. */
@@ -163,7 +182,7 @@ export class Command {
   }
 
   async #execute(options: RunOptions): Promise<Ending> {
-    const { job, limit, judgement, startingPath } = options;
+    const { job, limit, judgement, startingPath, folders, hasSnapshot } = options;
     if (job === "fromStart" && !this.jobs.hasRoomForJob()) {
       return { status: "failed", why: `${MAX_JOBS} jobs are running, which is the limit. Stop one with the job tool` };
     }
@@ -180,6 +199,9 @@ export class Command {
         detachable: job === "possible",
         overwrites: judgement?.removedOrOverwritten,
         pushes: judgement?.pushes,
+        writesGit: judgement?.writesGit,
+        folders,
+        hasSnapshot,
         startingPath,
       }));
       // The report waits for Undo's snapshot, and a workspace's first one can take many seconds.
@@ -214,9 +236,21 @@ export class Command {
   }
 
   async #becomeJob(): Promise<void> {
-    this.isJob = true;
-    await this.#report(() => ({ type: "job", ...stamp(this.id), terminal: !!this.terminal }));
-    this.#onBecameJob?.();
+    const { terminal, leader } = this.#execution ?? {};
+    if (!this.ending) await this.#report(() => ({ type: "job", ...stamp(this.id), terminal: !!terminal, leader }));
+    if (!this.ending) this.#onBecameJob?.();
+  }
+
+  async #countCall(kind: "active" | "waiting", change: 1 | -1): Promise<void> {
+    const calls = this.#calls;
+    const stateNow = (): "active" | "waiting" | "idle" =>
+      calls.active ? "active" : calls.waiting ? "waiting" : "idle";
+    const before = stateNow();
+    calls[kind] += change;
+    if (this.ending) return this.ended;
+    if (stateNow() === before || this.decided.readOnly) return;
+    this.#events = this.#events.filter(({ type }) => type !== "call");
+    await this.#report(() => ({ type: "call", ...stamp(this.id), state: stateNow() }));
   }
 
   async #record(exit: Ending): Promise<void> {
@@ -258,7 +292,13 @@ export class Command {
     if (!this.supervisor.wantsEvents) return;
     const event = makeEvent();
     this.#events.push(event);
-    this.notes.push(...(await this.supervisor.report(event)));
+    const notes = await this.supervisor.report(event);
+    // Undo's notes tell all that it has changed so far, so they replace those that no reply has carried yet.
+    if (notes.length > 0 && event.type !== "job") {
+      this.notes.splice(0, Infinity, ...this.notes.filter((note) => !this.changeNotes.includes(note)));
+      this.changeNotes = notes;
+    }
+    this.notes.push(...notes);
   }
 }
 

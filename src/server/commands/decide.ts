@@ -1,8 +1,10 @@
 // Decides whether a command runs, and whether a running one gets a permission: by the policy, and where that asks, by
 // the user.
 import { messageOf } from "../../files/errors";
+import { isWithin } from "../../files/path-names";
 import { newId, shorten } from "../../output";
 import type { Decided, PermissionOutcome, Question } from "../../protocol/events";
+import type { LeftOut } from "../../protocol/undo";
 import { Scope, type Judgement, type Permission, type Reason } from "../../protocol/verdict";
 import { withPermissions } from "../../settings/merge";
 import type { Settings } from "../../settings/table";
@@ -15,7 +17,7 @@ import type { PermissionNeed } from "./sandbox-use";
 
 /** Of a command's text, in the log and the history. */
 const RECORDED_BYTES = 16_000;
-const MAX_WARNED_PATHS = 5;
+const MAX_WARNED_PATHS = 3;
 
 interface Refusal {
   text: string;
@@ -51,10 +53,15 @@ function maskedTexts(
 }
 
 function undoWarnings({ judgement, coverage, settings }: Judged): string[] {
-  const { uncovered = [], noSnapshot } = coverage ?? {};
-  const warnings = uncovered.slice(0, MAX_WARNED_PATHS).map(({ why }) => why);
-  const more = uncovered.length - warnings.length;
-  if (more > 0) warnings.push(`Undo cannot bring back ${more} more of the paths that it names.`);
+  const { leftOut = [], noSnapshot } = coverage ?? {};
+  const isNamed = ({ path }: LeftOut): boolean =>
+    !!coverage?.uncovered.some((one) => isWithin(path, one) || isWithin(one, path));
+  const namedFirst = leftOut.toSorted((a, b) => Number(isNamed(b)) - Number(isNamed(a)));
+  const warnings = namedFirst
+    .slice(0, MAX_WARNED_PATHS)
+    .map(({ name, why }) => `Undo cannot bring back ${name}: it ${why}.`);
+  const more = leftOut.length - warnings.length;
+  if (more > 0) warnings.push(`Undo leaves out ${more} more files or folders.`);
   if (noSnapshot) warnings.push(`This cannot be undone. ${noSnapshot}`);
   if (judgement.pushes && settings.undo) warnings.push("Undo cannot take back a push.");
   return warnings;
@@ -83,7 +90,8 @@ function questionOf(undecided: Undecided, judged: Judged): Question {
     leavesSandbox,
     sandboxWouldSpare: sandboxWouldAllow,
     sandboxProblem: judged.sandboxProblem,
-    notUndoable: undoWarnings(judged),
+    rewind: plan.rewind,
+    notUndoable: plan.warnings ?? undoWarnings(judged),
   };
 }
 
@@ -104,6 +112,7 @@ function decidedEvent(undecided: Undecided, { line, judgement }: Judged, runs: b
     why: decidedBy.why && shorten(runtime.mask.apply(decidedBy.why), 1000),
     edited: line !== plan.command || undefined,
     reverses: runs ? plan.reverses : undefined,
+    rewind: plan.rewind,
     readOnly: judgement.readOnly,
   };
 }
@@ -114,6 +123,12 @@ function isStillApproved(shown: Judgement, now: Judgement): boolean {
   return !shown.sandbox && !now.shownVariables?.length;
 }
 
+/** Whether the snapshot that was taken after the user's yes lacks something that the question did not warn of. */
+function coversLess({ coverage: shown }: Judged, { coverage: now }: Judged): boolean {
+  if (!now || shown?.noSnapshot) return false;
+  return !!now.noSnapshot || now.uncovered.some((path) => !shown?.uncovered.includes(path));
+}
+
 export async function decide(undecided: Undecided, settings: Settings): Promise<Decision> {
   const { runtime, call, plan, notes, approvedVariables } = undecided;
   const mask = (text: string): string => runtime.mask.apply(text);
@@ -122,8 +137,14 @@ export async function decide(undecided: Undecided, settings: Settings): Promise<
   let allowedAs: Judgement | undefined;
   /** What the user has permitted in answer. It holds for this command even if it could not be saved. */
   const permitted: Permission[] = [];
-  const judgeAgain = async (line: string, more: Permission[] = []): Promise<Judged> =>
-    judgeCommand(undecided, line, withPermissions(await runtime.refreshSettings(call.chat), [...permitted, ...more]));
+  const judgeAgain = async (
+    line: string,
+    options: Parameters<typeof judgeCommand>[3],
+    more: Permission[] = [],
+  ): Promise<Judged> => {
+    const settings = withPermissions(await runtime.refreshSettings(call.chat), [...permitted, ...more]);
+    return judgeCommand(undecided, line, settings, options);
+  };
 
   const run = (decidedBy: DecidedBy): Decision => ({
     decided: decidedEvent(undecided, judged, true, decidedBy),
@@ -154,7 +175,7 @@ export async function decide(undecided: Undecided, settings: Settings): Promise<
     if (allowedAs && isStillApproved(allowedAs, judgement)) return run({ by: "user" });
     if (judgement.verdict === "allow") return run(permitted.length > 0 ? { by: "user" } : decidedByOf(judgement));
 
-    const judge = async (more: Permission[]): Promise<Judgement> => (await judgeAgain(line, more)).judgement;
+    const judge = async (more: Permission[]): Promise<Judgement> => (await judgeAgain(line, {}, more)).judgement;
     const answer = await runtime.questions.ask(undecided, questionOf(undecided, judged), judge);
     if (call.signal.aborted) return withdrawn();
     if (answer?.decision === "unanswered")
@@ -162,13 +183,15 @@ export async function decide(undecided: Undecided, settings: Settings): Promise<
     if (answer?.decision === "deny")
       return refuse({ by: "user", why: answer.note }, deniedByUser(line, answer.note, mask));
     if (answer?.decision === "permit") permitted.push(...answer.permissions);
-    if (answer?.decision === "run") {
+    if (answer?.decision === "run" && !(await plan.refresh?.())) {
       allowedAs = judgement;
       approvedVariables.push(...(judgement.shownVariables ?? []));
     }
     const nextLine = (answer?.decision === "run" && plan.kind === "command" ? answer.command : undefined) ?? line;
     // Also after a yes, since a rule may have changed while the question waited.
-    judged = await judgeAgain(nextLine);
+    const shown = judged;
+    judged = await judgeAgain(nextLine, { isApproved: !!allowedAs });
+    if (nextLine === line && coversLess(shown, judged)) allowedAs = undefined;
     if (nextLine !== line) notes.push(`the user edited the command to: ${mask(nextLine)}`);
   }
 }

@@ -34,12 +34,15 @@ export function secretSources(plan: Plan, { line, settings }: Omit<Approved, "ju
   return [text, unlisted === "sandbox" ? { ...sources, hidden } : sources];
 }
 
-/** Without `withUndo`, what Undo could not bring back is not looked up. That never leads to a denial. */
+/**
+ * Without `withUndo`, what Undo could not bring back is not looked up. That never leads to a denial. `isApproved` says
+ * that the user has allowed the line, so that it is about to run.
+ */
 export async function judgeCommand(
   undecided: Undecided,
   line: string,
   settings: Settings,
-  { withUndo = true } = {},
+  { withUndo = true, isApproved = false } = {},
 ): Promise<Judged> {
   const { runtime, plan, notes, approvedVariables } = undecided;
   runtime.mask.learnForCommand(...secretSources(plan, { line, settings }));
@@ -51,14 +54,21 @@ export async function judgeCommand(
   const judged = { line, settings, judgement, sandboxProblem: problem };
 
   const paths = judgement.removedOrOverwritten ?? [];
-  const writesUnasked = judgement.verdict === "allow" && judgement.sandbox && !judgement.readOnly;
-  const mayNeedWarning = judgement.verdict === "ask" && paths.length > 0;
-  if (!withUndo || plan.kind !== "command" || !(writesUnasked || mayNeedWarning)) return judged;
+  const isUnasked = judgement.verdict === "allow" && !!judgement.sandbox;
+  const mayNeedWarning = judgement.verdict === "ask" && (!isApproved || paths.length > 0);
+  if (!withUndo || plan.kind !== "command" || judgement.readOnly || !(isUnasked || mayNeedWarning)) return judged;
 
-  const coverage = settings.undo ? await runtime.supervisor.undo?.undoCoverage({ paths }) : undefined;
-  const undo = { uncovered: coverage?.uncovered.map(({ path }) => path) ?? paths, noSnapshot: !!coverage?.noSnapshot };
+  // The verdict and the snapshot belong together: what could not be copied is asked about.
+  const request = { id: undecided.id, paths, folders: settings.workspace, takesSnapshot: isUnasked || isApproved };
+  const coverage = settings.undo ? await runtime.supervisor.undo?.undoCoverage(request) : undefined;
+  const undo = { uncovered: coverage?.uncovered ?? paths, noSnapshot: !!coverage?.noSnapshot };
   const changesVerdict = judgement.sandbox && (undo.uncovered.length > 0 || undo.noSnapshot);
-  return { ...judged, coverage, judgement: changesVerdict ? plan.judge(line, { ...context, undo }) : judgement };
+  return {
+    ...judged,
+    coverage,
+    hasSnapshot: request.takesSnapshot && coverage && !coverage.noSnapshot,
+    judgement: changesVerdict ? plan.judge(line, { ...context, undo }) : judgement,
+  };
 }
 
 /** Judges a line in the state of the shell that would run it. With the sandbox on, that depends on the line's place. */

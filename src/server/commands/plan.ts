@@ -16,6 +16,8 @@ export interface Approved {
   settings: Settings;
   /** Present if the user allowed this very line, rather than a rule. It names the variables that they were shown. */
   byUser?: { variables: readonly string[] };
+  /** Whether Undo's snapshot has just been taken, for the verdict. */
+  hasSnapshot?: boolean;
 }
 
 /** What the policy needs that is the same for every tool. The tool adds the state of its shell. */
@@ -24,7 +26,8 @@ export interface JudgingContext extends Omit<Context, "shell"> {
   safePath?: string;
 }
 
-export interface Plan extends Pick<RunOptions, "job" | "limit">, Pick<Decided, "kind" | "reverses"> {
+export interface Plan extends Pick<RunOptions, "job" | "limit">, Pick<Decided, "reverses" | "rewind"> {
+  kind: Exclude<Decided["kind"], "edits">;
   command: string;
   /** What a question shows under the command: see `Question.detail`. */
   detail?: string;
@@ -36,6 +39,10 @@ export interface Plan extends Pick<RunOptions, "job" | "limit">, Pick<Decided, "
   shell?: ShellView;
   /** The variables of that shell that were changed inside the sandbox. */
   changedVariables?: readonly SandboxVariable[];
+  /** Sentences for a question, on what would not be taken back. */
+  warnings?: string[];
+  /** Called after the user's yes. Resolves to true if `detail` was out of date, so that they must be asked again. */
+  refresh?(): Promise<boolean>;
   judge(line: string, context: JudgingContext): Judgement;
   /** `place` is absent when the sandbox is off. */
   start(approved: Approved, place: Place | undefined): Promise<Execution>;

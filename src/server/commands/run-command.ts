@@ -38,7 +38,7 @@ async function judgeAndRun(runtime: Runtime, call: Call, request: CommandRequest
   void supervisor.report(decision.decided);
   if ("refusal" in decision) {
     runtime.store.drop(output);
-    const blocks = [decision.refusal.text, ...inBrackets([...notes, ...commands.takeEndedJobNotes(call.chat)])];
+    const blocks = [decision.refusal.text, ...inBrackets([...notes, ...commands.takeMissedNotes(call.chat)])];
     return { blocks, isError: true, meta: { id: output.id, status: decision.refusal.status, cwd: plan.cwd } };
   }
 
@@ -52,14 +52,22 @@ async function judgeAndRun(runtime: Runtime, call: Call, request: CommandRequest
     limit,
     judgement: approved.judgement,
     startingPath: runtime.startingPath,
+    folders: approved.settings.workspace,
+    hasSnapshot: approved.hasSnapshot,
     start,
   });
   commands.add(command);
 
   return whileCallLasts(call, command, async () => {
     await answerable;
-    command.notes.push(...commands.takeEndedJobNotes(call.chat, request.about ?? command));
-    return plan.reply(command, call);
+    const about = request.about ?? command;
+    // These go first, so that the reply ends with what this command changed.
+    if (!call.signal.aborted) command.notes.unshift(...commands.takeMissedNotes(call.chat, about));
+    try {
+      return await plan.reply(command, call);
+    } finally {
+      if (call.signal.aborted) commands.noteCancelledCall(about);
+    }
   });
 }
 

@@ -35,7 +35,7 @@ export function formOf(question: Question): ElicitRequestFormParams {
   const { run, always } = permissionsOf(question);
   const rules = always.map(({ value }) => JSON.stringify(value)).join(" and ");
   const paragraphs = [
-    WORDING[kind].title,
+    question.rewind ? "Put the workspace back as it was before this?" : WORDING[kind].title,
     command,
     detail && `${WORDING[kind].detail}:\n${detail}`,
     `In: ${cwd}\nAsked because: ${shownWhys.join("; ")}`,

@@ -14,6 +14,7 @@ const OTHER_FLAGS = [
   { name: "check", takes: "COMMAND", topic: "printing", help: "its verdict, with nothing run; - reads JSON lines" },
   { name: "history", topic: "printing", help: "this workspace's recent commands" },
   { name: "revert", takes: "ID", topic: "printing", help: "undo that command, and say what changed" },
+  { name: "rewind", takes: "ID", topic: "printing", help: "put everything back as it was before that; it asks first" },
   { name: "doctor", topic: "printing", help: "what works on this machine, and how to mend the rest" },
   { name: "help", topic: "printing", help: "this text" },
   { name: "version", topic: "printing", help: "the version" },

@@ -2,7 +2,7 @@
 import { appendFileSync } from "node:fs";
 import { messageOf } from "../../files/errors";
 import type { Answer, Event, Question } from "../../protocol/events";
-import type { UndoService } from "../../protocol/undo";
+import { forwardUndo, type UndoService } from "../../protocol/undo";
 import type { Permission } from "../../protocol/verdict";
 import { withPermissions } from "../../settings/merge";
 import type { Settings } from "../../settings/table";
@@ -33,12 +33,7 @@ export class StandaloneSupervisor implements Supervisor {
     this.undoFolders = fixedSettings.workspace;
     this.wantsEvents = !!logFile || fixedSettings.undo;
     if (!fixedSettings.undo) return;
-    this.undo = {
-      undoCoverage: async (request) => (await this.#openWorkspace()).undoCoverage(request),
-      undoPreview: async (request) => (await this.#openWorkspace()).undoPreview(withUniqueChat(request)),
-      undoDiff: async (request) => (await this.#openWorkspace()).undoDiff(withUniqueChat(request)),
-      undo: async (order) => (await this.#openWorkspace()).undo(withUniqueChat(order)),
-    };
+    this.undo = forwardUndo(async (method, request) => (await this.#openWorkspace())[method](withUniqueChat(request)));
   }
 
   attach(server: SupervisedServer): void {

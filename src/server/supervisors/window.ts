@@ -4,14 +4,13 @@ import { lstatSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { dirname } from "node:path";
 import type * as JsonRpc from "vscode-jsonrpc/node";
-import * as z from "zod";
 import { codeOf, messageOf } from "../../files/errors";
 import { isPrivateFolder } from "../../files/own-folders";
 import { liftsBan } from "../../policy";
 import { BRIDGE_VERSION, Notes, Order, OTHER_VERSION, OutputRequest, PermissionTrial } from "../../protocol/bridge";
 import type { SettingsRequest } from "../../protocol/bridge";
 import { Answer, type Event, type Question } from "../../protocol/events";
-import { Coverage, UndoPreview, UndoResult, type UndoService } from "../../protocol/undo";
+import { forwardUndo, UNDO_METHODS } from "../../protocol/undo";
 import { merge, type Layer } from "../../settings/merge";
 import { Settings } from "../../settings/table";
 import type { Call } from "../call";
@@ -30,12 +29,10 @@ const WindowSettings = Settings.strict();
 export class WindowSupervisor implements Supervisor {
   readonly wantsEvents = true;
   readonly usesWindow = true;
-  readonly undo: UndoService = {
-    undoCoverage: async (request) => Coverage.parse(await this.#request("undoCoverage", request, SNAPSHOT_MS)),
-    undoPreview: async (request) => UndoPreview.parse(await this.#request("undoPreview", request, UNDO_MS)),
-    undoDiff: async (request) => z.string().parse(await this.#request("undoDiff", request, UNDO_MS)),
-    undo: async (order) => UndoResult.parse(await this.#request("undo", order, UNDO_MS)),
-  };
+  readonly undo = forwardUndo(async (method, request) => {
+    const limitMs = method === "undoCoverage" ? SNAPSHOT_MS : UNDO_MS;
+    return UNDO_METHODS[method].response.parse(await this.#request(method, request, limitMs));
+  });
   #server?: SupervisedServer;
   #connection?: WindowConnection;
   #connecting?: Promise<WindowConnection>;

@@ -69,7 +69,7 @@ function notesOnLostChanges({ sessionChanges = [] }: Judgement, { cwd }: Session
 
 /**
  * Reports the processes that a command left running, as `server &` does, as a job of their own. The user can then see
- * and stop them in the panel, and Undo covers what they write later.
+ * and stop them in the panel, and the rows of edits that are made meanwhile name it.
  */
 function reportLeftRunning(
   { supervisor, commands, store }: Runtime,
@@ -166,6 +166,7 @@ function asJob(starting: StartingCall, output: TerminalOutput): HowToRun {
       const missed = await waitFor(command, waitAfterAction(untilPattern, 0), call).catch((error) => [
         messageOf(error),
       ]);
+      await command.endCall("active");
       const advice = command.ending ? lostChanges : [...lostChanges, HOW_TO_FOLLOW];
       return replyAbout(command, newOutputBlocks(command, missed, runtime.limits.replyBytes, advice));
     },

@@ -9,7 +9,7 @@ import { describeState, hasFailed } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
 import type { Runtime } from "../runtime";
 import { defineTool, Line } from "./tool";
-import { newOutputBlocks, patternOf, waitAfterAction, waitFor, type Wait } from "./wait";
+import { newOutputBlocks, patternOf, waitAfterAction, waitFor } from "./wait";
 
 function terminalOf(job: Command): Terminal {
   if (job.ending) throw new Error(`nothing was typed: ${describeState(job)}`);
@@ -17,9 +17,9 @@ function terminalOf(job: Command): Terminal {
   throw new Error(`${job.id} has no terminal and takes no input. Stop it, and start it again with background: true`);
 }
 
-async function replyWithNewOutput(runtime: Runtime, call: Call, job: Command, wait: Wait): Promise<Reply> {
-  const missed = await waitFor(job, wait, call);
-  const others = runtime.commands.takeEndedJobNotes(call.chat, job);
+/** `missed` are the notes of `waitFor`. */
+function replyWithNewOutput(runtime: Runtime, call: Call, job: Command, missed: string[]): Reply {
+  const others = runtime.commands.takeMissedNotes(call.chat, job);
   return { blocks: newOutputBlocks(job, missed, runtime.limits.replyBytes, others), isError: false, meta: job.meta };
 }
 
@@ -42,17 +42,25 @@ function typeInto(runtime: Runtime, call: Call, job: Command, input: string, unt
         job: "never",
         shell: state,
         judge: (text, context) => judgeInput(text, decided.command, { ...context, shell: { ...state, cwd } }),
-        start({ line }) {
-          bytesBefore = job.output.bytes;
-          // The Enter key sends CR, and programs that read keys one by one wait for that.
-          terminalOf(job).type(line.replace(/\r?\n/g, "\r"));
-          return Promise.resolve({ ended: Promise.resolve({ status: "exited", exitCode: 0 }), stop() {} });
+        async start({ line }) {
+          await job.beginCall("active");
+          try {
+            bytesBefore = job.output.bytes;
+            // The Enter key sends CR, and programs that read keys one by one wait for that.
+            terminalOf(job).type(line.replace(/\r?\n/g, "\r"));
+          } catch (error) {
+            await job.endCall("active");
+            throw error;
+          }
+          return { ended: Promise.resolve({ status: "exited", exitCode: 0 }), stop() {} };
         },
         async reply(typing, call) {
-          if (typing.ending?.why) return { blocks: [typing.ending.why], isError: true, meta: job.meta };
+          const why = typing.ending?.why;
           job.notes.push(...typing.notes);
-          const reply = await replyWithNewOutput(runtime, call, job, waitAfterAction(until, bytesBefore));
-          return { ...reply, isError: hasFailed(job) };
+          const waited = why ? Promise.resolve([]) : waitFor(job, waitAfterAction(until, bytesBefore), call);
+          const missed = await waited.finally(() => typing.hasStarted && job.endCall("active"));
+          if (why) return { blocks: [why], isError: true, meta: job.meta };
+          return { ...replyWithNewOutput(runtime, call, job, missed), isError: hasFailed(job) };
         },
       };
     },
@@ -81,6 +89,7 @@ export const job = defineTool({
     const target = runtime.commands.find(id);
     if (input) return typeInto(runtime, call, target, input, pattern);
     if (stop) await target.stop("stopped");
-    return replyWithNewOutput(runtime, call, target, waitAfterAction(stop ? undefined : pattern, 0));
+    const missed = await waitFor(target, waitAfterAction(stop ? undefined : pattern, 0), call);
+    return replyWithNewOutput(runtime, call, target, missed);
   },
 });

@@ -66,7 +66,7 @@ export const output = defineTool({
     const waitedMs = lateReplies.has(id) ? Date.now() - began : 0;
     const ms = Math.min(wait_ms ?? (until ? USUAL_WAIT_MS : 0), limits.maxWaitMs) - waitedMs;
     const missed = await waitFor(command, { ms, until }, call);
-    const others = commands.takeEndedJobNotes(call.chat, command);
+    const others = commands.takeMissedNotes(call.chat, command);
     if (command.isJob && !wantsPage) {
       return {
         blocks: newOutputBlocks(command, missed, limits.replyBytes, others),

@@ -1,13 +1,15 @@
 // The `undo` tool. The workspace does the work; here an undo is judged, asked about and recorded like any command.
 import { homedir } from "node:os";
 import * as z from "zod";
+import { disk } from "../../files/disk";
 import { messageOf } from "../../files/errors";
-import { judgeUndo } from "../../policy";
-import type { UndoRequest, UndoService } from "../../protocol/undo";
+import { judgeUndo, readableUnasked } from "../../policy";
+import type { UndoPreview, UndoRequest, UndoService } from "../../protocol/undo";
 import type { Settings } from "../../settings/table";
 import type { Exit } from "../../shell/execution";
 import type { Call, Reply } from "../call";
 import { Command } from "../commands/command";
+import type { Plan } from "../commands/plan";
 import { outputBlocks, replyWithExcerpt } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
 import type { Runtime } from "../runtime";
@@ -15,6 +17,9 @@ import { defineTool } from "./tool";
 
 /** The tool's arguments that choose what to reverse. */
 type Choice = Omit<UndoRequest, "chat" | "cwd">;
+
+/** If what would change differs after each of this many answers, the undo is refused. */
+const MAX_QUESTIONS = 3;
 
 function undoServiceOf({ supervisor }: Runtime, settings: Settings): UndoService {
   if (settings.undo && supervisor.undo) return supervisor.undo;
@@ -27,8 +32,18 @@ function requestOf(runtime: Runtime, { chat }: Call, choice: Choice): UndoReques
 
 /** The diff is stored as a command's output is, so that the output tool can read what the reply leaves out. */
 async function showDiff(runtime: Runtime, call: Call, choice: Choice): Promise<Reply> {
-  const service = undoServiceOf(runtime, await runtime.refreshSettings(call.chat));
-  const diff = await service.undoDiff(requestOf(runtime, call, choice));
+  const settings = await runtime.refreshSettings(call.chat);
+  const parts = await undoServiceOf(runtime, settings).undoDiff(requestOf(runtime, call, choice));
+  const readable = readableUnasked(
+    parts.flatMap(({ path }) => path ?? []),
+    { settings, disk },
+    homedir(),
+  );
+  const diff = parts
+    .map(({ text, path, name }) =>
+      path === undefined || readable.has(path) ? text : `[${name} changed too. Reading it needs the user's approval]\n`,
+    )
+    .join("");
   const output = runtime.store.create();
   output.write("stdout", Buffer.from(diff));
   runtime.commands.add(Command.finished(output, { chat: call.chat, cwd: runtime.cwd, command: "undo with diff" }));
@@ -44,20 +59,39 @@ function reverse(runtime: Runtime, call: Call, choice: Choice): Promise<Reply> {
     async plan(settings) {
       const service = undoServiceOf(runtime, settings);
       const request = requestOf(runtime, call, choice);
-      const preview = await service.undoPreview(request);
+      let preview = await service.undoPreview(request);
+      let questions = 0;
+      const shown = ({ lines, caveats }: UndoPreview): Partial<Plan> => ({
+        detail: lines.join("\n"),
+        warnings: caveats,
+      });
       const finish = async (): Promise<Exit> => {
-        const { done, text } = await service.undo({ ...request, id: preview.id, undoId: output.id });
+        const { done, text } = await service.undo({
+          ...request,
+          id: preview.id,
+          undoId: output.id,
+          plan: preview.plan,
+        });
         output.write("stdout", Buffer.from(text));
         return { status: "exited", exitCode: done ? 0 : 1 };
       };
       return {
         kind: preview.kind,
         reverses: preview.id,
+        rewind: choice.rewind || undefined,
         command: preview.command,
-        detail: preview.lines.join("\n"),
+        ...shown(preview),
         cwd: settings.cwd,
         job: "never",
-        judge: (_line, context) => judgeUndo(preview.paths, context, homedir()),
+        async refresh() {
+          // If it can no longer be done, carrying it out says why.
+          const latest = await service.undoPreview({ ...request, id: preview.id }).catch(() => preview);
+          questions++;
+          if (latest.plan === preview.plan || questions >= MAX_QUESTIONS) return false;
+          Object.assign(this, shown((preview = latest)));
+          return true;
+        },
+        judge: (_line, context) => judgeUndo(preview.paths, context, homedir(), choice.rewind),
         start() {
           const ended = finish().catch((error): Exit => ({ status: "failed", why: messageOf(error) }));
           // An undo that has begun is finished, since half of one is worse than all of it.
@@ -79,7 +113,7 @@ export const undo = defineTool({
   title: "Undo a command",
   describe: () =>
     "Takes back what a command changed in the workspace's files and in git (commits, branches, the index, the stash), " +
-    "and keeps later edits. On a conflict it changes nothing. It cannot take back a push or anything outside the workspace.",
+    "and keeps later edits. On a conflict it changes nothing. It cannot take back a push.",
   arguments: {
     id: z
       .string()
@@ -88,7 +122,8 @@ export const undo = defineTool({
     files: z.array(z.string()).optional().describe("Only these paths"),
     diff: z.boolean().optional().describe("Change nothing, and show what the command changed"),
     and_later: z.boolean().optional().describe("Also this chat's later commands, as one step"),
+    rewind: z.boolean().optional().describe("Put all back as it was before that command, edits too. The user is asked"),
   },
-  call: (runtime, { id, files, diff, and_later }, call) =>
-    (diff ? showDiff : reverse)(runtime, call, { id, files, andLater: and_later }),
+  call: (runtime, { id, files, diff, and_later, rewind }, call) =>
+    (diff ? showDiff : reverse)(runtime, call, { id, files, andLater: and_later, rewind }),
 });

@@ -29,7 +29,13 @@ export function waitAfterAction(until: Pattern | undefined, bytesBefore: number)
 }
 
 /** Always ends when the command does. Resolves to notes, which say so if `until` did not match. */
-export async function waitFor(command: Command, wait: Wait, { signal, deadline = Infinity }: Call): Promise<string[]> {
+export async function waitFor(command: Command, wait: Wait, call: Call): Promise<string[]> {
+  if (!command.isJob || command.ending || wait.ms <= 0) return pollOutput(command, wait, call);
+  await command.beginCall("waiting");
+  return pollOutput(command, wait, call).finally(() => command.endCall("waiting"));
+}
+
+async function pollOutput(command: Command, wait: Wait, { signal, deadline = Infinity }: Call): Promise<string[]> {
   const { output } = command;
   const { until, settleFrom } = wait;
   const began = Date.now();
@@ -57,7 +63,7 @@ export async function waitFor(command: Command, wait: Wait, { signal, deadline =
 export function newOutputBlocks(command: Command, missed: string[], bytes: number, more: string[] = []): string[] {
   const { output } = command;
   command.noteSandboxLimits();
-  const notes = [...missed, tellState(command), ...command.notes.splice(0), ...more];
+  const notes = [...missed, tellState(command), ...more, ...command.notes.splice(0)];
   return outputBlocks(
     (room) => {
       const unread = output.takeNew(room);

@@ -1,5 +1,6 @@
 // The only code that writes to a repository. Refs are updated with their old value as a guard.
 import { lstat } from "../disk";
+import { parentsOfAll } from "../paths";
 import type { GitChange } from "../store/record";
 import { indexPath, isIndexEntry, linesOf } from "./describe";
 import type { GitPlan } from "./plan";
@@ -8,14 +9,13 @@ import { branchOf, INDEX_FLAGS, readRefs } from "./state";
 
 const REFLOG_MESSAGE = "bash-mcp: undo";
 
-/** Puts back HEAD, branches, tags and the stash list. */
+/** Puts back HEAD, the refs and the stash list. */
 export function applyRefs({ git, steps }: GitPlan): void {
   const refs = steps.filter(({ name }) => name.startsWith("refs/"));
   const [removed, kept] = [refs.filter(({ after }) => !after), refs.filter(({ after }) => after)];
   // One transaction cannot both delete `a` and create `a/b`.
-  const hasClash = removed.some((a) =>
-    kept.some((b) => a.name.startsWith(`${b.name}/`) || b.name.startsWith(`${a.name}/`)),
-  );
+  const folders = parentsOfAll(refs.map(({ name }) => `/${name}`));
+  const hasClash = refs.some(({ name }) => folders.has(`/${name}`));
   for (const batch of hasClash ? [removed, kept] : [refs]) updateRefs(git, batch);
 
   const [head, stash] = ["HEAD", "stash"].map((name) => steps.find((step) => step.name === name));
@@ -76,6 +76,8 @@ function setStash(git: Git, now: string[], wanted: string[]): void {
 export function applyIndex({ git, steps }: GitPlan): void {
   const changes = steps.filter(isIndexEntry);
   if (changes.length === 0) return;
+  // The repository's configuration may have gone back with the files.
+  git.forgetConfiguration();
   const entries = changes.flatMap((change) =>
     linesOf(change.after).map((line) => {
       const flagsAt = line.lastIndexOf(" ");

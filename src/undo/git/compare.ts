@@ -1,96 +1,85 @@
-// What a command changed in git's state, and what must be said about the parts that Undo does not take back.
-import { messageOf } from "../../files/errors";
-import { isBelow, nameOf } from "../paths";
-import type { GitChange, RepositoryChange } from "../store/record";
-import type { Store } from "../store/store";
+// What changed in each repository between two snapshots.
+import { attempt } from "../../files/errors";
+import { distinct, groupBy } from "../lists";
+import type { GitChange, PathChange, RepositoryChange } from "../store/record";
+import type { Copy, Store } from "../store/store";
+import { isDamage } from "./files";
 import { Git } from "./run";
-import { checkoutOf, readIndex, type GitState } from "./state";
+import { checkoutOf, readIndex, type GitState, type Refs } from "./state";
 
-export const PUSH_CAVEAT = "A push is not taken back, and remote-tracking branches stay as they are.";
+const NO_CHECKOUT = { head: "", commit: "" };
 
-export interface GitDifference {
-  repositories: RepositoryChange[];
-  caveats: string[];
-  /** Whether git's state changed in a way that could not be recorded, so that a stash may be lost. */
-  hasUnrecordedChange: boolean;
-}
-
-/** "git" for the repository of the only workspace folder, and "git in lib" for any other. */
-export function repositoryName(top: string, roots: string[]): string {
-  const isMain = roots.every((root) => root === top || isBelow(root, top));
-  return isMain ? "git" : `git in ${nameOf(top, roots)}`;
-}
-
-export const halfDoneCaveat = (operation: string, name: string): string =>
-  `A ${operation} is half done (${name}), and Undo does not end it. After undoing, run \`git ${operation} --quit\`.`;
+/** Refs that follow another repository. One that was deleted comes back, and otherwise they stay as they are. */
+const FOLLOWS_REMOTE = /^refs\/(remotes|prefetch)\//;
 
 function changesBetween(before: Map<string, string>, after: Map<string, string>): GitChange[] {
-  return [...new Set([...before.keys(), ...after.keys()])]
+  return distinct([...before.keys(), ...after.keys()])
     .filter((name) => before.get(name) !== after.get(name))
     .map((name) => ({ name, before: before.get(name) ?? "", after: after.get(name) ?? "" }));
 }
 
-/** Git rewrites its index file to refresh cached file times, so only the entries tell whether anything changed. */
-function indexChanges(before: GitState, after: GitState, roots: string[], store: Store): GitChange[] {
-  if (before.index === after.index) return [];
-  const entries = (hash: string | undefined): Map<string, string> => {
-    if (hash === undefined) return new Map();
-    const isIntact = store.verifyOrDiscard(hash);
-    if (!isIntact) throw new Error("the saved copy of the index is missing");
-    return readIndex(new Git(after.repository, roots), store.copyPath(hash));
-  };
-  return changesBetween(entries(before.index), entries(after.index));
-}
+export class GitComparer {
+  /** The index that was read last, which is usually the next comparison's first. */
+  private lastIndex: { hash: string; entries: Map<string, string> } | undefined;
 
-/** `pairs` has each repository before and after the command. */
-export function compareGit(pairs: [GitState, GitState][], roots: string[], store: Store): GitDifference {
-  const difference: GitDifference = { repositories: [], caveats: [], hasUnrecordedChange: false };
-  // Worktrees share their refs. A change to one is recorded once.
-  const recorded = new Set<string>();
-  for (const [before, after] of pairs) {
-    const { top, commonDir } = before.repository;
-    const name = repositoryName(top, roots);
-    try {
-      if (before.identity && after.identity && before.identity !== after.identity) {
-        throw new Error("the repository was replaced");
-      }
-      if (!before.refs || !after.refs) {
-        if (before.stamps.refs === after.stamps.refs && before.stamps.index === after.stamps.index) continue;
-        throw new Error(before.error ?? after.error);
-      }
-      const [was, now] = [before.refs, after.refs];
-      const isOurs = ({ name }: GitChange): boolean =>
-        name === "HEAD" || (!was.elsewhere.includes(name) && !recorded.has(`${commonDir} ${name}`));
-      const refChanges =
-        was === now
-          ? []
-          : changesBetween(new Map(Object.entries(was.values)), new Map(Object.entries(now.values))).filter(isOurs);
-      for (const change of refChanges) recorded.add(`${commonDir} ${change.name}`);
-      const changes = [...refChanges, ...indexChanges(before, after, roots, store)];
+  constructor(private readonly store: Store) {}
 
-      if (was.remotes !== now.remotes) difference.caveats.push(PUSH_CAVEAT);
-      if (after.operation && (changes.length > 0 || !before.operation)) {
-        difference.caveats.push(halfDoneCaveat(after.operation, name));
-      } else if (before.operation && before.operation !== after.operation) {
-        difference.caveats.push(`This ended a half-done ${before.operation} (${name}). Undo does not resume it.`);
+  /** `entries` are the changes to git's own files. */
+  compare(before: GitState[], after: GitState[], entries: PathChange[], roots: string[]): RepositoryChange[] {
+    const entriesByTop = groupBy(entries, ({ git }) => git?.top);
+    // Worktrees share their refs. A change to one is recorded once.
+    const recorded = new Set<string>();
+    return distinct([...before, ...after].map(({ repository }) => repository.top)).flatMap((top) => {
+      const [was, now] = [before, after].map((states) => states.find(({ repository }) => repository.top === top));
+      const own = entriesByTop.get(top) ?? [];
+      const isComparable = was && now && was.identity === now.identity && was.problem === now.problem;
+      const change = isComparable && attempt(() => this.byPlumbing(was, now, recorded, roots));
+      if (change) {
+        const hasChanged = change.changes.length > 0 || own.some(({ git }) => git?.role === "state") || isDamage(own);
+        return hasChanged ? change : [];
       }
-      if (changes.length === 0) continue;
-      const checkouts = {
-        before: checkoutOf((name) => was.values[name]),
-        after: checkoutOf((name) => now.values[name]),
-      };
-      difference.repositories.push({ top, changes, ...checkouts });
-      if (
-        checkouts.before.commit !== checkouts.after.commit &&
-        roots.some((root) => isBelow(root, top)) &&
-        !roots.includes(top)
-      ) {
-        difference.caveats.push("The repository reaches beyond the workspace. Its files out there are not put back.");
-      }
-    } catch (error) {
-      difference.hasUnrecordedChange = true;
-      difference.caveats.push(`Changes to ${name} are not undone: ${messageOf(error)}.`);
-    }
+      if (own.every(({ git }) => git?.role === "note")) return [];
+      const whole = !was ? "added" : !now ? "removed" : "changed";
+      return { top, changes: [], before: NO_CHECKOUT, after: NO_CHECKOUT, whole } as const satisfies RepositoryChange;
+    });
   }
-  return difference;
+
+  /** Throws if git could not read one of the states. */
+  private byPlumbing(before: GitState, after: GitState, recorded: Set<string>, roots: string[]): RepositoryChange {
+    const { top, commonDir } = after.repository;
+    const was = this.refsOf(before);
+    const now = after.refs?.hash === before.refs?.hash ? was : this.refsOf(after);
+    const isOurs = ({ name, after }: GitChange): boolean => {
+      if (FOLLOWS_REMOTE.test(name) && after) return false;
+      const isAnotherWorktrees = was.elsewhere.includes(name) && now.elsewhere.includes(name);
+      return name === "HEAD" || (!isAnotherWorktrees && !recorded.has(`${commonDir} ${name}`));
+    };
+    const valuesOf = ({ values }: Refs): Map<string, string> => new Map(Object.entries(values));
+    const refs = was === now ? [] : changesBetween(valuesOf(was), valuesOf(now)).filter(isOurs);
+    for (const { name } of refs) recorded.add(`${commonDir} ${name}`);
+    // Git rewrites its index to refresh cached file times, so only the entries tell whether anything changed.
+    const indexOf = ({ index }: GitState): Map<string, string> => this.indexOf(index, new Git(after.repository, roots));
+    const index = before.index?.hash === after.index?.hash ? [] : changesBetween(indexOf(before), indexOf(after));
+    return {
+      top,
+      changes: [...refs, ...index],
+      before: checkoutOf((name) => was.values[name]),
+      after: checkoutOf((name) => now.values[name]),
+    };
+  }
+
+  private refsOf({ refs, problem }: GitState): Refs {
+    const json = refs && this.store.get(refs);
+    if (!json) throw new Error(problem);
+    return JSON.parse(json.toString()) as Refs;
+  }
+
+  private indexOf(copy: Copy | undefined, git: Git): Map<string, string> {
+    if (!copy) return new Map();
+    if (this.lastIndex?.hash === copy.hash) return this.lastIndex.entries;
+    const isIntact = this.store.verifyOrDiscard(copy);
+    if (!isIntact) throw new Error("the saved copy of the index is missing");
+    this.lastIndex = { hash: copy.hash, entries: this.store.withFileOf(copy, (file) => readIndex(git, file)) };
+    return this.lastIndex.entries;
+  }
 }

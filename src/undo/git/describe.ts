@@ -1,6 +1,8 @@
 // Puts changes to git's state into words.
-import { listNames, toText } from "../paths";
-import type { GitChange } from "../store/record";
+import { dirname } from "node:path";
+import { isBelow, listNames, nameOf, toText } from "../paths";
+import type { GitChange, PathChange, RepositoryChange } from "../store/record";
+import { isDamage } from "./files";
 import { branchOf } from "./state";
 
 const REFS_SHOWN = 10;
@@ -11,8 +13,17 @@ export const indexPath = ({ name }: GitChange): string => name.slice("index:".le
 
 export const linesOf = (value: string): string[] => (value ? value.split("\n") : []);
 
-export const dropsStash = ({ name, before, after }: GitChange): boolean =>
-  name === "stash" && linesOf(before).some((line) => !linesOf(after).includes(line));
+/** The stashes that are in the list `other` and not in `list`. */
+export function stashesMissingFrom(list: string, other: string): string[] {
+  const present = new Set(linesOf(list));
+  return linesOf(other).filter((line) => !present.has(line));
+}
+
+/** "git" for the repository of the only workspace folder, and "git in lib" for any other. */
+export function repositoryName({ top, isNew }: Pick<RepositoryChange, "top" | "isNew">, roots: string[]): string {
+  const isMain = roots.every((root) => root === top || isBelow(root, top));
+  return `git${isMain ? "" : ` in ${nameOf(top, roots)}`}${isNew ? ", new refs" : ""}`;
+}
 
 const shortId = (id: string): string => id.slice(0, 7);
 
@@ -28,9 +39,7 @@ export const describeHead = (head: string): string =>
 
 function describeStash({ before, after }: GitChange): string[] {
   const missingFrom = (list: string, other: string, verb: string): string[] =>
-    linesOf(other)
-      .filter((line) => !linesOf(list).includes(line))
-      .map((line) => `stash "${toText(line.slice(line.indexOf(" ") + 1))}" ${verb}`);
+    stashesMissingFrom(list, other).map((line) => `stash "${toText(line.slice(line.indexOf(" ") + 1))}" ${verb}`);
   const phrases = [...missingFrom(after, before, "dropped"), ...missingFrom(before, after, "added")];
   return phrases.length > 0 ? phrases : ["stash list reordered"];
 }
@@ -44,12 +53,26 @@ function describeRef(change: GitChange): string[] {
   return [`${labelOf(name)} moved from ${shortId(before)} to ${shortId(after)}`];
 }
 
-export function describeGitChanges(changes: GitChange[]): string[] {
-  const refs = changes.filter((change) => !isIndexEntry(change)).flatMap(describeRef);
-  const files = changes.filter(isIndexEntry).map(indexPath);
+const WHOLE = {
+  added: "the repository was made",
+  removed: "the repository was removed",
+  changed: "the repository's own files changed",
+};
+
+/** A phrase for each change. `entries` are the changes to the repository's own files. */
+export function describeRepository({ changes, whole, isNew }: RepositoryChange, entries: PathChange[]): string[] {
+  if (whole) return [WHOLE[whole]];
+  const refs = changes.filter((change) => !isIndexEntry(change));
+  const staged = changes.filter(isIndexEntry).map(indexPath);
+  const own = isNew ? [] : entries;
+  // A folder that came or went, such as `rebase-merge`, stands for all that is in it.
+  const paths = new Set(own.flatMap(({ path, git }) => (git?.role === "state" ? path : [])));
+  const state = [...paths].filter((path) => !paths.has(dirname(path)));
   return [
-    ...refs.slice(0, REFS_SHOWN),
+    ...refs.slice(0, REFS_SHOWN).flatMap(describeRef),
     ...(refs.length > REFS_SHOWN ? [`${refs.length - REFS_SHOWN} more refs changed`] : []),
-    ...(files.length > 0 ? [`index changed for ${listNames(files, toText)}`] : []),
+    ...(staged.length > 0 ? [`index changed for ${listNames(staged, toText)}`] : []),
+    ...(state.length > 0 ? [`${listNames(state, (path) => toText(path.replace(/.*\/\.git\//s, "")))} changed`] : []),
+    ...(isDamage(own) ? ["objects were removed or damaged"] : []),
   ];
 }

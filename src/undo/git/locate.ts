@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { realBytePath } from "../../files/disk";
-import { lstat, readFile } from "../disk";
+import { lstat, MAX_TEXT_BYTES, readStart } from "../disk";
 import { native, parents } from "../paths";
 
 export interface Repository {
@@ -17,7 +17,7 @@ export interface Repository {
 /** The text of one of git's files, or "" if it cannot be read. Git too goes on without such a file. */
 export function readGitFile(path: string): string {
   try {
-    return lstat(path) ? readFile(path).toString("latin1") : "";
+    return lstat(path) ? readStart(path, MAX_TEXT_BYTES).toString("latin1") : "";
   } catch {
     return "";
   }
@@ -28,8 +28,6 @@ export function repositoryAt(top: string): Repository {
   const gitDir = realBytePath(resolve(top, /^gitdir: (.*)/.exec(readGitFile(`${top}/.git`))?.[1] ?? ".git"));
   return { top, gitDir, commonDir: resolve(gitDir, readGitFile(`${gitDir}/commondir`).trim()) };
 }
-
-export const readExcludes = (top: string): string => readGitFile(`${repositoryAt(top).commonDir}/info/exclude`);
 
 /** The folders above `folder` that are in its repository, from the top down. None if it is the top, or in none. */
 export function foldersAbove(folder: string): string[] {

@@ -1,17 +1,17 @@
-// Works out how to take back changes to one repository's state, or what stands in the way. It writes nothing.
+// Works out how to take back changes to one repository's refs and index, or what stands in the way. It writes nothing.
+import { attempt } from "../../files/errors";
 import { lstat } from "../disk";
+import { distinct } from "../lists";
+import { parents, parentsOfAll } from "../paths";
 import type { Checkout, GitChange, RepositoryChange } from "../store/record";
-import { halfDoneCaveat, PUSH_CAVEAT, repositoryName } from "./compare";
-import { describeHead, isIndexEntry, labelOf, linesOf } from "./describe";
-import { repositoryAt } from "./locate";
-import { Git } from "./run";
-import { branchOf, checkoutOf, operationIn, readIndex, readRefs } from "./state";
+import { describeHead, isIndexEntry, labelOf, linesOf, stashesMissingFrom } from "./describe";
+import type { Git } from "./run";
+import { branchOf, checkoutOf, readIndex, readRefs } from "./state";
+
+export const PUSH_CAVEAT = "A push is not taken back: the remote keeps what it got.";
 
 /** The mode of a submodule in the index. Its commit is in another repository. */
 const SUBMODULE_MODE = "160000";
-
-/** Asking whether a branch was pushed starts git once for each branch. */
-const MAX_PUSH_CHECKS = 5;
 
 export interface GitPlan {
   git: Git;
@@ -19,11 +19,19 @@ export interface GitPlan {
   steps: GitChange[];
   /** For the undo's own record: the steps, with those that an interrupted attempt has already taken. */
   change: RepositoryChange;
-  caveats: string[];
+}
+
+interface GitPlanOptions {
+  /** The plan of an interrupted attempt at the same undo. */
+  journal: RepositoryChange | undefined;
+  /** For Rewind: what has happened since is no obstacle. */
+  isForced: boolean;
+  /** The branches of the worktrees that the undo removes. */
+  freedBranches: string[];
 }
 
 /** Whether a change is to HEAD, to the branch that `head` names, or to the index. */
-const affectsCheckout = (change: GitChange, head: string): boolean =>
+export const affectsCheckout = (change: GitChange, head: string): boolean =>
   change.name === "HEAD" || change.name === branchOf(head) || isIndexEntry(change);
 
 const sameCheckout = (a: Checkout, b: Checkout): boolean => a.head === b.head && a.commit === b.commit;
@@ -32,33 +40,24 @@ const sameCheckout = (a: Checkout, b: Checkout): boolean => a.head === b.head &&
 const isHalfRestoredStash = ({ name, before, after }: GitChange, now: string): boolean =>
   name === "stash" && [before, after].some((list) => list.startsWith(now));
 
-/**
- * `changes` are those of a run of commands, newest first. `journal` is the plan of an interrupted attempt at the same
- * undo. Returns a sentence if the undo must be refused.
- */
-export function planGit(
-  top: string,
-  changes: RepositoryChange[],
-  journal: RepositoryChange | undefined,
-  roots: string[],
-): GitPlan | string {
-  const repository = repositoryAt(top);
-  if (!lstat(`${repository.gitDir}/HEAD`)) return "The repository is no longer there.";
-  const git = new Git(repository, roots);
+/** `changes` are those of a run of steps, newest first. Returns a sentence if the undo must be refused. */
+export function planGit(git: Git, changes: RepositoryChange[], options: GitPlanOptions): GitPlan | string {
   const { values, elsewhere } = readRefs(git);
   const needsIndex = changes.some((change) => change.changes.some(isIndexEntry));
   const now = new Map([...Object.entries(values), ...(needsIndex ? readIndex(git) : [])]);
 
   // The state that the undo starts from. For an interrupted undo, that is the state before its first attempt.
   const start = new Map(now);
-  for (const step of journal?.changes ?? []) {
+  for (const step of options.journal?.changes ?? []) {
     const value = now.get(step.name) ?? "";
     if (value === step.after || isHalfRestoredStash(step, value)) start.set(step.name, step.before);
   }
   const target = new Map(start);
   for (const change of changes) {
-    const why = takeBack(change, target);
+    const why = options.isForced ? undefined : whyNotTakenBack(change, target);
     if (why) return why;
+    for (const one of change.changes)
+      target.set(one.name, one.name === "stash" ? stashesWithout(one, target.get("stash") ?? "") : one.before);
   }
 
   const from = (origin: Map<string, string>): GitChange[] =>
@@ -67,33 +66,23 @@ export function planGit(
       .filter(({ before, after }) => before !== after);
   const steps = from(now);
   const [before, after] = [checkoutOf((name) => start.get(name)), checkoutOf((name) => target.get(name))];
-  return (
-    whyRefsCannotChange(steps, target, elsewhere) ??
-    whyLocked(git, steps) ??
-    whyObjectsAreGone(git, steps) ?? {
-      git,
-      steps,
-      change: { top, changes: from(start), before, after },
-      caveats: caveatsOf(git, steps, roots),
-    }
-  );
+  const taken = elsewhere.filter((branch) => !options.freedBranches.includes(branch));
+  const change = { top: git.repository.top, changes: from(start), before, after };
+  return whyRefsCannotChange(steps, target, taken) ?? whyLocked(git, steps) ?? { git, steps, change };
 }
 
-/** What has happened since the command, and that the undo leaves as it is. */
-function caveatsOf(git: Git, steps: GitChange[], roots: string[]): string[] {
-  const operation = operationIn(git.repository);
-  const left = steps.filter(({ name, before }) => name.startsWith("refs/heads/") && before).slice(0, MAX_PUSH_CHECKS);
-  const isOnRemote = (id: string): boolean =>
-    git.read(["for-each-ref", "--count=1", `--contains=${id}`, "refs/remotes"]) !== "";
-  return [
-    ...(operation ? [halfDoneCaveat(operation, repositoryName(git.repository.top, roots))] : []),
-    ...(left.some(({ before, after }) => after && isOnRemote(before)) ? [PUSH_CAVEAT] : []),
-  ];
+/** The stash list `now` without what the change pushed, and with what it dropped. Later stashes stay. */
+function stashesWithout({ before, after }: GitChange, now: string): string {
+  if (now === after) return before;
+  const pushed = stashesMissingFrom(before, after);
+  const stays = linesOf(now).filter((line) => !pushed.includes(line));
+  const dropped = stashesMissingFrom(after, before);
+  const older = linesOf(before).filter((line) => dropped.includes(line) || stays.includes(line));
+  return distinct([...older, ...stays]).join("\n");
 }
 
-/** Applies the reverse of one command's changes to `state`. */
-function takeBack({ changes, before, after }: RepositoryChange, state: Map<string, string>): string | undefined {
-  const pending = changes.filter((change) => (state.get(change.name) ?? "") !== change.before);
+function whyNotTakenBack({ changes, before, after }: RepositoryChange, state: Map<string, string>): string | undefined {
+  const pending = changes.filter(({ name, before }) => name !== "stash" && (state.get(name) ?? "") !== before);
   const moved = pending.find((change) => (state.get(change.name) ?? "") !== change.after);
   const checkout = checkoutOf((name) => state.get(name));
   if (moved && !isIndexEntry(moved)) return `Since then, ${labelOf(moved.name)} has changed again.`;
@@ -108,19 +97,20 @@ function takeBack({ changes, before, after }: RepositoryChange, state: Map<strin
       ? `Since then, ${head} has moved.`
       : `Since then, ${head} has been checked out.`;
   }
-  if (moved) return `Since then, ${labelOf(moved.name)} has changed again.`;
-  for (const change of pending) state.set(change.name, change.before);
-  return undefined;
+  return moved && `Since then, ${labelOf(moved.name)} has changed again.`;
 }
 
 function whyRefsCannotChange(steps: GitChange[], target: Map<string, string>, elsewhere: string[]): string | undefined {
-  const refs = [...target].filter(([name, value]) => value && name.startsWith("refs/")).map(([name]) => name);
+  const refs = new Set([...target].flatMap(([name, value]) => (value && name.startsWith("refs/") ? `/${name}` : [])));
+  const folders = parentsOfAll(refs);
   for (const { name, before, after } of steps) {
     const branch = name === "HEAD" ? branchOf(after) : name;
     if (branch && elsewhere.includes(branch)) return `Another worktree has ${labelOf(branch)} checked out.`;
     if (before || !name.startsWith("refs/")) continue;
-    const clash = refs.find((other) => other.startsWith(`${name}/`) || name.startsWith(`${other}/`));
-    if (clash) return `Git cannot have ${labelOf(name)} beside ${labelOf(clash)}.`;
+    const clash = folders.has(`/${name}`)
+      ? [...refs].find((other) => other.startsWith(`/${name}/`))
+      : [...parents(`/${name}`)].find((other) => refs.has(other));
+    if (clash) return `Git cannot have ${labelOf(name)} beside ${labelOf(clash.slice(1))}.`;
   }
   return undefined;
 }
@@ -132,7 +122,7 @@ function whyLocked({ repository: { gitDir, commonDir } }: Git, steps: GitChange[
     const ref = step.name === "stash" ? "refs/stash" : step.name;
     return [`${commonDir}/${ref}.lock`, `${commonDir}/packed-refs.lock`, `${gitDir}/HEAD.lock`];
   };
-  const lock = [...new Set(steps.flatMap(locksOf))].find((path) => lstat(path));
+  const lock = distinct(steps.flatMap(locksOf)).find((path) => lstat(path));
   return lock && `Git is busy, or has left a lock behind: ${lock}.`;
 }
 
@@ -145,11 +135,21 @@ function objectsNeededBy(step: GitChange): string[] {
   return branchOf(step.after) ? [] : linesOf(step.after).map((line) => line.split(" ")[0] ?? "");
 }
 
-function whyObjectsAreGone(git: Git, steps: GitChange[]): string | undefined {
+/** The name of a piece of the plan whose object git no longer has. */
+export function lacksObjectFor({ git, steps }: GitPlan): string | undefined {
   const needed = steps.flatMap((step) => objectsNeededBy(step).map((id) => ({ id, step })));
   if (needed.length === 0) return undefined;
   const input = needed.map(({ id }) => `${id}\n`).join("");
   const answers = git.read(["cat-file", "--batch-check=%(objectname)"], { input }).split("\n");
-  const gone = needed.find(({ id }, index) => answers[index] !== id);
-  return gone && `Git has pruned the objects that ${labelOf(gone.step.name)} needs.`;
+  return needed.find(({ id }, index) => answers[index] !== id)?.step.name;
+}
+
+/** Whether the plan takes a commit off a branch though a remote has it. */
+export function dropsPushedCommit({ git, steps }: GitPlan): boolean {
+  const moved = steps.filter(({ name, before, after }) => name.startsWith("refs/heads/") && before && after);
+  if (moved.length === 0) return false;
+  const input = moved.map(({ before, after }) => `${before}\n^${after}\n`).join("");
+  const count = (...more: string[]): string | undefined =>
+    attempt(() => git.read(["rev-list", "--count", "--stdin", ...more], { input }));
+  return count() !== count("--not", "--remotes");
 }

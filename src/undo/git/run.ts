@@ -29,7 +29,13 @@ const ENVIRONMENT = {
   GIT_COMMITTER_EMAIL: "undo@bash-mcp.invalid",
 };
 
-const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=", "log.showSignature=false"];
+const SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=",
+  "log.showSignature=false",
+  // Otherwise git shows an index entry as inside the sparse set whenever its file is on the disk now.
+  "sparse.expectFilesOutsideOfPatterns=true",
+];
 
 /** Settings that switch off one filter or one configured hook. Git runs a `clean` filter when it writes the index. */
 const SWITCH_OFF = { filter: ["clean=", "smudge=", "process=", "required=false"], hook: ["enabled=false"] };
@@ -81,6 +87,8 @@ export function runPlainGit(roots: string[], args: string[], maxBuffer: number):
 }
 
 export class Git {
+  /** What the commands that succeeded have printed as warnings, such as the names of broken refs. */
+  warnings = "";
   private readonly program: GitProgram;
   private writeSettings: string[] | undefined;
 
@@ -99,6 +107,10 @@ export class Git {
   write(args: string[], input?: string): void {
     this.writeSettings ??= [...SETTINGS, ...this.settingsAgainstPrograms()];
     this.run(this.writeSettings, args, { input });
+  }
+
+  forgetConfiguration(): void {
+    this.writeSettings = undefined;
   }
 
   private settingsAgainstPrograms(): string[] {
@@ -132,7 +144,10 @@ export class Git {
       maxBuffer: MAX_OUTPUT_BYTES,
       timeout: TIMEOUT_MS,
     });
-    if (status === 0) return stdout.toString("latin1");
+    if (status === 0) {
+      this.warnings += stderr.toString();
+      return stdout.toString("latin1");
+    }
     if (status === noneCode) return "";
     const reason = status === null ? (error?.message ?? "it was killed") : stderr.toString().trim().split("\n")[0];
     throw new Error(`git ${args[0]} failed: ${reason}`);

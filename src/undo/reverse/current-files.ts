@@ -1,18 +1,20 @@
 // The workspace as it is now, for an undo to be planned against.
 import { basename, dirname } from "node:path";
 import { isWithin } from "../../files/path-names";
-import { hashFile, list, lstat, MAX_NAMED_BYTES, modeOf, readLink } from "../disk";
+import { hashFile, list, lstat, modeOf, readLink } from "../disk";
 import type { PathState } from "../store/record";
 
-/** Throws, with the reason, for what no record could hold. */
-export function readState(path: string): PathState {
+/** A file over `maxBytes` is not read. Throws, with the reason, for what no record could hold. */
+export function readState(path: string, maxBytes: number): PathState {
   const stats = lstat(path);
   if (!stats) return { type: "absent" };
   if (stats.isDirectory()) return { type: "folder", mode: modeOf(stats) };
   if (stats.isSymbolicLink()) return { type: "link", target: readLink(path) };
   if (!stats.isFile()) throw new Error("it is now a pipe, a socket or a device");
-  if (stats.size > MAX_NAMED_BYTES) throw new Error("it is now over 1 GiB");
-  return { type: "file", mode: modeOf(stats), hash: hashFile(path) };
+  const file = { mode: modeOf(stats), size: stats.size, mtimeMs: stats.mtimeMs };
+  return file.size > maxBytes
+    ? { type: "leftOut", ...file }
+    : { type: "file", hash: hashFile(path, file.size), ...file };
 }
 
 export class CurrentFiles {

@@ -1,20 +1,31 @@
 // Takes one command's edit out of a file that has been edited again since.
-import { MAX_FILE_BYTES } from "../disk";
+import { MAX_TEXT_BYTES } from "../disk";
 import { GitNotFound, runPlainGit } from "../git/run";
-import type { Store } from "../store/store";
+import type { Copy, Store } from "../store/store";
 
 /** Git's exit code is the number of conflicts up to this, and an error above it. */
 const MAX_CONFLICTS = 127;
 
 const TOO_LARGE = { why: "It has been edited since, and is too large to merge." };
 
-/** `hashes` name intact copies of the file: as it is now, after the command, and before it. */
-export function merge(store: Store, hashes: string[], roots: string[]): Buffer | { why: string } {
-  if (hashes.some((hash) => (store.sizeOf(hash) ?? 0) > MAX_FILE_BYTES)) return TOO_LARGE;
-  const args = ["merge-file", "--stdout", "--quiet", ...hashes.map((hash) => store.copyPath(hash))];
+/** With `keepsBoth`, lines that both edits touch are all kept, which suits a list of settings. */
+export function merge(
+  store: Store,
+  { now, after, before }: Record<"now" | "after" | "before", Copy>,
+  { roots, keepsBoth }: { roots: string[]; keepsBoth: boolean },
+): Buffer | { why: string } {
+  if ([now, after, before].some((copy) => store.sizeOf(copy) > MAX_TEXT_BYTES)) return TOO_LARGE;
+  const mergeFiles = (...files: string[]): ReturnType<typeof runPlainGit> =>
+    runPlainGit(
+      roots,
+      ["merge-file", "--stdout", "--quiet", ...(keepsBoth ? ["--union"] : []), ...files],
+      MAX_TEXT_BYTES,
+    );
   let result: ReturnType<typeof runPlainGit>;
   try {
-    result = runPlainGit(roots, args, MAX_FILE_BYTES);
+    result = store.withFileOf(now, (ours) =>
+      store.withFileOf(after, (base) => store.withFileOf(before, (theirs) => mergeFiles(ours, base, theirs))),
+    );
   } catch (error) {
     if (error instanceof GitNotFound) return { why: "It has been edited since, and merging needs git on the PATH." };
     throw error;

@@ -1,158 +1,116 @@
-// Takes back a run of records: plan, note the plan in a journal, write, and keep the journal as the undo's own record.
+// Takes rows back: plan, note the plan in a journal, write, and keep the journal as the undo's own record.
 import * as fs from "node:fs";
-import type { Obstacle } from "../../protocol/undo";
+import { attempt } from "../../files/errors";
+import { shortHash } from "../../files/hashes";
 import { explain, isDiskFull } from "../disk";
 import { applyIndex, applyRefs } from "../git/apply";
-import { repositoryName } from "../git/compare";
-import { planGit, type GitPlan } from "../git/plan";
-import { keyOf, linkAndTarget, sortByPath, toText } from "../paths";
-import { sentence } from "../record/caveats";
-import {
-  journalPath,
-  listedEntries,
-  loadRecord,
-  loadRecords,
-  NO_RECORD,
-  recordPath,
-  repositoryItem,
-  rootsOf,
-  saveRecord,
-  type ChangeRecord,
-  type StoredRecord,
-} from "../store/record";
-import type { Store } from "../store/store";
-import { UndoneItems } from "../store/undone";
-import type { Reversal, ReverseOptions } from "../types";
-import { entryName, FILES_SHOWN, summarize } from "../view/summary";
-import { apply, removeTemporary } from "./apply";
-import { FilePlan } from "./plan";
-import { choose, type Chosen } from "./selection";
+import { groupBy } from "../lists";
+import { sortByPath, toText } from "../paths";
+import { journalPath, loadRecord, recordPath, type ChangeRecord, type PathState } from "../store/record";
+import { repositoryItem } from "../timeline/rows";
+import type { Reversal, ReverseOptions, Target } from "../types";
+import { summarize } from "../view/summary";
+import { FileWriter } from "./apply";
+import { makePlan, type PlanSources, type WholePlan } from "./whole-plan";
 
-interface Plan {
-  files: FilePlan;
-  git: GitPlan[];
-  /** The record that the undo will have. */
-  record: ChangeRecord;
-  /** With this undo's effects, not yet saved. */
-  undoneItems: UndoneItems;
-  result: Reversal;
+/** The plans of this many previews are remembered. */
+const MAX_PLANS = 8;
+
+const describe = (state: PathState): string =>
+  state.type === "file" ? `${state.hash} ${state.mode}` : JSON.stringify(state);
+
+/** A short hash for each thing that the plan does. Git's notes to itself, which change all the time, do not count. */
+function signaturesOf({ entries, repositories }: ChangeRecord): string[] {
+  const files = entries.filter(({ git }) => !git || git.role === "ref" || git.role === "state");
+  return [
+    ...files.map(({ path, before, after }) => shortHash(`${path}\0${describe(before)}\0${describe(after)}`)),
+    ...repositories.flatMap(({ top, changes }) => changes.map((change) => shortHash(top + JSON.stringify(change)))),
+  ];
 }
 
-export function preview(store: Store, ids: string[], options: ReverseOptions): Reversal {
-  const plan = makePlan(store, ids, options, loadRecord(journalPath(store, ids)).record);
-  return "obstacles" in plan ? plan : plan.result;
-}
+const nameOfPlan = (signatures: string[]): string => shortHash(signatures.join(""));
 
-export function reverse(store: Store, ids: string[], undoId: string, options: ReverseOptions): Reversal {
-  if (fs.existsSync(recordPath(store, undoId))) throw new Error("This undo's id is taken. Nothing was undone.");
-  const journalFile = journalPath(store, ids);
-  const journal = loadRecord(journalFile).record;
-  for (const { path } of journal?.entries ?? []) removeTemporary(path);
-  const plan = makePlan(store, ids, options, journal);
-  if ("obstacles" in plan) return plan;
-  const { files, git, record, undoneItems } = plan;
-  beforeAnyWrite(() => saveRecord(store, journalFile, record));
-  try {
-    git.forEach(applyRefs);
-    apply(sortByPath(files.steps.values()), record.roots, store);
-    git.forEach(applyIndex);
-    saveRecord(store, recordPath(store, undoId), { ...record, endedAt: Date.now() });
-    undoneItems.save();
-    fs.rmSync(journalFile, { force: true });
-  } catch (cause) {
-    throw new Error(`The undo stopped part way (${explain(cause)}). Nothing is lost. Run it again to finish.`, {
-      cause,
-    });
+export class Reverser {
+  /** By the name of each plan that was shown, what it does. */
+  private readonly shown = new Map<string, string>();
+
+  constructor(private readonly sources: PlanSources) {}
+
+  preview(target: Target, options: ReverseOptions): Reversal {
+    const plan = this.plan(target, options);
+    const signatures = signaturesOf(plan.record);
+    const name = nameOfPlan(signatures);
+    this.shown.set(name, signatures.join());
+    for (const oldest of [...this.shown.keys()].slice(0, -MAX_PLANS)) this.shown.delete(oldest);
+    const written = [...plan.files.steps.values()].filter(({ git }) => !git || git.role === "state");
+    return { ...resultOf(plan), plan: name, paths: written.map(({ path }) => toText(path)) };
   }
-  return plan.result;
-}
 
-function beforeAnyWrite<T>(work: () => T): T {
-  try {
-    return work();
-  } catch (cause) {
-    throw new Error(`Nothing was undone: ${explain(cause)}.`, { cause });
-  }
-}
+  /** `written` has the paths and the repositories' items that it changed. */
+  reverse(target: Target, undoId: string, options: ReverseOptions): { result: Reversal; written?: Set<string> } {
+    const { store } = this.sources;
+    if (fs.existsSync(recordPath(store, undoId))) throw new Error("This undo's id is taken. Nothing was undone.");
+    const plan = this.plan(target, options);
+    const { files, repositories, record, undoneItems } = plan;
+    const result = resultOf(plan);
+    if (plan.obstacles.length > 0 || record.entries.length + record.repositories.length === 0) return { result };
+    if (!this.isAsShown(record, options)) return { result: { ...result, hasOtherPlan: true } };
 
-/** `journal` is the plan of an interrupted attempt at the same undo. */
-function makePlan(
-  store: Store,
-  ids: string[],
-  options: ReverseOptions,
-  journal: ChangeRecord | undefined,
-): Plan | { obstacles: Obstacle[] } {
-  const beganAt = Date.now();
-  const records = loadRecords(store, ids);
-  if (records.length === 0) throw new Error(NO_RECORD);
-  const roots = rootsOf(records);
-  const undoneItems = new UndoneItems(store);
-  const chosen = choose(records, options, undoneItems);
-
-  const unsaved = new Set(options.unsaved?.flatMap(linkAndTarget));
-  const files = beforeAnyWrite(() => new FilePlan(store, records, chosen, unsaved, journal?.entries ?? []));
-  const { plans: git, obstacles: gitObstacles } = beforeAnyWrite(() => planRepositories(chosen, journal, roots));
-  const obstacles = [...gitObstacles, ...fileObstacles(files, chosen, roots)];
-  if (obstacles.length > 0) return { obstacles };
-
-  markReversed(records, chosen, files.kept, undoneItems);
-  const unplanned = journal?.repositories.filter(({ top }) => !chosen.repositories.has(top)) ?? [];
-  const record: ChangeRecord = {
-    roots,
-    beganAt,
-    endedAt: beganAt,
-    isJob: false,
-    named: [],
-    entries: sortByPath(new Map([...files.steps, ...files.taken]).values()),
-    repositories: [...git.map(({ change }) => change).filter(({ changes }) => changes.length > 0), ...unplanned],
-    gitFolders: records.flatMap(({ record }) => record.gitFolders),
-    caveats: sentence("Folders that hold other files were kept", files.kept.toReversed(), roots),
-    effects: undoneItems.effects(),
-  };
-  const ofCommands = records.flatMap(({ record }) => (record.effects ? [] : record.caveats));
-  const caveats = [...new Set([...record.caveats, ...ofCommands, ...git.flatMap(({ caveats }) => caveats)])];
-  const done = { ...summarize({ id: "", record }), caveats };
-  const result = { done, leftAlone: chosen.leftAlone, paths: [...files.steps.keys()].map(toText) };
-  return { files, git, record, undoneItems, result };
-}
-
-function planRepositories(
-  { repositories }: Chosen,
-  journal: ChangeRecord | undefined,
-  roots: string[],
-): { plans: GitPlan[]; obstacles: Obstacle[] } {
-  const [plans, obstacles]: [GitPlan[], Obstacle[]] = [[], []];
-  for (const [top, changes] of repositories) {
-    let plan: GitPlan | string;
+    const journal = this.journalOf(target);
     try {
-      plan = planGit(
-        top,
-        changes,
-        journal?.repositories.find((one) => one.top === top),
-        roots,
-      );
-    } catch (error) {
-      if (isDiskFull(error)) throw error;
-      plan = `Its state cannot be read: ${explain(error)}.`;
+      store.writeJson(journal, record);
+    } catch (cause) {
+      throw new Error(`Nothing was undone: ${explain(cause)}.`, { cause });
     }
-    if (typeof plan !== "string") plans.push(plan);
-    else obstacles.push({ key: keyOf(repositoryItem({ top })), name: repositoryName(top, roots), why: plan });
+    try {
+      const writer = new FileWriter(store, record.roots);
+      const plumbing = repositories.flatMap((one) => one.plumbing ?? []);
+      const tops = plumbing.map(({ change }) => change.top);
+      // A ref can only be set once its objects are back.
+      const steps = groupBy(
+        sortByPath(files.steps.values()),
+        ({ git }) => git?.role === "object" && tops.includes(git.top),
+      );
+      writer.apply(steps.get(true) ?? []);
+      plumbing.forEach(applyRefs);
+      writer.apply(steps.get(false) ?? []);
+      plumbing.forEach(applyIndex);
+      undoneItems.save();
+      fs.renameSync(journal, recordPath(store, undoId));
+    } catch (cause) {
+      throw new Error(`The undo stopped part way (${explain(cause)}). Nothing is lost. Run it again to finish.`, {
+        cause,
+      });
+    }
+    const written = new Set([...record.entries.map(({ path }) => path), ...record.repositories.map(repositoryItem)]);
+    return { result, written };
   }
-  return { plans, obstacles };
+
+  private journalOf(target: Target): string {
+    return journalPath(this.sources.store, "ids" in target ? target.ids : ["rewind", target.rewindTo.id]);
+  }
+
+  private plan(target: Target, options: ReverseOptions): WholePlan {
+    const journal = attempt(() => loadRecord(this.journalOf(target)));
+    const writer = new FileWriter(this.sources.store, []);
+    for (const { path } of journal?.entries ?? []) writer.removeTemporary(path);
+    try {
+      return makePlan(this.sources, target, options, journal);
+    } catch (cause) {
+      throw isDiskFull(cause) ? new Error(`Nothing was undone: ${explain(cause)}.`, { cause }) : cause;
+    }
+  }
+
+  /** With items unticked since the preview, it may do less than was shown, and nothing else. */
+  private isAsShown(record: ChangeRecord, { plan, skip }: ReverseOptions): boolean {
+    if (plan === undefined) return true;
+    const signatures = signaturesOf(record);
+    if (!skip?.length) return nameOfPlan(signatures) === plan;
+    const shown = new Set(this.shown.get(plan)?.split(","));
+    return signatures.every((one) => shown.has(one));
+  }
 }
 
-function fileObstacles({ obstacles }: FilePlan, { files }: Chosen, roots: string[]): Obstacle[] {
-  return sortByPath([...obstacles].map(([path, why]) => ({ path, why })))
-    .slice(0, FILES_SHOWN)
-    .map(({ path, why }) => ({ key: keyOf(path), name: entryName(files.get(path)![0]!, roots), why }));
-}
-
-function markReversed(records: StoredRecord[], chosen: Chosen, kept: string[], undoneItems: UndoneItems): void {
-  const keptFolders = new Set(kept);
-  const isReversed = (item: string): boolean => chosen.includes(item) && !keptFolders.has(item);
-  for (const stored of records.toReversed()) {
-    const { entries, repositories } = stored.record;
-    const items = [...listedEntries(entries).map(({ path }) => path), ...repositories.map(repositoryItem)];
-    undoneItems.markReversed(stored, items.filter(isReversed), isReversed);
-  }
+function resultOf({ record, obstacles, leftAlone }: WholePlan): Reversal {
+  return { changes: summarize({ id: "", parts: [record] }), obstacles, leftAlone, paths: [], plan: "" };
 }

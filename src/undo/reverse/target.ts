@@ -1,9 +1,7 @@
 // What one path should become when a command is taken back, given what has happened to it since.
 import { merge } from "./merge";
-import { sameState, type PathChange, type PathState } from "../store/record";
+import { sameState, type FileState, type PathChange, type PathState } from "../store/record";
 import type { Store } from "../store/store";
-
-type FileState = Extract<PathState, { type: "file" }>;
 
 export type Target = PathState | { type: "obstacle"; why: string };
 
@@ -25,28 +23,38 @@ const sameButForMode = (a: PathState, b: PathState): boolean =>
       : sameState(a, b);
 
 /** If `now` is a file, the store must have a copy of it. */
-export function targetOf({ before, after }: PathChange, now: PathState, store: Store, roots: string[]): Target {
+export function targetOf(change: PathChange, now: PathState, store: Store, roots: string[]): Target {
+  const { path, before, after, git } = change;
   if (sameState(now, after) || sameState(now, before)) return before;
   if (before.type === "file" && after.type === "file" && now.type === "file")
-    return revertFile(before, after, now, store, roots);
+    return revertFile({ before, after, now }, store, { roots, keepsBoth: !!git && path.endsWith("/config") });
   if (before.type === "folder" && after.type === "folder" && now.type === "folder") {
     return { type: "folder", mode: revertMode(before.mode, after.mode, now.mode) };
   }
   if (sameButForMode(now, before)) return now;
   if (sameButForMode(now, after)) return before;
   // What the command put at this path is gone, perhaps through an undo that was interrupted.
-  if (now.type === "absent" && before.type !== after.type) return before;
+  if (now.type === "absent" && before.type !== after.type && after.type !== "leftOut") return before;
   if (now.type === "absent") return obstacle("It has been removed since.");
   if (after.type === "absent") return obstacle("Something else has been put there since.");
-  return obstacle(now.type === after.type ? "It has been changed since." : `It has since become a ${now.type}.`);
+  return obstacle(
+    now.type === after.type || ("size" in now && "size" in after)
+      ? "It has been changed since."
+      : `It has since become a ${now.type === "leftOut" ? "file" : now.type}.`,
+  );
 }
 
-function revertFile(before: FileState, after: FileState, now: FileState, store: Store, roots: string[]): Target {
+function revertFile(
+  versions: Record<"before" | "after" | "now", FileState>,
+  store: Store,
+  options: Parameters<typeof merge>[2],
+): Target {
+  const { before, after, now } = versions;
   const mode = revertMode(before.mode, after.mode, now.mode);
   if (before.hash === after.hash) return { ...now, mode };
   if (now.hash === after.hash || now.hash === before.hash) return { ...before, mode };
-  const areIntact = [before, after, now].every(({ hash }) => store.verifyOrDiscard(hash));
+  const areIntact = [before, after, now].every((copy) => store.verifyOrDiscard(copy));
   if (!areIntact) return obstacle(NO_COPY);
-  const merged = merge(store, [now.hash, after.hash, before.hash], roots);
-  return "why" in merged ? obstacle(merged.why) : { type: "file", mode, hash: store.put(merged) };
+  const merged = merge(store, versions, options);
+  return "why" in merged ? obstacle(merged.why) : { type: "file", mode, ...store.put(merged) };
 }

@@ -1,60 +1,76 @@
 // The difference between two snapshots: what can be undone, and what cannot.
 import { sameState, type PathChange } from "../store/record";
-import { childrenByPath, mustAlwaysVisit, sameStamp, stateOf } from "./tree";
-import type { FileNode, SkippedNode, SkipReason, TreeNode, Trees } from "./tree";
+import { childrenByPath, findNode, inodeOf, sameInode, sameStamp, stateOf } from "./tree";
+import type { SkipReason, TreeNode, Trees } from "./tree";
 
-/** A path that one of the snapshots skipped, or both. */
+export interface Change {
+  entry: PathChange;
+  /** When the path last changed, by the disk's times. For a removal, that is when its folder last changed. */
+  at: number;
+  /** The file that is there now, if its inode is new to the path. */
+  arrived?: TreeNode;
+}
+
+/** A change to a path of which there is no copy from before. */
 export interface Gap {
   path: string;
-  reason: SkipReason;
-  /** As far as the path's own stamp tells. For the inside of a folder, see left-out.ts. */
-  change: "added" | "changed" | "removed" | "removedInside" | undefined;
-  before: TreeNode | undefined;
-  after: TreeNode | undefined;
+  reason: SkipReason | "leftOut";
+  change: "added" | "changed" | "shrunk" | "removed";
+  at: number;
 }
 
 export class Difference {
-  readonly entries = new Map<string, PathChange>();
-  readonly gaps = new Map<string, Gap>();
-  /** The files whose inode is new to their path, and the inodes that left a path. A move shows in both. */
-  readonly arrived: FileNode[] = [];
-  readonly departed = new Set<number>();
+  readonly changes: Change[] = [];
+  readonly gaps: Gap[] = [];
+  /** The files and folders that left a path. A move shows here, and in the `arrived` of a change. */
+  readonly departed: TreeNode[] = [];
 
+  /** A tree that only one of the snapshots has is not compared. */
   constructor(before: Trees, after: Trees) {
-    for (const [top, tree] of before) if (after.has(top)) this.add(top, tree, after.get(top));
+    for (const [top, tree] of after) {
+      const earlier = before.has(top) ? before.get(top) : findNode(before, top);
+      if (before.has(top) || (earlier && earlier.type !== "skipped")) this.add(top, earlier, tree, 0, Date.now());
+    }
   }
 
-  /** Compares two nodes. That closes a gap at their path, unless one of them is skipped too. */
-  add(path: string, before: TreeNode | undefined, after: TreeNode | undefined): void {
-    this.gaps.delete(path);
-    if (before === after && !(before && mustAlwaysVisit(before))) return;
-    if (before?.type === "skipped") return this.addGap(before, before, after);
-    if (after?.type === "skipped") return this.addGap(after, before, after);
+  /** `movedAt` is when a folder above was put in its place, and `parentAt` when the nearest one last changed. */
+  add(path: string, before: TreeNode | undefined, after: TreeNode | undefined, movedAt = 0, parentAt = 0): void {
+    if (before === after) return;
+    const at = Math.max(movedAt, after?.stamp.ctimeMs ?? parentAt);
+    const isReplaced = !before || !after || !sameInode(before.stamp, after.stamp);
+    if (before && isReplaced) this.departed.push(before);
+    if (before?.type === "skipped") return this.addGap(before.reason, before, after, at);
+    if (after?.type === "skipped") return this.addGap(after.reason, before, after, at);
 
     const entry = { path, before: stateOf(before), after: stateOf(after) };
-    const isChanged = !sameState(entry.before, entry.after);
-    if (isChanged) this.entries.set(path, entry);
-    if (before?.stamp.ino !== after?.stamp.ino) {
-      if (before) this.departed.add(before.stamp.ino);
-      if (after?.type === "file" && isChanged) this.arrived.push(after);
+    if (entry.before.type === "leftOut" || (entry.after.type === "leftOut" && !before)) {
+      this.addGap("leftOut", before, after, at);
+    } else if (!sameState(entry.before, entry.after)) {
+      this.changes.push({ entry, at, arrived: isReplaced && after?.type === "file" ? after : undefined });
     }
     if (before?.type !== "folder" && after?.type !== "folder") return;
-    const current = childrenByPath(after);
+    const [current, placedAt] = [childrenByPath(after), isReplaced ? at : movedAt];
     for (const child of before?.type === "folder" ? before.children : []) {
-      this.add(child.path, child, current.get(child.path));
+      this.add(child.path, child, current.get(child.path), placedAt, at);
       current.delete(child.path);
     }
-    for (const child of current.values()) this.add(child.path, undefined, child);
+    for (const child of current.values()) this.add(child.path, undefined, child, placedAt, at);
   }
 
-  private addGap({ path, reason }: SkippedNode, before: TreeNode | undefined, after: TreeNode | undefined): void {
-    const change = !before
-      ? "added"
-      : !after
-        ? "removed"
-        : sameStamp(before.stamp, after.stamp)
-          ? undefined
-          : "changed";
-    this.gaps.set(path, { path, reason, change, before, after });
+  /** Gives each change whose file came from another covered path its `movedFrom`. */
+  noteMoves(): void {
+    const arrivals = this.changes.filter(({ arrived }) => arrived);
+    const origins = new Map(arrivals.length > 0 ? this.departed.map((node) => [inodeOf(node.stamp), node]) : []);
+    for (const { entry, arrived } of arrivals) {
+      const origin = arrived && origins.get(inodeOf(arrived.stamp));
+      if (origin?.type === "file" && origin.hash) entry.movedFrom = origin.path;
+    }
+  }
+
+  private addGap(reason: Gap["reason"], before: TreeNode | undefined, after: TreeNode | undefined, at: number): void {
+    const path = (before ?? after)?.path ?? "";
+    if (reason === "other" || (before && after && sameStamp(before.stamp, after.stamp))) return;
+    if (!before || !after) this.gaps.push({ path, reason, change: before ? "removed" : "added", at });
+    else this.gaps.push({ path, reason, change: after.stamp.size < before.stamp.size ? "shrunk" : "changed", at });
   }
 }

@@ -1,29 +1,17 @@
 // Walks a folder with `lstat`. It reads no file's content, and reuses each node of an earlier tree that is still right.
 import { constants, type Stats } from "node:fs";
 import { isAbsence } from "../../files/errors";
-import { isRebuilt } from "../../files/path-names";
-import { list, lstat, MAX_FILE_BYTES, readLink } from "../disk";
-import { foldersAbove, readExcludes, readGitFile } from "../git/locate";
-import { relativeToRoot } from "../paths";
-import { MAX_FILES, NEW_FOLDER, SMALL_IGNORED_FOLDER, type FolderBounds } from "./bounds";
-import { ignores, rulesInside, type IgnoreRuleCache, type IgnoreRules } from "./ignore-rules";
-import {
-  bytesIn,
-  childrenByPath,
-  filesIn,
-  folderNode,
-  mustAlwaysVisit,
-  sameInode,
-  sameStamp,
-  SETTLE_MS,
-  skipped,
-  stampOf,
-  type FolderNode,
-  type SkipReason,
-  type Stamp,
-  type TreeNode,
-} from "./tree";
-import type { WatchedChanges } from "./watcher";
+import { list, lstat, readLink } from "../disk";
+import { isInGitFolder } from "../paths";
+import { IgnoredPaths, isBuildOutput, isBuildRecord, isExplained } from "./rebuilt";
+import { childrenByPath, filesIn, folderNode, MARK, marksOf, sameInode, sameStamp, skipped, stampOf } from "./tree";
+import type { FolderNode, Stamp, TreeNode } from "./tree";
+import type { ChangedPaths } from "./watcher";
+
+/** More would take too much memory, and too long to look at. */
+export const MAX_FILES = 400_000;
+
+const LOOSE_OBJECTS = /\/\.git\/(.*\/)?objects\/[0-9a-f]{2}$/;
 
 const NO_STAMP: Stamp = {
   mode: 0,
@@ -36,163 +24,149 @@ const NO_STAMP: Stamp = {
   hardLinked: false,
 };
 
-/** Even inside a folder that a command names, these are not copied. */
-const INSTALLED_PACKAGES = /\/(node_modules|\.venv)$/;
-
 export interface ScanOptions {
-  /**
-   * - `before` a command, the ignore rules are read anew.
-   * - `after` it, the same folders are skipped as in the earlier tree.
-   * - `warm` is like `before`, and also counts again the folders that were too large.
-   * - `named` is for a path that a command names. It takes in ignored folders, large files and `.git`.
-   */
-  purpose: "warm" | "before" | "after" | "named";
   roots: string[];
-  /** Our own folder, which may lie inside the workspace. */
-  storage: string;
-  ruleCache: IgnoreRuleCache;
-  /** What has changed since the earlier tree. Without it, every path is looked at. */
-  changes?: WatchedChanges;
+  /** Paths not to look into. */
+  excluded: ReadonlySet<string>;
+  /** Whether what is ignored or tracked may have changed since the earlier tree. */
+  rechecksIgnoring?: boolean;
+  /**
+   * Git never changes an object's file. So if no command has run since the earlier tree, the files in a folder of
+   * objects need not be looked at unless that folder has changed.
+   */
+  trustsObjects?: boolean;
 }
 
 /** What a folder hands down to its children. */
-interface ScanContext {
-  rules: IgnoreRules | undefined;
-  bounds: FolderBounds | undefined;
-  /** Whether the watcher would have reported a change to a child. */
-  isWatched: boolean;
+interface Place {
+  /** The paths in that folder. */
+  beside: string[];
+  /** What has changed. Without it, every path is looked at. */
+  changes: ChangedPaths | undefined;
+  /** Whether the folder is data whatever is in it: it was moved here, or is git's own. */
+  isData: boolean;
 }
 
 export class Scan {
-  private readonly settledBefore = Date.now() - SETTLE_MS;
+  private readonly now = Date.now();
+  private readonly ignored: IgnoredPaths;
 
-  constructor(private readonly options: ScanOptions) {}
-
-  tree(path: string, earlier: TreeNode | undefined, bounds?: FolderBounds): TreeNode | undefined {
-    const above = foldersAbove(path);
-    let rules: IgnoreRules | undefined;
-    for (const folder of above) rules = this.rulesIn(folder, rules, folder === above[0], true);
-    const { changes } = this.options;
-    return this.read(path, earlier, { rules, bounds, isWatched: !!changes && !changes.paths.has(path) });
+  constructor(private readonly options: ScanOptions) {
+    this.ignored = new IgnoredPaths(options.roots);
   }
 
-  private visit(path: string, earlier: TreeNode | undefined, outer: ScanContext): TreeNode | undefined {
-    const { changes } = this.options;
-    if (!changes || !outer.isWatched) return this.read(path, earlier, outer);
-    if (changes.paths.has(path)) return this.read(path, earlier, { ...outer, isWatched: false });
-    const isUntouched = earlier && !mustAlwaysVisit(earlier) && !changes.folders.has(path);
-    return isUntouched ? earlier : this.read(path, earlier, outer);
+  /** The top of a tree is looked into, whatever it is called. */
+  tree(path: string, earlier: TreeNode | undefined, changes?: ChangedPaths): TreeNode | undefined {
+    const place = { beside: [], changes: changes?.paths.has(path) ? undefined : changes, isData: true };
+    return this.read(path, earlier?.type === "skipped" && earlier.reason !== "tooMany" ? undefined : earlier, place);
   }
 
-  private read(path: string, earlier: TreeNode | undefined, outer: ScanContext): TreeNode | undefined {
+  private visit(path: string, earlier: TreeNode | undefined, place: Place): TreeNode | undefined {
+    const { changes } = place;
+    if (!changes) return this.read(path, earlier, place);
+    if (changes.paths.has(path)) return this.read(path, earlier, { ...place, changes: undefined });
+    const mayHaveChanged =
+      changes.folders.has(path) || (!changes.isOnly && earlier && marksOf(earlier) & MARK.unwatched);
+    return mayHaveChanged || (!earlier && !changes.isOnly) ? this.read(path, earlier, place) : earlier;
+  }
+
+  private read(path: string, earlier: TreeNode | undefined, place: Place): TreeNode | undefined {
     let stats: Stats | undefined;
     try {
       stats = lstat(path);
       if (!stats) return undefined;
       const unchanged = earlier !== undefined && earlier.stamp.settled && sameStamp(earlier.stamp, stats);
       if (unchanged && (earlier.type === "file" || earlier.type === "link")) return earlier;
-      const node = this.nodeFor(path, unchanged ? earlier.stamp : stampOf(stats, this.settledBefore), earlier, outer);
+      const node = this.nodeFor(path, unchanged ? earlier.stamp : stampOf(stats, this.now), earlier, place);
       const isSkippedAlike = node.type === "skipped" && earlier?.type === "skipped" && earlier.reason === node.reason;
       return isSkippedAlike && node.stamp === earlier.stamp ? earlier : node;
     } catch (error) {
       if (isAbsence(error)) return undefined;
-      return skipped({ path, stamp: stats ? stampOf(stats, this.settledBefore) : NO_STAMP }, "unreadable");
+      const stamp = stats ? stampOf(stats, this.now) : NO_STAMP;
+      const isAsBefore = earlier?.type === "skipped" && sameStamp(earlier.stamp, stamp);
+      return isAsBefore ? earlier : skipped({ path, stamp }, "unreadable");
     }
   }
 
-  private nodeFor(path: string, stamp: Stamp, earlier: TreeNode | undefined, outer: ScanContext): TreeNode {
-    const { purpose, storage } = this.options;
-    if (purpose !== "named" && path.endsWith("/.git")) return skipped({ path, stamp }, "git");
+  private nodeFor(path: string, stamp: Stamp, earlier: TreeNode | undefined, place: Place): TreeNode {
+    if (this.options.excluded.has(path)) return skipped({ path, stamp: NO_STAMP }, "other");
     switch (stamp.mode & constants.S_IFMT) {
-      case constants.S_IFREG: {
-        const limit = purpose === "named" ? (outer.bounds?.bytes ?? 0) : MAX_FILE_BYTES;
-        return stamp.size > limit ? skipped({ path, stamp }, "large") : { type: "file", path, stamp, hash: "" };
-      }
+      case constants.S_IFREG:
+        return isRebuilt(earlier) && earlier.stamp === stamp ? earlier : { type: "file", path, stamp, hash: "" };
       case constants.S_IFLNK:
         return { type: "link", path, stamp, target: readLink(path) };
       case constants.S_IFDIR:
-        if (path === storage) return skipped({ path, stamp: NO_STAMP }, "storage");
-        return this.folderOrSkipped(path, stamp, earlier, outer);
+        return this.folderOrSkipped(path, stamp, earlier, place);
       default:
         return skipped({ path, stamp }, "special");
     }
   }
 
-  private folderOrSkipped(path: string, stamp: Stamp, earlier: TreeNode | undefined, outer: ScanContext): TreeNode {
-    const { purpose, roots } = this.options;
-    const skip = (reason: SkipReason): TreeNode => skipped({ path, stamp }, reason);
-    const walk = (bounds = outer.bounds): TreeNode =>
-      this.folder(path, stamp, earlier?.type === "folder" ? earlier : undefined, { ...outer, bounds });
-
-    if (purpose === "named") return INSTALLED_PACKAGES.test(path) ? skip("rebuilt") : walk();
-    if (purpose === "after" && earlier?.type === "folder") return walk();
-    if (purpose === "after" && earlier?.type === "skipped") {
-      // An unsettled stamp makes the next snapshot count the folder again.
-      return skipped({ path, stamp: stamp === earlier.stamp ? stamp : { ...stamp, settled: false } }, earlier.reason);
+  private folderOrSkipped(path: string, stamp: Stamp, earlier: TreeNode | undefined, place: Place): TreeNode {
+    const { rechecksIgnoring, trustsObjects } = this.options;
+    if (earlier?.type === "folder") {
+      // What was data stays data. Only node_modules is often installed before anyone has thought of ignoring it.
+      if (rechecksIgnoring && !place.isData && path.endsWith("/node_modules") && this.ignored.has(path, true))
+        return skipped({ path, stamp }, "rebuilt");
+      if (trustsObjects && earlier.stamp === stamp && LOOSE_OBJECTS.test(path)) return earlier;
+      // A folder's own times change with its list of names, so with the same stamp that list need not be read.
+      return this.folder(path, stamp, earlier.stamp === stamp ? undefined : pathsIn(path), earlier, place.changes);
     }
-    // A folder that was too large is not counted again until its own entries change.
-    const knownReason = purpose !== "warm" && earlier?.type === "skipped" && earlier.stamp === stamp && earlier.reason;
-    if (knownReason === "overLimit") return skip(knownReason);
-    if (!roots.includes(path) && (path.endsWith("/node_modules") || ignores(outer.rules, path))) {
-      if (isRebuilt(relativeToRoot(path, roots))) return skip("rebuilt");
-      return knownReason === "ignored" ? skip(knownReason) : walk(SMALL_IGNORED_FOLDER);
-    }
-    return walk(outer.bounds ?? (purpose === "after" && !earlier ? NEW_FOLDER : undefined));
+    if (earlier?.type === "skipped" && earlier.reason === "tooMany" && earlier.stamp === stamp) return earlier;
+    const isSameRebuilt = isRebuilt(earlier) && sameInode(earlier.stamp, stamp);
+    if (isSameRebuilt && !rechecksIgnoring) return skipped({ path, stamp }, "rebuilt");
+    const inside = pathsIn(path);
+    const mayBeRebuilt = isSameRebuilt || (!place.isData && isExplained(path, inside, place.beside));
+    if (mayBeRebuilt && this.ignored.has(path, true)) return skipped({ path, stamp }, "rebuilt");
+    return this.folder(path, stamp, inside, undefined, undefined);
   }
 
-  /** The rules of a repository do not reach into another repository inside it. */
-  private rulesIn(
-    folder: string,
-    outer: IgnoreRules | undefined,
-    isRepository: boolean,
-    hasIgnoreFile: boolean,
-  ): IgnoreRules | undefined {
-    const { ruleCache, purpose } = this.options;
-    if (purpose === "named") return undefined;
-    const rules = isRepository
-      ? ruleCache.add(undefined, `${folder}/.git`, folder, readExcludes(folder))
-      : rulesInside(outer, folder);
-    const file = `${folder}/.gitignore`;
-    return hasIgnoreFile ? ruleCache.add(rules, file, folder, readGitFile(file)) : rules;
-  }
-
-  private folder(path: string, stamp: Stamp, earlier: FolderNode | undefined, outer: ScanContext): TreeNode {
-    const { purpose, roots } = this.options;
-    // A folder's own times change with its list of names, so with the same stamp that list need not be read.
-    const known = earlier?.stamp === stamp ? earlier.children : undefined;
-    const paths = known?.map((child) => child.path) ?? list(path).map((name) => `${path}/${name}`);
+  /** With no `listed`, the folder has the same names as `earlier`. */
+  private folder(
+    path: string,
+    stamp: Stamp,
+    listed: string[] | undefined,
+    earlier: FolderNode | undefined,
+    changes: ChangedPaths | undefined,
+  ): TreeNode {
+    const known = listed ? undefined : earlier?.children;
     const byPath = known ? undefined : childrenByPath(earlier);
-
-    const rules =
-      purpose === "after" && earlier && earlier.rules !== "unknown"
-        ? earlier.rules
-        : this.rulesIn(path, outer.rules, holds(paths, path, ".git"), holds(paths, path, ".gitignore"));
-    const isWatched = outer.isWatched && !!earlier && earlier.rules === rules && sameInode(earlier.stamp, stamp);
-    const { bounds } = outer;
-    const context = { rules, bounds, isWatched };
+    const beside = listed ?? known?.map((child) => child.path) ?? [];
+    const isWatched = earlier && sameInode(earlier.stamp, stamp);
+    const place = { beside, changes: isWatched ? changes : undefined, isData: isInGitFolder(path) };
+    // A look at only some paths leaves the others as they were, and the folder's list to be read again.
+    const isPartial = !!listed && !!place.changes?.isOnly;
+    const paths = isPartial ? [...new Set([...beside, ...(byPath?.keys() ?? [])])] : beside;
 
     const children: TreeNode[] = [];
-    let [files, bytes, same] = [0, 0, true];
+    let [files, same] = [0, true];
     for (let index = 0; index < paths.length; index++) {
-      const childPath = paths[index]!;
-      const before = known ? known[index] : byPath?.get(childPath);
-      const child = this.visit(childPath, before, context);
+      const before = known ? known[index] : byPath?.get(paths[index]!);
+      const child = this.visit(paths[index]!, before, place);
       same &&= child === before;
       if (!child) continue;
       children.push(child);
       files += filesIn(child);
-      bytes += bytesIn(child);
-      if (bounds) {
-        const childIsOver = child.type === "skipped" && child.reason === bounds.reason;
-        if (childIsOver || files > bounds.files || bytes > bounds.bytes) return skipped({ path, stamp }, bounds.reason);
-      }
-      // This far over the limit, counting the rest is not worth the time and the memory.
-      if (files > 2 * MAX_FILES && !roots.includes(path)) return skipped({ path, stamp }, "overLimit");
+      if (files <= MAX_FILES) continue;
+      const largest = children.reduce((a, b) => (filesIn(b) > filesIn(a) ? b : a));
+      if (filesIn(largest) < MAX_FILES / 100) return skipped({ path, stamp }, "tooMany");
+      children[children.indexOf(largest)] = skipped(largest, "tooMany");
+      files -= filesIn(largest);
     }
-    if (earlier?.rules === "unknown" && known && same) earlier.rules = rules;
-    return earlier && known && same && earlier.rules === rules ? earlier : folderNode(path, stamp, children, rules);
+    if (earlier && known && same) return earlier;
+    return folderNode(path, isPartial ? { ...stamp, settled: false } : stamp, this.withoutBuildRecords(children));
+  }
+
+  /** If only a build's record went back and not its output, the next build would do nothing. */
+  private withoutBuildRecords(children: TreeNode[]): TreeNode[] {
+    if (!children.some((child) => isRebuilt(child) && isBuildOutput(child.path))) return children;
+    const isLeftOut = (child: TreeNode): boolean =>
+      child.type === "file" && isBuildRecord(child.path) && this.ignored.has(child.path, false);
+    return children.map((child) => (isLeftOut(child) ? skipped(child, "rebuilt") : child));
   }
 }
 
-const holds = (paths: string[], folder: string, name: string): boolean =>
-  paths.some((path) => path.length === folder.length + 1 + name.length && path.endsWith(name));
+const pathsIn = (folder: string): string[] => list(folder).map((name) => `${folder}/${name}`);
+
+const isRebuilt = (node: TreeNode | undefined): node is TreeNode & { type: "skipped"; reason: "rebuilt" } =>
+  node?.type === "skipped" && node.reason === "rebuilt";

@@ -1,12 +1,13 @@
 // A snapshot in memory. Snapshots share the nodes that did not change, so a finished node is never modified.
 import type { Stats } from "node:fs";
+import { CLOCK_TICK_MS } from "../../files/disk";
 import { isWithin } from "../../files/path-names";
-import { isBelow } from "../paths";
+import { LARGE_BYTES, modeOf } from "../disk";
 import { ABSENT, type PathState } from "../store/record";
-import type { IgnoreRules } from "./ignore-rules";
+import { roomFor, type Copy } from "../store/store";
 
 /** The coarsest file times in common use, which are FAT's. */
-export const SETTLE_MS = 2000;
+const COARSE_TICK_MS = 2000;
 
 /** What `lstat` said about a path. While it says the same, a settled path need not be read again. */
 export interface Stamp {
@@ -29,7 +30,7 @@ interface BaseNode {
 
 export interface FileNode extends BaseNode {
   type: "file";
-  /** Empty until the file is copied. */
+  /** Empty if there is no copy: the file is left out, or the scan has only just found it. */
   hash: string;
 }
 
@@ -41,38 +42,23 @@ interface LinkNode extends BaseNode {
 export interface FolderNode extends BaseNode {
   type: "folder";
   children: TreeNode[];
-  /** Totals for all that is below it. */
+  /** For all the files below it: how many they are, the room that they take, and the room that the largest takes. */
   files: number;
   bytes: number;
-  /** Whether something below it is skipped or hard-linked, and so must be looked at in every snapshot. */
-  alwaysVisit: boolean;
-  /** Whether every file below it is copied. */
-  copied: boolean;
-  /** The ignore rules for its subfolders. They are not stored, so a folder that was loaded has "unknown". */
-  rules: IgnoreRules | undefined | "unknown";
+  largest: number;
+  /** The marks of the folder itself, and of all that is below it. */
+  marks: number;
 }
 
 /**
- * Why a snapshot does not hold something.
- * - `ignored`: an ignored folder that is not small. `rebuilt`: one that a build or an install makes again.
- * - `overLimit`: a folder that does not fit in a snapshot. `new`: a folder of very many files that the command made.
- * - `large`: a file. `special`: a pipe, a socket or a device. `storage`: our own folder.
+ * Why a snapshot does not look into something.
+ * - `rebuilt`: a build or an install makes it again. `tooMany`: a folder with more files than fit in memory.
+ * - `special`: a pipe, a socket or a device.
+ * - `other`: our own folder, the home folder, or the top of another tree.
  */
-export const SKIP_REASONS = [
-  "git",
-  "ignored",
-  "rebuilt",
-  "overLimit",
-  "new",
-  "large",
-  "special",
-  "unreadable",
-  "outside",
-  "storage",
-] as const;
+export const SKIP_REASONS = ["rebuilt", "tooMany", "special", "unreadable", "other"] as const;
 export type SkipReason = (typeof SKIP_REASONS)[number];
 
-/** Something is there, and the snapshot does not hold it. */
 export interface SkippedNode extends BaseNode {
   type: "skipped";
   reason: SkipReason;
@@ -83,39 +69,69 @@ export type TreeNode = FileNode | LinkNode | FolderNode | SkippedNode;
 /** Trees by the path of their top. Undefined means that nothing is at that path. */
 export type Trees = Map<string, TreeNode | undefined>;
 
-export function stampOf(stats: Stats, settledBefore: number): Stamp {
+/** Bits that let a search pass over the folders that hold nothing of a kind. */
+export const MARK = {
+  copied: 1,
+  uncopied: 2,
+  skipped: 4,
+  /** A `.git`. */
+  git: 8,
+  /** It can change with no event for a watcher: through another name, or, as a large database may, a memory map. */
+  unwatched: 16,
+};
+
+/** When a later change to a path can no longer leave its times as they are. */
+export const settlesAt = ({ ctimeMs }: Stamp | Stats): number =>
+  ctimeMs + (ctimeMs % 10 === 0 ? COARSE_TICK_MS : CLOCK_TICK_MS);
+
+/** `now` is a time before the call of `lstat`. */
+export function stampOf(stats: Stats, now: number): Stamp {
   const { mode, size, ino, mtimeMs, ctimeMs, birthtimeMs } = stats;
   const hardLinked = stats.nlink > 1 && stats.isFile();
-  return { mode, size, ino, mtimeMs, ctimeMs, birthtimeMs, settled: ctimeMs < settledBefore, hardLinked };
+  return { mode, size, ino, mtimeMs, ctimeMs, birthtimeMs, settled: settlesAt(stats) < now, hardLinked };
 }
 
 export const sameStamp = (a: Stamp, b: Stamp | Stats): boolean =>
   a.ctimeMs === b.ctimeMs && a.mtimeMs === b.mtimeMs && a.size === b.size && a.ino === b.ino && a.mode === b.mode;
 
-/** Whether two stamps are of the same file or folder, changed or not. A file system reuses inode numbers. */
+/** The same for a file or a folder as long as it exists, wherever it is moved. A file system reuses inode numbers. */
+export const inodeOf = ({ ino, birthtimeMs }: Stamp | Stats): string => `${ino} ${birthtimeMs}`;
+
 export const sameInode = (a: Stamp, b: Stamp | Stats): boolean => a.ino === b.ino && a.birthtimeMs === b.birthtimeMs;
 
 export const filesIn = (node: TreeNode): number =>
   node.type === "folder" ? node.files : node.type === "skipped" ? 0 : 1;
 
 export const bytesIn = (node: TreeNode): number =>
-  node.type === "folder" ? node.bytes : node.type === "file" ? node.stamp.size : 0;
+  node.type === "folder" ? node.bytes : node.type === "file" ? roomFor(node.stamp.size) : 0;
 
-export const mustAlwaysVisit = (node: TreeNode): boolean =>
-  node.type === "folder" ? node.alwaysVisit : node.type === "skipped" || node.stamp.hardLinked;
+export const largestIn = (node: TreeNode): number => (node.type === "folder" ? node.largest : bytesIn(node));
+
+const gitMark = (path: string): number => (path.endsWith("/.git") ? MARK.git : 0);
+
+export function marksOf(node: TreeNode): number {
+  if (node.type === "folder") return node.marks;
+  if (node.type === "skipped") return MARK.skipped | MARK.unwatched;
+  if (node.type === "link") return gitMark(node.path);
+  const isUnwatched = node.stamp.hardLinked || node.stamp.size >= LARGE_BYTES;
+  return (node.hash ? MARK.copied : MARK.uncopied) | (isUnwatched ? MARK.unwatched : 0) | gitMark(node.path);
+}
+
+export const nodesOf = (trees: Trees): TreeNode[] => [...trees.values()].filter((tree) => tree !== undefined);
 
 export const totalOf = (trees: Trees, measure: (node: TreeNode) => number): number =>
-  [...trees.values()].reduce((total, tree) => total + (tree ? measure(tree) : 0), 0);
+  nodesOf(trees).reduce((total, tree) => total + measure(tree), 0);
 
-export function folderNode(path: string, stamp: Stamp, children: TreeNode[], rules: FolderNode["rules"]): FolderNode {
-  let [files, bytes, alwaysVisit, copied] = [0, 0, false, true];
+export function folderNode(path: string, stamp: Stamp, children: TreeNode[]): FolderNode {
+  const folder: FolderNode = { type: "folder", path, stamp, children, files: 0, bytes: 0, largest: 0, marks: 0 };
+  folder.marks = gitMark(path);
   for (const child of children) {
-    files += filesIn(child);
-    bytes += bytesIn(child);
-    alwaysVisit ||= mustAlwaysVisit(child);
-    copied &&= child.type === "folder" ? child.copied : child.type !== "file" || child.hash !== "";
+    folder.files += filesIn(child);
+    folder.bytes += bytesIn(child);
+    folder.largest = Math.max(folder.largest, largestIn(child));
+    folder.marks |= marksOf(child);
   }
-  return { type: "folder", path, stamp, children, files, bytes, alwaysVisit, copied, rules };
+  return folder;
 }
 
 export const skipped = ({ path, stamp }: BaseNode, reason: SkipReason): SkippedNode => ({
@@ -132,7 +148,7 @@ export const childrenByPath = (node: TreeNode | undefined): Map<string, TreeNode
 export function findNearest(trees: Trees, path: string): TreeNode | undefined {
   const top = [...trees.keys()].filter((top) => isWithin(path, top)).sort((a, b) => b.length - a.length)[0];
   let node = top === undefined ? undefined : trees.get(top);
-  while (node?.type === "folder" && isBelow(path, node.path)) {
+  while (node?.type === "folder" && node.path !== path) {
     const child = node.children.find((child) => isWithin(path, child.path));
     if (!child) break;
     node = child;
@@ -140,20 +156,34 @@ export function findNearest(trees: Trees, path: string): TreeNode | undefined {
   return node;
 }
 
-export function* skippedIn(node: TreeNode | undefined): Generator<SkippedNode> {
-  if (node?.type === "skipped") yield node;
-  if (node?.type !== "folder") return;
-  for (const child of node.children) if (mustAlwaysVisit(child)) yield* skippedIn(child);
+export function findNode(trees: Trees, path: string): TreeNode | undefined {
+  const node = findNearest(trees, path);
+  return node?.path === path ? node : undefined;
 }
 
-export function* hashesIn(node: TreeNode | undefined): Generator<string> {
-  if (node?.type === "file") yield node.hash;
-  if (node?.type === "folder") for (const child of node.children) yield* hashesIn(child);
+/** Calls `visit` for each node that has the mark, or holds one that does. It goes into a folder unless told `false`. */
+export function visitMarked(nodes: TreeNode[], mark: number, visit: (node: TreeNode) => boolean | void): void {
+  for (const node of nodes) {
+    if (marksOf(node) & mark && visit(node) !== false && node.type === "folder")
+      visitMarked(node.children, mark, visit);
+  }
 }
+
+export function skippedIn(nodes: TreeNode[], reason: SkipReason): SkippedNode[] {
+  const found: SkippedNode[] = [];
+  visitMarked(nodes, MARK.skipped, (node) => {
+    if (node.type === "skipped" && node.reason === reason) found.push(node);
+  });
+  return found;
+}
+
+export const copyOf = (node: TreeNode | undefined): Required<Copy> | undefined =>
+  node?.type === "file" && node.hash ? { hash: node.hash, size: node.stamp.size } : undefined;
 
 export function stateOf(node: FileNode | LinkNode | FolderNode | undefined): PathState {
   if (!node) return ABSENT;
   if (node.type === "link") return { type: "link", target: node.target };
-  const mode = node.stamp.mode & 0o7777;
-  return node.type === "file" ? { type: "file", mode, hash: node.hash } : { type: "folder", mode };
+  const [mode, { size, mtimeMs }] = [modeOf(node.stamp), node.stamp];
+  if (node.type === "folder") return { type: "folder", mode };
+  return node.hash ? { type: "file", mode, hash: node.hash, size, mtimeMs } : { type: "leftOut", mode, size, mtimeMs };
 }

@@ -1,33 +1,36 @@
-// Tells a snapshot of a large workspace which paths have changed, so that it need not look at all of them.
+// Tells a snapshot of a workspace which paths have changed, so that it need not look at all of them.
 //
 // It is used only on Linux and on local file systems. There, Node puts all of a thread's watches in one inotify queue,
 // which keeps its order. So once the event for a marker file has arrived, so have the events for all earlier changes.
 // The marker is written in our storage folder. In any doubt the watcher has no answer, and the snapshot walks.
 //
-// inotify does not report a write through a memory map, or through a new hard link. record/late-changes.ts finds those.
+// inotify does not report a write through a memory map, or through a new hard link. A later walk finds those.
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { readMountInfo } from "../../files/mount-info";
 import { isAbsence } from "../../files/errors";
-import { native, parents } from "../paths";
-import { filesIn, sameInode, totalOf, type FolderNode, type Stamp, type Trees } from "./tree";
+import { native, parents, parentsOfAll } from "../paths";
+import { filesIn, sameInode, type FolderNode, type Stamp, type TreeNode } from "./tree";
 
-/** A smaller workspace is walked in a few tens of milliseconds. */
-const MIN_FILES = 10_000;
+/** A smaller workspace is walked in a few milliseconds. */
+const MIN_FILES = 1000;
 const MARKER_WAIT_MS = 1000;
-const MAX_REMEMBERED_PATHS = 20_000;
 
 /** The magic numbers of ext4, XFS, Btrfs, tmpfs, F2FS, ZFS and overlayfs. */
 const LOCAL_FILE_SYSTEMS = [0xef53, 0x58465342, 0x9123683e, 0x01021994, 0xf2f52010, 0x2fc12fc1, 0x794c7630];
 
-export interface WatchedChanges {
+export interface ChangedPaths {
   /** Anything at or below these paths may have changed. */
   paths: ReadonlySet<string>;
   /** The folders that hold those paths, at any depth. */
   folders: ReadonlySet<string>;
+  /** Other paths may have changed too, but are not to be looked at. */
+  isOnly?: boolean;
 }
+
+export const changedPaths = (paths: ReadonlySet<string>): ChangedPaths => ({ paths, folders: parentsOfAll(paths) });
 
 interface Watch {
   handle: fs.FSWatcher;
@@ -40,15 +43,13 @@ interface Watch {
 const kernelLimit = (name: string): number => Number(fs.readFileSync(`/proc/sys/fs/inotify/${name}`, "utf8"));
 
 export class Watcher {
-  /** Counts the calls of `catchUp`. A snapshot remembers the round in which it was taken. */
-  round = 0;
   private isPossible = process.platform === "linux";
   private readonly watches = new Map<string, Watch>();
-  /** The paths with events since the last round. */
+  /** The paths with events since the last `catchUp`. */
   private readonly reported = new Set<string>();
-  /** For each path that changed, the last round that learned of it. Changes are known only after `knownSince`. */
-  private readonly changedIn = new Map<string, number>();
-  private knownSince = 0;
+  /** The paths that have changed since the last snapshot. Undefined if that is not known. */
+  private changed: Set<string> | undefined;
+  private tops: string[] = [];
   private queuedEvents = 0;
   private limits = { watches: 0, events: 0, mounts: "" };
 
@@ -59,32 +60,29 @@ export class Watcher {
   }
 
   /** Whether `catchUp` would watch these trees. */
-  wants(trees: Trees | undefined): trees is Trees {
-    return this.isPossible && !!trees && totalOf(trees, filesIn) >= MIN_FILES;
+  wants(trees: TreeNode[]): boolean {
+    return this.isPossible && trees.reduce((total, tree) => total + filesIn(tree), 0) >= MIN_FILES;
   }
 
-  /** Starts a new round: watches the folders of the latest snapshot, and takes in every event up to now. */
-  async catchUp(latest: Trees | undefined): Promise<void> {
-    this.round++;
+  /** Watches the folders of the latest snapshot. Resolves to what has changed since, or undefined if that is not known. */
+  async catchUp(latest: TreeNode[]): Promise<ChangedPaths | undefined> {
     try {
       if (this.wants(latest)) {
         if (this.isActive) await this.takeEvents();
         this.watchTrees(latest);
-        return;
+        return this.changed && changedPaths(this.changed);
       }
     } catch {
       // Out of watches, or on a file system whose events cannot be trusted. Trying again would fail the same way.
       this.isPossible = false;
     }
     await this.reset();
+    return undefined;
   }
 
-  /** What changed after the snapshot of an earlier round, along with `also`. Undefined if that is not known. */
-  changesSince(round: number, also: string[]): WatchedChanges | undefined {
-    if (!this.isActive || round < this.knownSince) return undefined;
-    const paths = new Set(also);
-    for (const [path, changed] of this.changedIn) if (changed > round) paths.add(path);
-    return { paths, folders: new Set([...paths].flatMap((path) => [...parents(path)])) };
+  /** Call it when the snapshot that followed `catchUp` has been stored. */
+  forgetChanges(): void {
+    if (this.isActive) this.changed = new Set();
   }
 
   close(): void {
@@ -98,9 +96,8 @@ export class Watcher {
     const mayHaveOverflowed = this.queuedEvents >= this.limits.events;
     if (!hasCaughtUp || mayHaveOverflowed || readMountInfo() !== this.limits.mounts) return this.reset();
     this.queuedEvents = 0;
-    if (this.changedIn.size > MAX_REMEMBERED_PATHS) this.forgetChanges();
     for (const path of this.reported) {
-      this.changedIn.set(path, this.round);
+      this.changed?.add(path);
       // A watch follows its folder when that is moved, and ends when it is removed.
       this.unwatch(path);
     }
@@ -131,21 +128,19 @@ export class Watcher {
     if (wasActive) await nextTurn().then(() => nextTurn());
     this.queuedEvents = 0;
     this.reported.clear();
-    this.forgetChanges();
+    this.changed = undefined;
   }
 
-  private forgetChanges(): void {
-    this.changedIn.clear();
-    this.knownSince = this.round;
-  }
-
-  private watchTrees(trees: Trees): void {
+  private watchTrees(trees: TreeNode[]): void {
     if (!this.isActive) {
       // Half of the watches are left for the editor and other programs.
       const [watches, events] = [kernelLimit("max_user_watches") / 2, kernelLimit("max_queued_events") / 2];
       this.limits = { watches, events, mounts: readMountInfo() };
     }
-    for (const tree of trees.values()) if (tree?.type === "folder") this.watchFolder(tree, false);
+    const tops = trees.map(({ path }) => path);
+    for (const top of this.tops) if (!tops.includes(top)) this.unwatch(top);
+    this.tops = tops;
+    for (const tree of trees) if (tree.type === "folder") this.watchFolder(tree, false);
   }
 
   /** A folder that gets a new watch counts as changed, since it was not watched until now. So does all below it. */
@@ -157,7 +152,7 @@ export class Watcher {
       watch = undefined;
     }
     const isNew = !watch;
-    if (isNew && !isBelowNewWatch) this.changedIn.set(node.path, this.round);
+    if (isNew && !isBelowNewWatch) this.changed?.add(node.path);
     watch ??= this.openWatch(node);
     if (!watch) return false;
 
@@ -192,7 +187,7 @@ export class Watcher {
 
   private unwatch(path: string): void {
     if (!this.watches.has(path)) return;
-    this.changedIn.set(path, this.round);
+    this.changed?.add(path);
     for (const folder of parents(path)) {
       const above = this.watches.get(folder);
       if (above) above.complete = undefined;

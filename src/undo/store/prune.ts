@@ -1,30 +1,36 @@
-// Frees the store by mark and sweep. A copy is never removed for its age alone: the oldest copies are those of the
-// files that nobody has changed, and every snapshot needs them.
+// Frees the store by mark and sweep: the oldest records go, and then the copies that nothing names. A copy is never
+// removed for its age: the oldest are those of the files that nobody has changed, and the head needs them.
 import * as fs from "node:fs";
-import { readIfExists, statIfExists, VERSION, versionOf, type Store, type StorePart } from "./store";
+import { isAlive } from "./owner";
+import { readIfExists, roomFor, statIfExists, VERSION, versionOf, type Store, type StorePart } from "./store";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
-const LEASE_DAYS = 7;
-const MAX_BYTES = 2 * 2 ** 30;
 
 interface StoredFile {
+  name: string;
   path: string;
-  age: number;
-  size: number;
+  stats: fs.Stats;
 }
+
+export interface PruneLimits {
+  /** Records from before this time go. */
+  since: number;
+  /** More records go while the store would hold more than this. */
+  bytes: number;
+  /** The records from this time on stay, whatever the other limits say. */
+  keepsFrom: number;
+}
+
+export const timeBefore = (days: number): number => Date.now() - days * DAY_MS;
 
 const remove = (path: string): void => fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 });
 
-function newestFirst(store: Store, part: StorePart): StoredFile[] {
-  const describe = (name: string): StoredFile[] => {
-    const path = store.path(part, name);
+function filesIn(store: Store, part: StorePart, subfolder = ""): StoredFile[] {
+  return store.list(part, subfolder).flatMap((name) => {
+    const path = `${store.path(part, subfolder)}/${name}`;
     const stats = statIfExists(path);
-    return stats ? [{ path, age: Date.now() - stats.mtimeMs, size: stats.size }] : [];
-  };
-  return store
-    .list(part)
-    .flatMap(describe)
-    .sort((a, b) => a.age - b.age);
+    return stats ? { name: subfolder + name, path, stats } : [];
+  });
 }
 
 /** Hashes are searched for in the text, which also works for a damaged file and for a newer format. */
@@ -33,55 +39,48 @@ function inspect(path: string): { isNewer: boolean; hashes: string[] } {
   return { isNewer: versionOf(text) > VERSION, hashes: text.match(/\b[0-9a-f]{64}\b/g) ?? [] };
 }
 
-export function prune(store: Store, days: number): void {
-  if (!(days >= 0)) throw new Error(`History cannot be kept for ${days} days. Give a number from 0 up.`);
-  const isExpired = ({ age }: StoredFile): boolean => days === 0 || age > days * DAY_MS;
-  const needed = new Set<string>();
-  let canSweep = true;
-
-  let bytes = 0;
-  for (const file of newestFirst(store, "records")) {
-    const { isNewer, hashes } = inspect(file.path);
-    if (!isExpired(file) && bytes <= MAX_BYTES) {
-      bytes += file.size;
-      for (const hash of new Set(hashes)) if (!needed.has(hash)) bytes += store.sizeOf(hash) ?? 0;
+/** `needed` are the hashes that the head names. Returns how much the store then holds. */
+export function prune(store: Store, needed: Set<string>, { since, bytes: maxBytes, keepsFrom }: PruneLimits): number {
+  const copies = [...filesIn(store, "large"), ...store.list("copies").flatMap((one) => filesIn(store, "copies", one))];
+  const byHash = new Map(copies.map(({ name, stats }) => [name, stats]));
+  // The versions of a file that grew are names of one inode.
+  const counted = new Set<number>();
+  const roomOf = (hashes: Iterable<string>): number => {
+    let bytes = 0;
+    for (const hash of hashes) {
+      const stats = byHash.get(hash);
+      if (stats && !counted.has(stats.ino)) bytes += roomFor(stats.size);
+      if (stats) counted.add(stats.ino);
     }
-    // The newest record is kept whatever its size: a command that named 1 GiB may have written as much again.
-    const isOverBudget = bytes > MAX_BYTES && needed.size > 0;
-    if (!isNewer && (isExpired(file) || isOverBudget)) remove(file.path);
-    else for (const hash of hashes) needed.add(hash);
+    return bytes;
+  };
+
+  let [kept, isFull, canSweep] = [roomOf(needed), false, true];
+  const others = filesIn(store, "snapshots").filter(({ name }) => name !== "head");
+  const records = [...filesIn(store, "records"), ...filesIn(store, "running"), ...others];
+  for (const file of records.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs || b.name.localeCompare(a.name))) {
+    const { isNewer, hashes } = inspect(file.path);
+    const mustStay = isNewer || file.stats.mtimeMs >= keepsFrom;
+    const room: number = isFull && !mustStay ? 0 : roomFor(file.stats.size) + roomOf(hashes);
+    isFull ||= kept + room > maxBytes || file.stats.mtimeMs <= since;
+    // The snapshots of earlier releases only sped up their next start.
+    if (!mustStay && (isFull || others.includes(file))) remove(file.path);
+    else {
+      kept += room;
+      for (const hash of hashes) needed.add(hash);
+    }
     // There is no telling which copies such a record needs.
     if (isNewer && hashes.length === 0) canSweep = false;
   }
-  for (const file of newestFirst(store, "undone")) if (isExpired(file)) remove(file.path);
 
-  const maxAges = { snapshots: LEASE_DAYS, running: Math.max(days, LEASE_DAYS) };
-  for (const part of ["snapshots", "running"] as const) {
-    for (const { path, age } of newestFirst(store, part)) {
-      const { isNewer, hashes } = inspect(path);
-      if (!isNewer && age > maxAges[part] * DAY_MS) remove(path);
-      else for (const hash of hashes) needed.add(hash);
-    }
-  }
-  if (!canSweep) return;
-
-  // A recent file may belong to a snapshot that another process is taking just now.
-  const isOld = (path: string): boolean => Date.now() - (statIfExists(path)?.mtimeMs ?? Infinity) > DAY_MS;
-  removeCopies(store, (hash) => !needed.has(hash) && isOld(store.copyPath(hash)));
-  for (const name of store.list("tmp")) if (isOld(store.path("tmp", name))) remove(store.path("tmp", name));
+  for (const { path, stats } of filesIn(store, "undone")) if (stats.mtimeMs <= Math.min(since, keepsFrom)) remove(path);
+  for (const name of store.list("locks")) if (name !== "held" && !isAlive(name)) remove(store.path("locks", name));
+  remove(store.path("tmp"));
+  for (const { name, path } of canSweep ? copies : []) if (!needed.has(name)) remove(path);
+  return kept;
 }
 
-/** Removes everything but the files of running commands, and the copies in `needed`. */
-export function clear(store: Store, needed: ReadonlySet<string>): void {
-  for (const part of ["records", "undone", "snapshots", "tmp"] as const) remove(store.path(part));
-  if (needed.size === 0) remove(store.path("copies"));
-  else removeCopies(store, (hash) => !needed.has(hash));
-  // A snapshot that another process took meanwhile has lost copies. It finds that out by losing its lease.
-  remove(store.path("snapshots"));
-}
-
-function removeCopies(store: Store, shouldGo: (hash: string) => boolean): void {
-  for (const prefix of store.list("copies")) {
-    for (const rest of store.list("copies", prefix)) if (shouldGo(prefix + rest)) remove(store.copyPath(prefix + rest));
-  }
+export function removeEverything(store: Store): void {
+  for (const part of ["snapshots", "records", "undone", "running", "copies", "large", "tmp"] as const)
+    remove(store.path(part));
 }

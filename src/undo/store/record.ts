@@ -1,33 +1,61 @@
-// The stored record of what one command, or one undo, changed. docs/undo.md describes the format.
-import { dirname, resolve } from "node:path";
+// The stored record of what changed: in one step of the timeline, or in one undo. docs/undo.md describes the format.
+// Before version 3, each command had one.
+import { dirname } from "node:path";
 import * as z from "zod";
-import { isWithin } from "../../files/path-names";
+import { isWithinAny } from "../../files/path-names";
 import { isInGitFolder } from "../paths";
 import { readIfExists, VERSION, versionOf, type Store } from "./store";
 
-const Mode = z.int().min(0).max(0o7777);
-const Path = z.string().refine((path) => path !== "/" && resolve("/", path) === path);
+/** Version 3 added `size` and `mtimeMs`. */
+export type FileState = { type: "file"; mode: number; hash: string; size?: number; mtimeMs?: number };
 
-const PathState = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("absent") }),
-  z.object({ type: z.literal("file"), mode: Mode, hash: z.string().regex(/^[0-9a-f]{64}$/) }),
-  z.object({ type: z.literal("link"), target: z.string() }),
-  z.object({ type: z.literal("folder"), mode: Mode }),
-]);
-export type PathState = z.infer<typeof PathState>;
+export type PathState =
+  | { type: "absent" }
+  | FileState
+  /** A file of which there is no copy. */
+  | { type: "leftOut"; mode: number; size: number; mtimeMs: number }
+  | { type: "link"; target: string }
+  | { type: "folder"; mode: number };
 
 export const ABSENT: PathState = { type: "absent" };
 
-/** `doubt` says why the change starts unticked. */
-const PathChange = z.object({ path: Path, before: PathState, after: PathState, doubt: z.string().optional() });
-export type PathChange = z.infer<typeof PathChange>;
+/** What one of git's own files is for. git/files.ts says which is which. */
+export type GitRole = "object" | "ref" | "note" | "state";
+
+export interface PathChange {
+  path: string;
+  before: PathState;
+  after: PathState;
+  /** Why the change starts unticked. */
+  doubt?: string;
+  /** The path that had this file's inode before. */
+  movedFrom?: string;
+  /** For one of git's own files: the top of its repository, whose tick box it follows. */
+  git?: { top: string; role: GitRole };
+}
+
+const isPath = (value: unknown): boolean => typeof value === "string" && /^(\/(?!\.\.?(\/|$))[^/\0]+)+$/.test(value);
+
+function isState(state: PathState | undefined): boolean {
+  if (state?.type === "absent") return true;
+  if (state?.type === "link") return typeof state.target === "string";
+  if (!state || (state.mode & 0o7777) !== state.mode) return false;
+  return state.type === "file" ? /^[0-9a-f]{64}$/.test(state.hash) : ["folder", "leftOut"].includes(state.type);
+}
+
+const Path = z.custom<string>(isPath);
+
+/** Checked in place, since a schema would copy each of what may be hundreds of thousands. */
+const PathChanges = z.custom<PathChange[]>((entries) =>
+  (entries as PathChange[]).every(({ path, before, after }) => isPath(path) && isState(before) && isState(after)),
+);
 
 /**
  * One piece of git's state. The name is `HEAD`, a ref's full name, `stash`, or `index:` and a file's path. An empty
  * value means that it does not exist. git/state.ts defines the other values.
  */
 const GitChange = z.object({
-  name: z.string().regex(/^(HEAD|stash|refs\/(heads|tags)\/[^\0-\x20]+|index:[^\0]+)$/),
+  name: z.string().regex(/^(HEAD|stash|refs\/[^\0-\x20]+|index:[^\0]+)$/),
   before: z.string(),
   after: z.string(),
 });
@@ -44,133 +72,96 @@ const RepositoryChange = z.object({
   before: Checkout,
   after: Checkout,
   doubt: z.string().optional(),
+  /** These are new commits, stashes and branches that may be the user's. They have a tick box of their own. */
+  isNew: z.literal(true).optional(),
+  /** Set if git could not compare the two states. All of the repository's files then go back as files. */
+  whole: z.enum(["added", "removed", "changed"]).optional(),
 });
 export type RepositoryChange = z.infer<typeof RepositoryChange>;
 
-/** What an undo or a redo did to one command: it made these items undone, or made them apply again. */
+/** What an undo or a redo did to one row: it made these items undone, or made them apply again. */
 const Effect = z.object({ id: z.string(), undone: z.boolean(), items: z.array(z.string()) });
 export type Effect = z.infer<typeof Effect>;
 
 const ChangeRecord = z
   .object({
     roots: z.array(Path),
-    entries: z.array(PathChange),
+    entries: PathChanges,
     caveats: z.array(z.string()),
     // Version 1 has none of the following.
     repositories: z.array(RepositoryChange).default([]),
-    /** The `.git` folders that the command removed or added whole. Only in these may entries lie. */
-    gitFolders: z.array(Path).default([]),
     beganAt: z.number().default(0),
-    endedAt: z.number().default(0),
-    isJob: z.boolean().default(false),
-    /** The paths that the command named for removal or overwriting. */
-    named: z.array(z.string()).default([]),
     /** Set only in the record of an undo or a redo. */
     effects: z.array(Effect).optional(),
+    /** Only in version 2: the `.git` folders that came or went, whose files are listed like any others. */
+    gitFolders: z.array(Path).optional(),
+    /** From version 3: the paths outside the workspace that were covered. */
+    outside: z.array(Path).optional(),
+    /** From version 3: the folders that a build makes again, and that were removed. */
+    rebuilt: z.array(Path).optional(),
   })
-  .refine(({ roots, entries, gitFolders }) =>
-    entries.every(({ path }) =>
-      (isInGitFolder(path) ? [roots, gitFolders] : [roots]).every((folders) =>
-        folders.some((folder) => isWithin(path, folder)),
-      ),
-    ),
-  )
-  .refine(({ roots, repositories }) =>
-    repositories.every(({ top }) => roots.some((root) => isWithin(top, root) || isWithin(root, top))),
-  );
+  .refine(({ roots, outside = [], entries, gitFolders = [] }) => {
+    const covered = [...roots, ...outside];
+    return entries.every(
+      ({ path, git }) => isWithinAny(path, covered) && (git || !isInGitFolder(path) || isWithinAny(path, gitFolders)),
+    );
+  });
 export type ChangeRecord = z.infer<typeof ChangeRecord>;
-
-/** An item is a line with a tick box. A file's item is its path. This is a repository's, which no file can have. */
-export const repositoryItem = ({ top }: { top: string }): string => `${top}/.git/`;
 
 export function sameState(a: PathState, b: PathState): boolean {
   if (a.type === "file" && b.type === "file") return a.hash === b.hash && a.mode === b.mode;
   if (a.type === "link" && b.type === "link") return a.target === b.target;
   if (a.type === "folder" && b.type === "folder") return a.mode === b.mode;
-  return a.type === b.type;
+  if (a.type !== "leftOut" && b.type !== "leftOut") return a.type === b.type;
+  return "size" in a && "size" in b && a.size === b.size && a.mtimeMs === b.mtimeMs;
 }
 
 export const isFolderChange = ({ before, after }: PathChange): boolean =>
-  [before, after].every(({ type }) => type === "folder" || type === "absent");
+  (before.type === "folder" || before.type === "absent") && (after.type === "folder" || after.type === "absent");
 
 /** Folders that only came or went with what is in them. They have no tick box, and follow their content. */
 export function impliedFolders(entries: PathChange[]): Set<string> {
-  const holders = new Set(entries.map(({ path }) => dirname(path)));
-  const cameOrWent = (entry: PathChange): boolean => isFolderChange(entry) && entry.before.type !== entry.after.type;
-  return new Set(entries.filter((entry) => holders.has(entry.path) && cameOrWent(entry)).map(({ path }) => path));
+  const cameOrWent = entries.filter((entry) => isFolderChange(entry) && entry.before.type !== entry.after.type);
+  const holders = new Set(cameOrWent.length > 0 ? entries.map(({ path }) => dirname(path)) : []);
+  return new Set(cameOrWent.map(({ path }) => path).filter((path) => holders.has(path)));
 }
 
 /** The entries that have a tick box. */
 export function listedEntries(entries: PathChange[]): PathChange[] {
   const implied = impliedFolders(entries);
-  return entries.filter(({ path }) => !implied.has(path));
+  return entries.filter(({ path, git }) => !git && !implied.has(path));
 }
 
-/** Joins each of a path's changes to the one before it, unless something else changed the path in between. */
-export function joinChanges(changes: PathChange[]): PathChange[] {
-  const joined: PathChange[] = [];
-  for (const change of changes) {
-    const last = joined.at(-1);
-    if (last && sameState(last.after, change.before)) joined[joined.length - 1] = { ...last, after: change.after };
-    else joined.push(change);
+/** For each path of these lists, which are oldest first, one change from its first state to its last. */
+export function netChanges(lists: PathChange[][]): PathChange[] {
+  if (lists.length === 1) return lists[0]!;
+  const net = new Map<string, PathChange>();
+  for (const entry of lists.flat()) {
+    const first = net.get(entry.path);
+    net.set(entry.path, first ? { ...first, ...entry, before: first.before } : entry);
   }
-  return joined.filter(({ before, after }) => !sameState(before, after));
+  return [...net.values()].filter(({ before, after }) => !sameState(before, after));
 }
 
 export const recordPath = (store: Store, id: string): string => store.pathFor("records", id);
 
-/** Where the record of an undo of these commands is kept until that undo has finished. */
+/** Where the record of an undo of these rows is kept until that undo has finished. */
 export const journalPath = (store: Store, ids: string[]): string =>
   store.pathFor("records", ids.join("\n"), ".undoing.json");
 
-export function saveRecord(store: Store, path: string, record: ChangeRecord): void {
-  store.writeJson(path, record);
-  store.recordsSaved++;
-}
-
 export const NO_RECORD = "The record of these changes is no longer kept.";
 
-type LoadedRecord =
-  | { record: ChangeRecord; problem?: undefined }
-  | { record?: undefined; problem: "missing" | "newer" | "damaged"; why: string };
-
-export function loadRecord(path: string): LoadedRecord {
+/** Undefined if there is no such file. Throws, with a sentence for the user, if it cannot be used. */
+export function loadRecord(path: string): ChangeRecord | undefined {
+  let isNewer = false;
   try {
     const text = readIfExists(path);
-    if (text === undefined) return { problem: "missing", why: NO_RECORD };
-    if (versionOf(text) > VERSION) {
-      return { problem: "newer", why: "A newer version of Bash MCP recorded these changes. Update to undo them." };
-    }
-    return { record: ChangeRecord.parse(JSON.parse(text)) };
-  } catch {
-    return { problem: "damaged", why: "The record of these changes is damaged or cannot be read." };
+    if (text === undefined) return undefined;
+    isNewer = versionOf(text) > VERSION;
+    // A step has a first line of its own before its record.
+    if (!isNewer) return ChangeRecord.parse(JSON.parse(text.slice(text.lastIndexOf("\n", text.length - 2) + 1)));
+  } catch (cause) {
+    throw new Error("The record of these changes is damaged or cannot be read.", { cause });
   }
+  throw new Error("A newer version of Bash MCP recorded these changes. Update to undo them.");
 }
-
-export interface StoredRecord {
-  id: string;
-  record: ChangeRecord;
-}
-
-/** The records of those commands that have one. Throws if one cannot be read. */
-export function loadRecords(store: Store, ids: string[]): StoredRecord[] {
-  return [...new Set(ids)].flatMap((id) => {
-    const loaded = loadRecord(recordPath(store, id));
-    if (loaded.record) return [{ id, record: loaded.record }];
-    if (loaded.problem === "missing") return [];
-    throw new Error(loaded.why);
-  });
-}
-
-/** Each path's changes in a run of records, oldest first. */
-export function changesByPath(records: StoredRecord[]): Map<string, PathChange[]> {
-  const changes = new Map<string, PathChange[]>();
-  for (const { record } of records) {
-    for (const entry of record.entries) changes.set(entry.path, [...(changes.get(entry.path) ?? []), entry]);
-  }
-  return changes;
-}
-
-/** The workspace folders of several records together. */
-export const rootsOf = (records: StoredRecord[]): string[] =>
-  [...new Set(records.flatMap(({ record }) => record.roots))].sort();

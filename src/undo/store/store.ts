@@ -1,25 +1,33 @@
-// The storage folder, and the copies of files in it. Several processes may share it. There are no locks: a file is
-// written under a temporary name and then renamed. docs/undo.md describes the layout.
+// The storage folder, and the copies of files in it. Only the holder of its lock uses it. docs/undo.md has the layout.
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf, isAbsence } from "../../files/errors";
+import { attempt, codeOf, isAbsence } from "../../files/errors";
 import { sha256 } from "../../files/hashes";
 import { writeAtomically } from "../../files/whole-files";
-import { hashFile, MAX_FILE_BYTES, MAX_NAMED_BYTES, readFile, withFile } from "../disk";
-import { fromText, native } from "../paths";
+import { cloneFile, hashFile, hashStart, LARGE_BYTES, readPieces, withFile } from "../disk";
+import { fromText } from "../paths";
 
-export type StorePart = "records" | "undone" | "running" | "snapshots" | "copies" | "tmp";
+export type StorePart = "records" | "undone" | "running" | "snapshots" | "copies" | "large" | "locks" | "tmp";
 
 /** The newest version of the stored formats. */
-export const VERSION = 2;
+export const VERSION = 3;
+
+const BLOCK_BYTES = 4096;
+
+/** A file's content in the store. Records before version 3 do not give the size. */
+export interface Copy {
+  hash: string;
+  size?: number;
+}
+
+/** What a file of that size takes of the disk, and so of the budget. */
+export const roomFor = (size: number): number => Math.max(size, BLOCK_BYTES);
 
 /** Every stored format starts with its version, whatever follows. NaN if the text does not. */
 export const versionOf = (text: string): number => Number(/^\s*\{\s*"v":\s*(\d+)/.exec(text)?.[1]);
 
 export const statIfExists = (path: string): fs.Stats | undefined => fs.statSync(path, { throwIfNoEntry: false });
-
-export const touch = (path: string): void => fs.utimesSync(path, new Date(), new Date());
 
 export function readIfExists(path: string, encoding: "utf8" | "latin1" = "utf8"): string | undefined {
   try {
@@ -33,8 +41,8 @@ export function readIfExists(path: string, encoding: "utf8" | "latin1" = "utf8")
 export class Store {
   /** Set when a copy turns out to be missing or damaged. The next snapshot then checks every file's copy. */
   hasLostCopy = false;
-  /** Counts this process's writes, since two within one tick of the clock leave the folder's time the same. */
-  recordsSaved = 0;
+  /** What has been written since the timeline last added this to its total. */
+  addedBytes = 0;
 
   constructor(readonly folder: string) {}
 
@@ -47,13 +55,9 @@ export class Store {
     return this.path(part, sha256(id) + extension);
   }
 
-  /** Differs after any process has stored a record. */
-  recordsStamp(): string {
-    return `${this.recordsSaved} ${statIfExists(this.path("records"))?.mtimeMs}`;
-  }
-
-  copyPath(hash: string): string {
-    return `${this.folder}/copies/${hash.slice(0, 2)}/${hash.slice(2)}`;
+  /** A large copy is the first `size` bytes of this file, which a later version of it may have been added to. */
+  copyPath({ hash, size = 0 }: Copy): string {
+    return `${this.folder}/${size < LARGE_BYTES ? `copies/${hash.slice(0, 2)}/${hash.slice(2)}` : `large/${hash}`}`;
   }
 
   list(part: StorePart, subfolder = ""): string[] {
@@ -70,13 +74,14 @@ export class Store {
     this.withFolder(temporary, () =>
       this.withFolder(path, () => writeAtomically(path, data, { mode: 0o600, temporary })),
     );
+    this.addedBytes += roomFor(data.length);
   }
 
   writeJson(path: string, value: object): void {
     this.write(path, `${JSON.stringify({ v: VERSION, ...value })}\n`);
   }
 
-  /** Runs `write`, and makes the folder of `path` first if need be: another process may remove it at any time. */
+  /** Runs `write`, and makes the folder of `path` first if need be. */
   withFolder(path: string, write: () => void): void {
     try {
       write();
@@ -88,48 +93,39 @@ export class Store {
     }
   }
 
-  /** Stores content and returns its hash. An existing copy gets a new mtime, so that pruning spares it for a day. */
-  put(content: Uint8Array, hash = sha256(content)): string {
-    const path = this.copyPath(hash);
-    if (statIfExists(path)?.size === content.length) touch(path);
-    else this.write(path, content);
-    return hash;
+  put(content: Uint8Array): Required<Copy> {
+    const copy = { hash: sha256(content), size: content.length };
+    if (!this.has(copy)) this.write(this.copyPath(copy), content);
+    return copy;
   }
 
-  /** Stores a workspace file of any size up to the limit, as a clone where the file system can. Returns its hash. */
-  putLargeFile(path: string): string {
-    const temporary = this.path("tmp", randomUUID());
-    try {
-      return withFile(path, MAX_NAMED_BYTES, () => {
-        this.withFolder(temporary, () => fs.copyFileSync(native(path), temporary, fs.constants.COPYFILE_FICLONE));
-        fs.chmodSync(temporary, 0o600);
-        const hash = hashFile(fromText(temporary));
-        this.withFolder(this.copyPath(hash), () => fs.renameSync(temporary, this.copyPath(hash)));
-        return hash;
-      });
-    } finally {
-      fs.rmSync(temporary, { force: true });
-    }
+  /** Stores a file of the workspace. If it has only grown since `earlier`, just its new end takes room. */
+  putFile(path: string, earlier?: Copy): Required<Copy> {
+    return withFile(path, (descriptor, size) => {
+      if (size < LARGE_BYTES) return this.put(fs.readFileSync(descriptor));
+      return (earlier && this.extend(earlier, descriptor, size)) ?? this.clone(path, size);
+    });
   }
 
-  /** Makes sure of an intact copy of a file that is about to be removed or overwritten, and whose hash is `hash`. */
-  backUp(path: string, hash: string): void {
-    const hasCopy = fs.existsSync(this.copyPath(hash)) && this.verifyOrDiscard(hash);
-    if (hasCopy) return touch(this.copyPath(hash));
-    const isLarge = fs.lstatSync(native(path)).size > MAX_FILE_BYTES;
-    const stored = isLarge ? this.putLargeFile(path) : this.put(readFile(path));
-    if (stored !== hash) throw new Error("it changed while it was being read");
+  /** Makes sure of an intact copy of a file that is about to be removed or overwritten. */
+  backUp(path: string, copy: Copy): void {
+    if (this.has(copy) && this.verifyOrDiscard(copy)) return;
+    if (this.putFile(path).hash !== copy.hash) throw new Error("it changed while it was being read");
   }
 
-  sizeOf(hash: string): number | undefined {
-    return statIfExists(this.copyPath(hash))?.size;
+  has(copy: Copy): boolean {
+    return (statIfExists(this.copyPath(copy))?.size ?? -1) >= (copy.size ?? 0);
+  }
+
+  sizeOf(copy: Copy): number {
+    return copy.size ?? statIfExists(this.copyPath(copy))?.size ?? 0;
   }
 
   /** Returns whether a copy matches its name. A damaged one is removed, so that an intact one can take its place. */
-  verifyOrDiscard(hash: string): boolean {
+  verifyOrDiscard(copy: Copy): boolean {
     try {
-      if (hashFile(fromText(this.copyPath(hash))) === hash) return true;
-      fs.rmSync(this.copyPath(hash), { force: true });
+      if (hashFile(fromText(this.copyPath(copy)), copy.size) === copy.hash) return true;
+      fs.rmSync(this.copyPath(copy), { force: true });
     } catch (error) {
       if (!isAbsence(error)) throw error;
     }
@@ -138,8 +134,64 @@ export class Store {
   }
 
   /** Undefined if the copy is missing or damaged. */
-  get(hash: string): Buffer | undefined {
-    const isIntact = this.verifyOrDiscard(hash);
-    return isIntact ? fs.readFileSync(this.copyPath(hash)) : undefined;
+  get(copy: Copy): Buffer | undefined {
+    const isIntact = this.verifyOrDiscard(copy);
+    return isIntact ? fs.readFileSync(this.copyPath(copy)).subarray(0, copy.size) : undefined;
+  }
+
+  /** Writes a copy's content to a new file. */
+  restore(copy: Copy, path: string): void {
+    const [source, size] = [this.copyPath(copy), this.sizeOf(copy)];
+    cloneFile(fromText(source), path, size);
+    if (size >= LARGE_BYTES) fs.truncateSync(Buffer.from(path, "latin1"), size);
+  }
+
+  /** Runs `use` with a file that holds exactly the copy's content, for a program to read. */
+  withFileOf<T>(copy: Copy, use: (file: string) => T): T {
+    const path = this.copyPath(copy);
+    if (statIfExists(path)?.size === this.sizeOf(copy)) return use(path);
+    return this.withTemporary((temporary) => {
+      this.withFolder(temporary, () => this.restore(copy, fromText(temporary)));
+      return use(temporary);
+    });
+  }
+
+  private withTemporary<T>(use: (path: string) => T): T {
+    const temporary = this.path("tmp", randomUUID());
+    try {
+      return use(temporary);
+    } finally {
+      fs.rmSync(temporary, { force: true });
+    }
+  }
+
+  /** The clone is hashed, and not the file, which may be changing. */
+  private clone(path: string, size: number): Required<Copy> {
+    return this.withTemporary((temporary) => {
+      this.withFolder(temporary, () => cloneFile(path, fromText(temporary), size));
+      fs.chmodSync(temporary, 0o600);
+      const copy = { hash: hashFile(fromText(temporary)), size: fs.statSync(temporary).size };
+      if (this.has(copy)) return copy;
+      this.withFolder(this.copyPath(copy), () => fs.renameSync(temporary, this.copyPath(copy)));
+      this.addedBytes += copy.size;
+      return copy;
+    });
+  }
+
+  /** Without this, a large log that a job appends to would fill the store within a few commands. */
+  private extend(earlier: Copy, descriptor: number, size: number): Required<Copy> | undefined {
+    const [path, start] = [this.copyPath(earlier), earlier.size ?? 0];
+    if (start < LARGE_BYTES || start >= size || statIfExists(path)?.size !== start) return undefined;
+    const hash = hashStart(descriptor, start);
+    if (hash.copy().digest("hex") !== earlier.hash) return undefined;
+    readPieces(descriptor, start, size, (piece) => {
+      hash.update(piece);
+      fs.appendFileSync(path, piece);
+    });
+    this.addedBytes += size - start;
+    const copy = { hash: hash.digest("hex"), size: fs.statSync(path).size };
+    // Where the file system has no hard links, the file is cloned after all.
+    attempt(() => fs.linkSync(path, this.copyPath(copy)));
+    return this.has(copy) ? copy : undefined;
   }
 }

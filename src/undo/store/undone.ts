@@ -1,11 +1,17 @@
-// Which items of each command are undone at present. Undos and redos update this, whichever process makes them.
+// Which items of each row are undone at present. Undos and redos update this, whichever process makes them.
 import * as z from "zod";
-import type { Effect, StoredRecord } from "./record";
+import type { Effect } from "./record";
 import { readIfExists, type Store } from "./store";
+
+/** `effects` are set for an undo or a redo. */
+interface Reversible {
+  id: string;
+  effects?: Effect[];
+}
 
 const UndoneFile = z.object({ items: z.array(z.string()) });
 
-/** Reads each command's file once, and keeps changes in memory until `save`. Make a new one for each operation. */
+/** Reads each row's file once, and keeps changes in memory until `save`. Make a new one for each operation. */
 export class UndoneItems {
   private readonly stored = new Map<string, ReadonlySet<string> | undefined>();
   private readonly changed = new Map<string, Set<string>>();
@@ -21,10 +27,10 @@ export class UndoneItems {
    * Whether each item of a record is undone. The record of an undo has no state of its own: one of its items is undone
    * if the commands that it reversed are back as they were before it.
    */
-  itemsOf({ id, record }: StoredRecord): { undone: ReadonlySet<string>; inEffect?: ReadonlySet<string> } {
-    if (!record.effects) return { undone: this.current(id) };
+  itemsOf({ id, effects }: Reversible): { undone: ReadonlySet<string>; inEffect?: ReadonlySet<string> } {
+    if (!effects) return { undone: this.current(id) };
     const [undone, inEffect] = [new Set<string>(), new Set<string>()];
-    for (const effect of record.effects) {
+    for (const effect of effects) {
       const now = this.current(effect.id);
       for (const item of effect.items) (now.has(item) === effect.undone ? inEffect : undone).add(item);
     }
@@ -32,13 +38,14 @@ export class UndoneItems {
     return { undone, inEffect };
   }
 
-  /** Notes that a record's items were taken back. `items` are a command's. `isChosen` picks among an undo's. */
-  markReversed({ id, record }: StoredRecord, items: string[], isChosen: (item: string) => boolean): void {
-    this.set(id, record.effects ? [] : items, true);
-    for (const effect of record.effects ?? []) this.set(effect.id, effect.items.filter(isChosen), !effect.undone);
+  /** Notes that a row's items were taken back. `items` are a command's. `isChosen` picks among an undo's. */
+  markReversed({ id, effects }: Reversible, items: string[], isChosen: (item: string) => boolean): void {
+    if (!effects) this.set(id, items, true);
+    for (const effect of effects ?? []) this.set(effect.id, effect.items.filter(isChosen), !effect.undone);
   }
 
   set(id: string, items: string[], undone: boolean): void {
+    if (items.length === 0) return;
     const all = this.changed.get(id) ?? new Set(this.load(id));
     this.changed.set(id, all);
     for (const item of items) {

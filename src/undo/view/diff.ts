@@ -1,14 +1,13 @@
 // What a run of commands changed, as a unified diff for the model.
 import { createTwoFilesPatch, OMIT_HEADERS } from "diff";
-import { repositoryName } from "../git/compare";
-import { describeGitChanges } from "../git/describe";
-import { isInGitFolder, sortByPath } from "../paths";
+import type { DiffPart } from "../../protocol/undo";
+import { isInGitFolder, toText } from "../paths";
 import { onlyFilter } from "../reverse/selection";
-import { changesByPath, joinChanges, listedEntries, rootsOf } from "../store/record";
-import type { PathChange, StoredRecord } from "../store/record";
+import type { ChangeRecord, PathChange } from "../store/record";
 import type { Store } from "../store/store";
+import { itemsOf, rootsOf } from "../timeline/rows";
 import type { Selection } from "../types";
-import { entryName } from "./summary";
+import { entryName, gitLines } from "./summary";
 import { compareVersions, storedVersion } from "./versions";
 
 const MAX_CHARACTERS = 16 * 2 ** 20;
@@ -32,22 +31,22 @@ function fileDiff(store: Store, entry: PathChange, name: string): string {
   return `${header}${note ? `[${note}]\n` : ""}${hunks ?? "[too many lines changed to show]\n"}`;
 }
 
-export function unifiedDiff(store: Store, records: StoredRecord[], { only }: Pick<Selection, "only">): string {
-  const roots = rootsOf(records);
-  const changes = sortByPath([...changesByPath(records).values()].flatMap(joinChanges));
-  const entries = listedEntries(changes).filter(({ path }) => !isInGitFolder(path));
-  const isChosen = only && onlyFilter(only, records);
-  const shown = isChosen ? entries.filter(({ path }) => isChosen(path)) : entries;
+/** `parts` are oldest first. */
+export function unifiedDiff(store: Store, parts: ChangeRecord[], selection: Selection): DiffPart[] {
+  const roots = rootsOf(parts);
+  const isChosen = selection.only ? onlyFilter(selection, parts) : () => true;
+  const shown = itemsOf({ parts }).files.filter(({ path }) => isChosen(path) && !isInGitFolder(path));
 
-  const repositories = only ? [] : records.flatMap(({ record }) => record.repositories);
-  let text = repositories
-    .flatMap(({ top, changes }) => describeGitChanges(changes).map((line) => `${repositoryName(top, roots)}: ${line}`))
-    .map((line) => `${quoted(line)}\n`)
-    .join("");
+  const diff: DiffPart[] = (selection.only ? [] : gitLines(parts)).map((line) => ({ text: `${quoted(line)}\n` }));
   const deadline = Date.now() + MAX_TOTAL_MS;
+  let length = 0;
   for (const [index, entry] of shown.entries()) {
-    if (text.length > MAX_CHARACTERS || Date.now() > deadline) return `${text}[${shown.length - index} more files]\n`;
-    text += fileDiff(store, entry, entryName(entry, roots));
+    if (length > MAX_CHARACTERS || Date.now() > deadline)
+      return [...diff, { text: `[${shown.length - index} more files]\n` }];
+    const name = entryName(entry, roots);
+    const text = fileDiff(store, entry, name);
+    diff.push({ text, path: toText(entry.path), name: quoted(name) });
+    length += text.length;
   }
-  return text;
+  return diff;
 }

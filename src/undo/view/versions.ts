@@ -1,5 +1,5 @@
 // Two versions of a file as text for a diff, with a note on the differences that a diff would not show.
-import { MAX_FILE_BYTES } from "../disk";
+import { BINARY_TEST_BYTES, MAX_TEXT_BYTES } from "../disk";
 import { toText } from "../paths";
 import type { PathState } from "../store/record";
 import type { Store } from "../store/store";
@@ -17,15 +17,13 @@ interface ComparedVersions {
   note?: string;
 }
 
-/** Like git, take a file for binary if it has a zero byte among its first 8,000. */
-const BINARY_TEST_BYTES = 8000;
-
 /** Undefined if the copy is missing or damaged. */
 export function storedVersion(store: Store, state: PathState): Version | undefined {
+  if (state.type === "leftOut") return { state: { ...state, type: "file", hash: "" }, size: state.size };
   if (state.type !== "file") return { state, size: 0 };
-  const size = store.sizeOf(state.hash) ?? 0;
-  if (size > MAX_FILE_BYTES) return { state, size };
-  const content = store.get(state.hash);
+  const size = store.sizeOf(state);
+  if (size > MAX_TEXT_BYTES) return { state, size };
+  const content = store.get(state);
   return content && { state, size, content };
 }
 

@@ -92,6 +92,9 @@ export class SettingsStore {
 
   /** Calls `listener` whenever `current` or `grantsCard` has changed. */
   readonly onChange = this.#changed.event;
+  readonly #wrote = new Emitter<{ file: string; isAhead: boolean }>();
+  /** Fires just before a workspace's settings file is written, with `isAhead`, and again after. */
+  readonly onWrite = this.#wrote.event;
 
   /** Reads the settings again. Every command does so, and is never judged by rules that have since been changed. */
   refresh(): CurrentSettings {
@@ -213,7 +216,9 @@ export class SettingsStore {
   #saveIn(file: string, entries: NewEntry[]): void {
     try {
       if (this.host.hasUnsavedChanges(file)) throw new Error("it has unsaved changes");
+      this.#wrote.fire({ file, isAhead: true });
       editFile(file, (text) => withEntries(text, entries, file === this.host.layout().workspaceFile));
+      this.#wrote.fire({ file, isAhead: false });
     } catch (error) {
       throw new Error(`${this.host.displayPath(file)}: ${messageOf(error)}`);
     }

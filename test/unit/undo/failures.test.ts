@@ -2,26 +2,12 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { Undo } from "../../../src/undo";
-import { built, doubted, fault, inWorkspace, listed, test } from "./workspace";
+import { doubted, fault, inWorkspace, KILL, killedIn, listed, script, test } from "./workspace";
 
 const NOBODY = 65534;
-const KILL = 'process.kill(process.pid, "SIGKILL")';
 const FULL = 'throw Object.assign(new Error("ENOSPC"), { code: "ENOSPC" })';
-
-/** Arguments for a Node process that calls one method and prints the result. */
-function script(workspace, code, method, ...args) {
-  const options = { worker: workspace.worker(code), storage: workspace.storage };
-  const call = `new Undo(${JSON.stringify(options)}).${method}(...${JSON.stringify(args)})`;
-  const load = `const { Undo } = require(${JSON.stringify(built.index)})`;
-  return ["-e", `${load}; ${call}.then((result) => console.log(JSON.stringify(result)))`];
-}
-
-function killedIn(workspace, code, method, ...args) {
-  const { signal, status, stderr } = spawnSync(process.execPath, script(workspace, code, method, ...args));
-  assert.ok(signal === "SIGKILL" || status === 0, String(stderr));
-  return signal === "SIGKILL";
-}
 
 /** Root can read and write anything, so it takes another identity for as long as `body` runs. */
 async function unprivileged(workspace, body) {
@@ -39,7 +25,7 @@ describe("undo: when things go wrong", () => {
   test("a kill during a snapshot leaves nothing in the way of the next", async (workspace) => {
     workspace.sh("for n in 1 2 3 4; do echo $n >$n; done");
     const before = workspace.picture();
-    assert.ok(killedIn(workspace, fault(["renameSync"], "++n === 6", KILL), "begin", "id", workspace.roots));
+    assert.ok(killedIn(workspace, fault(["renameSync"], "++n === 6", KILL), 'await undo.begin("id", ["."])'));
     await workspace.undone((await workspace.run("rm ./*")).id);
     assert.deepEqual(workspace.picture(), before);
   });
@@ -62,7 +48,7 @@ describe("undo: when things go wrong", () => {
       let step = 1;
       for (; ; step++) {
         const code = fault(writes, `!String(args[0]).includes("/storage/") && ++n === ${step}`, KILL);
-        if (!killedIn(workspace, code, "reverse", id, `killed ${step}`)) break;
+        if (!killedIn(workspace, code, `await undo.reverse({ ids: ["${id}"] }, "killed ${step}")`)) break;
         const undo = await workspace.undone(id);
         assert.deepEqual(workspace.picture(), undone, `killed at write ${step}`);
         await workspace.undone(undo.id);
@@ -76,7 +62,7 @@ describe("undo: when things go wrong", () => {
     const { id } = await workspace.run("echo 2 | tee a b");
     const edit = `fs.writeFileSync(${JSON.stringify(workspace.path("b"))}, "mine")`;
     const racing = workspace.open(fault(["renameSync"], 'args[1].endsWith("/work/a")', edit));
-    await assert.rejects(racing.reverse(id, "undo"), /b: it changed during the undo/);
+    await assert.rejects(racing.reverse({ ids: [id] }, "undo"), /b: it changed during the undo/);
     assert.deepEqual([fs.readdirSync(workspace.root), workspace.read("b")], [["a", "b"], "mine"]);
   });
 
@@ -90,55 +76,58 @@ describe("undo: when things go wrong", () => {
     assert.deepEqual(listed((await undo.end("q")).changes), ["+a"]);
   });
 
-  test("a worker that cannot start, or was closed, gives reasons", async ({ top, roots, storage, undo }) => {
-    const broken = new Undo({ worker: join(top, "missing.js"), storage });
+  test("a worker that cannot start, or was closed, gives reasons", async ({ top, roots, files, undo }) => {
+    const broken = new Undo({ ...files(""), worker: join(top, "missing.js"), settings: () => ({}) });
     broken.warm(roots);
     assert.match((await broken.begin("id", roots)).why, /missing\.js/);
     assert.match((await broken.changes("id")).why, /missing\.js/);
     await Promise.all([broken.close(), undo.close()]);
     assert.match((await undo.begin("id", roots)).why, /shut down/);
-    assert.match((await undo.end("never begun")).why, /No snapshot/);
+    assert.match((await undo.end("id")).why, /shut down/);
   });
 
-  test("a slow snapshot lets the command run, and is not used once it ends", async (workspace) => {
+  test("a command waits for a slow snapshot only so long in all, and its changes then start unticked", async (workspace) => {
     const gate = join(workspace.top, "gate");
     const wait = `while (!fs.existsSync(${JSON.stringify(gate)})) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10)`;
-    workspace.undo = workspace.open(fault(["readdirSync"], "true", wait), { beginMs: 3000 });
-    const { why } = await workspace.undo.begin("slow", workspace.roots);
-    assert.match(why, /within 3 seconds/);
+    const undo = (workspace.undo = workspace.open(fault(["lstatSync"], "true", wait), { beginMs: 1500 }));
+    const request = { id: "slow", folders: workspace.roots, paths: [], takesSnapshot: true };
+    assert.match((await undo.coverage(request)).noSnapshot, /not ready/);
+    const first = await Promise.race([undo.begin("slow", workspace.roots), pause(1400)]);
+    assert.match(first.why, /within 1.5 seconds/);
     workspace.sh("touch a ../gate");
-    assert.deepEqual(await workspace.undo.end("slow"), { why });
-    await workspace.undo.changes("queued behind the slow snapshot");
-    const { changes } = await workspace.run("touch b");
-    assert.deepEqual([listed(changes), doubted(changes), changes.caveats], [["+b"], [], []]);
+    await undo.changes("queued behind the slow snapshot");
+    workspace.sh("touch b");
+    assert.deepEqual(doubted((await undo.end("slow")).changes), ["b"]);
+    assert.deepEqual(doubted((await workspace.run("touch c")).changes), []);
   });
 
   describe("a full disk", () => {
     const whileFull = (workspace, where) =>
       workspace.open(
         fault(
-          ["writeFileSync", "copyFileSync"],
+          ["writeFileSync", "appendFileSync", "copyFileSync"],
           `fs.existsSync(${JSON.stringify(join(workspace.top, "full"))}) && ${where}`,
           FULL,
         ),
       );
 
-    test("costs a command its undo, and nothing else", async (workspace) => {
+    test("loses nothing: the next snapshot that works records the step", async (workspace) => {
       const undo = (workspace.undo = whileFull(workspace, "true"));
       workspace.sh("echo a >a; touch ../full");
       assert.match((await undo.begin("one", workspace.roots)).why, /disk is full/);
       await undo.end("one");
       workspace.sh("rm ../full");
-      await undo.begin("two", workspace.roots);
-      workspace.sh("echo b >b; touch ../full");
-      assert.match((await undo.end("two")).why, /disk is full/);
-      workspace.sh("rm ../full");
-      await workspace.undone((await workspace.run("rm a b")).id);
-      assert.equal(workspace.read("a") + workspace.read("b"), "a\nb\n");
+      const id = await workspace.begin();
+      workspace.sh("rm a; echo b >b; touch ../full");
+      assert.match((await undo.end(id)).why, /disk is full/);
+      await pause(30);
+      workspace.sh("rm ../full; echo mine >later");
+      await workspace.undone(id, { skip: null });
+      assert.deepEqual([fs.readdirSync(workspace.root), workspace.read("a")], [["a", "later"], "a\n"]);
     });
 
     for (const [title, where, message] of [
-      ["under the store stops an undo before it starts", "true", /Nothing was undone.*disk is full/],
+      ["under the store stops an undo before it starts", "true", /Nothing was .*disk is full/],
       ["under the workspace leaves files whole", 'call === "copyFileSync"', /disk is full.*Run it again/],
     ]) {
       test(title, async (workspace) => {
@@ -165,7 +154,14 @@ describe("undo: when things go wrong", () => {
         fs.writeFileSync(workspace.path("new"), "");
       });
       assert.deepEqual(listed(changes), ["+new"]);
-      assert.match(changes.caveats.join("\n"), /not undone: closes, opens\.\n.*left out: secret, shut\./);
+      assert.match(changes.caveats.join("\n"), /could not be read.*: closes, opens\./);
+      const { leftOut } = await workspace.undo.coverage({
+        id,
+        folders: workspace.roots,
+        paths: [],
+        takesSnapshot: true,
+      });
+      assert.deepEqual(leftOut.map(({ name }) => name).sort(), ["closes", "secret", "shut"]);
       await workspace.undone(id);
       assert.equal(workspace.read("opens/a"), "a\n");
     });
@@ -178,9 +174,9 @@ describe("undo: when things go wrong", () => {
     // The check goes by the real user, which a process cannot change and get back.
     const user = process.getuid() === 0 ? { uid: NOBODY } : {};
     if (user.uid) spawnSync("chown", ["-R", `${NOBODY}`, workspace.top]);
-    const { stdout } = spawnSync(process.execPath, script(workspace, "", "reverse", id, "undo"), user);
-    const obstacles = [{ key: changes.files[1].key, name: "d/a", why: "The folder d is not writable." }];
-    assert.deepEqual(JSON.parse(stdout), { obstacles });
+    const body = `return (await undo.reverse({ ids: ["${id}"] }, "undo")).obstacles.map(({ key, why }) => [key, why])`;
+    const { stdout } = spawnSync(process.execPath, script(workspace, "", body), user);
+    assert.deepEqual(JSON.parse(stdout), [[changes.files[1].key, "The folder d is not writable."]]);
   });
 
   test("read-only folders come and go", async (workspace) => {
@@ -196,14 +192,15 @@ describe("undo: when things go wrong", () => {
     ["damaged", (path) => fs.writeFileSync(path, "x\n")],
   ]) {
     test(`a ${title} copy refuses the undo, and is made again for the next command`, async (workspace) => {
-      workspace.sh("echo a | tee a twin; echo b >b");
+      workspace.sh("echo a | tee a twin; echo b >b; seq 50 | xargs touch");
       const { id, changes } = await workspace.run("rm a b");
       harm(workspace.copyOf("a\n"));
       const { obstacles } = await workspace.reverse(id);
-      assert.deepEqual(obstacles, [
-        { key: changes.files[0].key, name: "a", why: "Its saved copy is missing or damaged." },
-      ]);
-      assert.deepEqual(fs.readdirSync(workspace.root), ["twin"]);
+      assert.deepEqual(
+        obstacles.map(({ key, why }) => [key, why]),
+        [[changes.files[0].key, "Its saved copy is missing or damaged."]],
+      );
+      assert.ok(!fs.existsSync(workspace.path("b")));
       await assert.rejects(workspace.undo.fileVersions(id, obstacles[0].key), /copy of a is missing/);
       await workspace.undone((await workspace.run("rm twin")).id);
       assert.equal(workspace.read("twin"), "a\n");

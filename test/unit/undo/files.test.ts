@@ -56,17 +56,12 @@ describe("undo: kinds of file", () => {
       caveats: [/Pipes.*: d\/pipe\./],
       verify: "test -p d/pipe; test ! -e d/a",
     },
-    "a file of exactly 5 MiB": { given: "head -c 5242880 /dev/zero >a", command: "rm a", files: ["-a"] },
-    "a large file that did not change is not mentioned": { given: "large big", command: "echo a >a", files: ["+a"] },
-    "a large file that was removed": { given: "large big", command: "rm big", files: [], caveats: [/5 MiB.*: big\./] },
-    "files that cross the bound are neither removed nor overwritten": {
-      given: "large shrinks; echo a >grows",
-      command: "echo a >shrinks; large grows; large new; echo a >a",
-      files: ["+a"],
-      unticked: ["a"],
-      caveats: [/5 MiB.*: grows, new, shrinks\./],
-      verify: "test ! -e a; holds shrinks a; cmp grows new",
+    "large files, removed, overwritten and added": {
+      given: "large gone; large shrinks; echo a >grows",
+      command: "rm gone; echo a >shrinks; large grows; large new",
+      files: ["-gone", "~grows", "+new", "~shrinks"],
     },
+    "a large file that was only added to": { given: "large log", command: "echo more >>log", files: ["~log"] },
     "names with a newline, a dash, or an accent": {
       given: String.raw`echo a >$'x\ny'; echo b >./-rf; mkdir é; echo c >é/ü`,
       command: "rm -r ./*",
@@ -137,6 +132,20 @@ describe("undo: kinds of file", () => {
     assert.deepEqual(fs.readdirSync(workspace.root), ["a"]);
     await workspace.undone(undo.id);
     assert.equal(workspace.read("here"), "precious\n");
+  });
+
+  test("a removed file comes back with its time, and a replaced one gets the present time", async (workspace) => {
+    workspace.sh("echo a | tee gone changed; touch -t 200101010000 gone changed");
+    const timeOf = (name) => fs.statSync(workspace.path(name)).mtimeMs;
+    const [old, began] = [timeOf("gone"), Date.now()];
+    await workspace.undone((await workspace.run("rm gone; echo b >changed")).id);
+    assert.deepEqual([timeOf("gone"), timeOf("changed") >= began], [old, true]);
+  });
+
+  test("many changes are counted by folder", async (workspace) => {
+    workspace.sh("many old/deep 9");
+    const { changes } = await workspace.run("rm -r old; many gen/a 30; many gen/b 10; touch zebra");
+    assert.equal(changes.summary, "added 40 files in gen/, zebra; removed 9 files in old/deep/");
   });
 
   test("gives the sides of what can be compared", async (workspace) => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
-import { check, gitDetails, test } from "./workspace";
+import { check, doubted, gitDetails, test } from "./workspace";
 
 const ONE = "echo a >a; repo";
 const TWO = `${ONE}; echo b >a; commit`;
@@ -12,6 +12,8 @@ const SUBMODULE = `mkdir ../lib; (cd ../lib; echo l >l; repo); ${ONE}
 
 const MAIN_MOVED = "git: branch main moved from # to #";
 const INDEX_A = "git: index changed for a";
+const MERGE_FILES = "git: MERGE_HEAD, MERGE_MODE, MERGE_MSG changed";
+const PUSHED = `${ONE}; git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main`;
 const COMMIT = { given: `${ONE}; echo b >a`, command: "commit", git: [MAIN_MOVED, INDEX_A] };
 
 describe("undo: git's state", () => {
@@ -88,38 +90,68 @@ describe("undo: git's state", () => {
     "a split index": { ...COMMIT, given: `${COMMIT.given}; git update-index --split-index` },
     "git checkout of a file": { given: `${ONE}; echo b >a`, command: "git checkout -q a", files: ["~a"] },
     "git clean -fdx": {
-      given: "printf '.env\\ndist/\\n' >.gitignore; repo; echo s >.env; mkdir dist new; echo d >dist/d; echo n >new/n",
+      given:
+        "printf '.env\\ndist/\\n' >.gitignore; echo {} >package.json; repo; echo s >.env; mkdir dist new; echo d >dist/d; echo n >new/n",
       command: "git clean -qfdx",
       files: ["-.env", "-new/n"],
-      caveats: [/were removed, and do not come back: dist\./],
       verify: "holds .env s; holds new/n n; test ! -e dist",
     },
     "a merge that stops at a conflict": {
       given: CONFLICT,
       command: "git merge side || true",
       files: ["~a"],
-      git: [INDEX_A],
-      caveats: [/merge is half done.*git merge --quit/],
+      git: [INDEX_A, MERGE_FILES],
     },
     "a rebase that stops at a conflict": {
       given: CONFLICT,
       command: "git rebase side || true",
       files: ["~a"],
-      git: ["git: HEAD moved from main to #", INDEX_A],
-      caveats: [/rebase is half done/],
+      git: ["git: HEAD moved from main to #", INDEX_A, "git: MERGE_MSG, REBASE_HEAD, rebase-merge changed"],
     },
     "an aborted merge gets its conflict back": {
       given: `${CONFLICT}; git merge side || echo resolved >a`,
       command: "git merge --abort 2>/dev/null || git reset -q --hard",
       files: ["~a"],
-      git: [INDEX_A],
-      caveats: [/ended a half-done merge/],
+      git: [INDEX_A, MERGE_FILES],
+    },
+    "a side that was picked during a merge, which goes on": {
+      given: `${CONFLICT}; git merge side || true`,
+      command: "git checkout -q --theirs a",
+      files: ["~a"],
+    },
+    "a deleted branch gets its upstream back": {
+      given: `${SIDE}; git branch -qu main side`,
+      command: "git branch -D side",
+      git: ["git: branch side deleted (was #)", "git: config changed"],
+    },
+    "a remote that was removed gets its branches back": {
+      given: `${PUSHED}; git branch -qu origin/main`,
+      command: "git remote remove origin",
+      git: ["git: refs/remotes/origin/main deleted (was #)", "git: config changed"],
+    },
+    "a sparse set that grows": {
+      given: "mkdir api web; echo a | tee api/a web/a; repo; git sparse-checkout set api",
+      command: "git sparse-checkout add web",
+      files: ["+web/a"],
+      git: ["git: index changed for web/a", "git: info/sparse-checkout changed"],
+    },
+    "a sparse set that is made, with a sparse index": {
+      given: "mkdir api web; echo a | tee api/a web/a; repo",
+      command: "git sparse-checkout set --sparse-index api",
+      files: ["-web/a"],
+      git: ["git: index changed for web/a", "git: config, config.worktree, info/sparse-checkout changed"],
+    },
+    "a hook": { given: ONE, command: "echo x >.git/hooks/pre-commit", git: ["git: hooks/pre-commit changed"] },
+    "a branch deleted and its objects pruned": {
+      given: SIDE,
+      command: "git branch -D side; git reflog expire --expire=now --all; git gc -q --prune=now",
+      git: ["git: branch side deleted (was #)"],
+      verify: "git fsck --full; git cat-file -e side:b",
     },
     "a push leaves the remote-tracking branch": {
       given: `${ONE}; git init -q --bare ../remote; git remote add origin ../remote; echo b >a`,
       command: "commit; git push -q origin main",
       git: COMMIT.git,
-      caveats: [/push is not taken back/],
       verify: 'test "$(git rev-parse origin/main~)" = "$(git rev-parse main)"',
     },
   });
@@ -131,6 +163,35 @@ describe("undo: git's state", () => {
     assert.match((await workspace.undone(id)).done.caveats.join(), /push is not taken back/);
   });
 
+  test("the redo of a local merge on top of a pushed commit has no such warning", async (workspace) => {
+    workspace.sh(`${PUSHED}; git checkout -qb side; echo b >b; commit; git checkout -q main`);
+    const undo = await workspace.undone((await workspace.run("git merge -q --no-ff --no-edit side")).id);
+    assert.deepEqual([undo.done.caveats, (await workspace.undone(undo.id)).done.caveats], [[], []]);
+  });
+
+  for (const [title, harm] of Object.entries({
+    "every object is emptied": "find .git/objects -type f -exec sh -c 'chmod u+w $0; : >$0' {} ';'",
+    "every object is removed": "rm -rf .git/objects/??",
+    "every file is emptied": "find .git -type f -exec sh -c 'chmod u+w $0; : >$0' {} ';'",
+    "a ref is emptied": ": >.git/refs/heads/main",
+    "HEAD is removed": "rm .git/HEAD",
+  })) {
+    test(`history comes back after ${title}`, async (workspace) => {
+      workspace.sh(`${STASHES}; echo b >b`);
+      const before = workspace.gitState();
+      await workspace.undone((await workspace.run(`git add b; ${harm}`, { writesGit: false })).id);
+      assert.deepEqual([workspace.gitState(), workspace.sh("git show HEAD:a stash@{2}:a")], [before, "a\n1\n"]);
+    });
+  }
+
+  test("an undo removes no object", async (workspace) => {
+    workspace.sh(COMMIT.given);
+    const { id } = await workspace.run("commit");
+    const commit = workspace.sh("git rev-parse HEAD").trim();
+    await workspace.undone(id);
+    assert.equal(workspace.sh(`git show ${commit}:a`), "b\n");
+  });
+
   test("no hook, monitor or filter runs, and no inherited GIT_ variable counts", async (workspace) => {
     workspace.sh(`${ONE}; git init -q ../other; echo b >a; echo n >n; git add -N n`);
     const before = workspace.gitState();
@@ -140,22 +201,21 @@ describe("undo: git's state", () => {
     const { id } =
       await workspace.run(`commit; printf '#!/bin/sh\\ntouch "%s/ran"; cat' "$HOME" >../mark; chmod +x ../mark
       for hook in reference-transaction post-index-change; do ln -s ~/mark .git/hooks/$hook; done
-      echo '* filter=mark' >.git/info/attributes; cp .git/config ../config
+      echo '* filter=mark' >.git/info/attributes;
       git config core.fsmonitor ~/mark; git config filter.mark.clean ~/mark`);
     await workspace.undone(id);
     assert.ok(!fs.existsSync(workspace.path("../ran")));
-    workspace.sh("cp ../config .git/config");
     assert.equal(workspace.gitState(), before);
   });
 
-  test("without git, the files go back and the card says that git's state does not", async (workspace) => {
+  test("without git, a repository's own files go back as files", async (workspace) => {
     workspace.sh(ONE);
+    const before = workspace.gitState();
     workspace.undo = workspace.open('process.env.PATH = "/nonexistent";');
     const { id, changes } = await workspace.run("echo b >a; commit");
-    assert.deepEqual(gitDetails(changes), []);
-    assert.match(changes.caveats.join(), /Changes to git are not undone: git is not on the PATH/);
+    assert.deepEqual(gitDetails(changes), ["git: the repository's own files changed"]);
     await workspace.undone(id);
-    assert.equal(workspace.read("a"), "a\n");
+    assert.deepEqual([workspace.read("a"), workspace.gitState()], ["a\n", before]);
   });
 });
 
@@ -192,7 +252,28 @@ describe("undo: git's state after later work", () => {
       command: "git branch -D side",
       git: ["git: branch side deleted (was #)"],
       later: "git reflog expire --expire=now --all; git gc -q --prune=now",
-      refused: { git: /pruned the objects that branch side needs/ },
+      verify: "git fsck --full; git cat-file -e side:b",
+    },
+    "a new stash stays beside the dropped one that comes back": {
+      given: STASHES,
+      command: "git stash drop -q",
+      git: ['git: stash "On main: number 3" dropped'],
+      later: "echo 4 >a; git stash -qm later",
+      verify: `test "$(git stash list --format=%gs | tr -d '\\n' | sed 's/On main://g')" = ' later number 3 number 2 number 1'`,
+    },
+    "a later setting stays beside the upstream that comes back": {
+      given: `${SIDE}; git branch -qu main side`,
+      command: "git branch -D side",
+      git: ["git: branch side deleted (was #)", "git: config changed"],
+      later: "git config later.kept yes",
+      verify: "git config later.kept; git rev-parse side@{upstream}",
+    },
+    "a merge that has begun since": {
+      given: `${SIDE}; echo c >c`,
+      command: "commit",
+      git: [MAIN_MOVED, "git: index changed for c"],
+      later: "git merge -q --no-commit --no-ff side",
+      refused: { git: /merge has begun/ },
     },
     "a lock that git left": { ...COMMIT, later: "touch .git/index.lock", refused: { git: /index\.lock/ } },
     "a branch that another worktree has checked out": {
@@ -222,18 +303,55 @@ describe("undo: kinds of repository", () => {
       command: "rm n/b",
       files: ["-n/b"],
     },
-    "a nested repository, removed by a line that does not name it": {
+    "a nested repository, removed": {
       given: "mkdir n; cd n; echo b >b; repo",
       command: "rm -rf n",
       files: ["-n/b"],
-      caveats: [/Git's own data was removed.*: n\/\.git\./],
-      verify: "holds n/b b; test ! -e n/.git",
+      git: ["git in n: the repository was removed"],
     },
-    "a nested repository, added": {
+    "a nested repository, added and looked at": {
       command: "mkdir n; cd n; echo b >b; repo",
       files: ["+n/b"],
-      caveats: [/Git's own data was added.*: n\/\.git\./],
-      verify: "test ! -e n/b; git -C n checkout -q b; rm n/b",
+      git: ["git in n: the repository was made"],
+      later: "cd n; touch b; git status; git fetch . main",
+    },
+    "a nested repository, added and committed to": {
+      command: "mkdir n; cd n; echo b >b; repo",
+      files: ["+n/b"],
+      git: ["git in n: the repository was made"],
+      later: "cd n; git commit -q --allow-empty -m mine",
+      refused: { "git in n": /since/ },
+    },
+    "a submodule that is taken out": {
+      given: SUBMODULE,
+      command: "git submodule -q deinit -f lib",
+      files: ["-lib/l"],
+      git: ["git: config changed", "git in lib: the repository was removed"],
+    },
+    "a worktree that is merged and removed, with its branch": {
+      given: `${ONE}; echo tree >.gitignore; commit; git worktree add -q tree; cd tree; echo b >b; commit`,
+      command: "git merge -q tree; git worktree remove tree; git branch -qd tree",
+      files: ["+b", "-tree/.gitignore", "-tree/a", "-tree/b"],
+      git: [
+        MAIN_MOVED,
+        "git: branch tree deleted (was #)",
+        "git: index changed for b",
+        "git: worktrees changed",
+        "git in tree: the repository was removed",
+      ],
+    },
+    "the same for a worktree outside the workspace": {
+      given: `${ONE}; git worktree add -q ../tree; cd ../tree; echo b >b; commit`,
+      command: "git merge -q tree; git worktree remove ../tree; git branch -qd tree",
+      files: ["+b"],
+      git: [MAIN_MOVED, "git: branch tree deleted (was #)", "git: index changed for b", "git: worktrees changed"],
+      verify: "git cat-file -e tree:b; test ! -e b; git worktree list | grep -q tree",
+    },
+    "a worktree that is added, with its branch": {
+      given: ONE,
+      command: "git worktree add -q tree",
+      files: ["+tree/a"],
+      git: ["git: branch tree created at #", "git: worktrees changed", "git in tree: the repository was made"],
     },
     "a submodule": {
       given: SUBMODULE,
@@ -242,36 +360,65 @@ describe("undo: kinds of repository", () => {
       git: inNested("lib", "l"),
     },
     "a worktree, with the main repository's info/exclude": {
-      given: `mkdir ../main; cd ../main; ${ONE}; echo dist >>.git/info/exclude; git worktree add -q ../work
+      given: `mkdir ../main; cd ../main; ${ONE}; echo dist >>.git/info/exclude; echo {} >package.json; commit; git worktree add -q ../work
         mkdir ../work/dist; echo o >../work/dist/o`,
       command: "echo b >a; echo p >dist/o; commit",
       files: ["~a"],
       git: ["git: branch work moved from # to #", INDEX_A],
-      caveats: [/stay as they are now: dist\./],
       verify: 'holds a a; holds dist/o p; test -z "$(git status -s)"',
     },
     "a subfolder of a repository, with the rules from above": {
-      given: "echo dist/ >.gitignore; mkdir -p p/q/dist; echo a >p/q/a; echo o >p/q/dist/o; echo t >top; repo",
+      given:
+        "echo dist/ >.gitignore; mkdir -p p/q/dist; echo {} >p/q/package.json; echo a >p/q/a; echo o >p/q/dist/o; echo t >top; repo",
       roots: ["p/q"],
       command: "echo b | tee p/q/a p/q/dist/o top; commit",
       files: ["~a"],
       git: [MAIN_MOVED, "git: index changed for p/q/a, top"],
-      caveats: [/reaches beyond the workspace/, /stay as they are now: dist\./],
+      caveats: [/reaches beyond the workspace/],
       verify: 'holds p/q/a a; holds p/q/dist/o b; holds top b; test "$(git status -s)" = " M top"',
     },
   });
 
-  for (const [command, named] of [
-    ["rm -rf n", "n"],
-    ["mv n moved", "n"],
-    ["rm -rf .git", ".git"],
-    ["rm -rf .git; git init -q", ".git"],
-  ]) {
+  for (const command of ["rm -rf n", "mv n moved", "rm -rf .git", "rm -rf .git; git init -q"]) {
     test(`a repository comes back whole after ${command}`, async (workspace) => {
       workspace.sh(`${STASHES}; mkdir n; cd n; ${SIDE}`);
       const before = workspace.picture({ git: true });
-      await workspace.undone((await workspace.run(command, { named: [named] })).id);
+      await workspace.undone((await workspace.run(command)).id);
       assert.deepEqual(workspace.picture({ git: true }), before);
     });
   }
+});
+
+describe("undo: a line that names no git write", () => {
+  const NEW = "git, new refs";
+  const byDefault = { skip: null };
+
+  test("leaves a commit that was made meanwhile, with its new file", async (workspace) => {
+    workspace.sh(ONE);
+    const { id, changes } = await workspace.run("echo mine >mine; commit mine; touch built", { writesGit: false });
+    assert.deepEqual(doubted(changes), ["mine", NEW]);
+    await workspace.undone(id, byDefault);
+    assert.equal(workspace.sh("git log -1 --format=%s; git status -s; ls"), "mine\na\nmine\n");
+    await workspace.undone(id);
+    assert.equal(workspace.sh("git log -1 --format=%s; git status -s; ls"), "files\na\n");
+  });
+
+  test("brings back the branch and the stash that it removed, and leaves the new ones", async (workspace) => {
+    workspace.sh(`${STASHES}; git branch old`);
+    const line = "git branch -D old; git stash drop -q; git branch new; echo 4 >a; git stash -qm new";
+    const { id, changes } = await workspace.run(line, { writesGit: false });
+    assert.deepEqual(doubted(changes), [NEW]);
+    await workspace.undone(id, byDefault);
+    assert.equal(
+      workspace.sh("git branch --format='%(refname:short)'; git stash list | wc -l").replaceAll(" ", ""),
+      "main\nnew\nold\n4\n",
+    );
+  });
+
+  test("brings back the commit that it reset away", async (workspace) => {
+    workspace.sh(TWO);
+    const before = workspace.gitState();
+    await workspace.undone((await workspace.run("git reset -q --hard HEAD~", { writesGit: false })).id, byDefault);
+    assert.equal(workspace.gitState(), before);
+  });
 });

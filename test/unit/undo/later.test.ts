@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { check, doubted, listed, test } from "./workspace";
+import { check, listed, test } from "./workspace";
 
 const lines = { given: "seq 9 >a", command: "edit s/2/two/ a", files: ["~a"] };
 const BLOCK = String.raw`if x\n  one\nend\n\n`;
@@ -157,45 +157,67 @@ describe("undo: later work", () => {
   });
 });
 
-describe("undo: files in doubt", () => {
-  test("a file saved in the editor is listed, however long the list", async (workspace) => {
-    const { id, changes } = await workspace.run(() => {
-      workspace.sh("seq 400 | xargs touch; echo z >z");
-      workspace.undo.noteUserChanges([workspace.path("z")]);
-    });
-    assert.deepEqual([changes.total, changes.files.length, doubted(changes)], [401, 301, ["z"]]);
-    assert.deepEqual(await workspace.open().changes(id), { changes });
+describe("undo: what holds a file's other copy", () => {
+  check({
+    "a moved file stays if its old name does not come back": {
+      given: "mkdir src; echo a >src/a; echo b >src/b",
+      command: "mv src lib; echo more >>lib/a",
+      files: ["+lib/a", "+lib/b", "-src/a", "-src/b"],
+      skip: ["src/a"],
+      verify: "holds lib/a 'a\\nmore'; holds src/b b; test ! -e lib/b",
+    },
+    "so does a copy": {
+      given: "echo a >a",
+      command: "cp a b; rm a; touch c",
+      files: ["-a", "+b", "+c"],
+      skip: ["a"],
+      verify: "holds b a; test ! -e c",
+    },
+    "a stash stays if its file does": {
+      given: "echo a | tee a b; repo; echo mine | tee a b",
+      command: "git stash -qm kept",
+      files: ["~a", "~b"],
+      git: ['git: stash "On main: kept" added'],
+      skip: ["a"],
+      verify: 'holds b mine; test "$(git show stash:a)" = mine',
+    },
+    "but a file comes back while the stash stays": {
+      given: "echo a >a; repo; echo mine >a",
+      command: "git stash -qm kept",
+      files: ["~a"],
+      git: ['git: stash "On main: kept" added'],
+      skip: ["git"],
+      verify: "holds a mine; git rev-parse stash",
+    },
+  });
+});
+
+describe("undo: an item reads as undone", () => {
+  test("only if this undo changed it", async (workspace) => {
+    workspace.sh("echo a >a; repo; git branch other");
+    const { id } = await workspace.run("echo b >a");
+    workspace.sh("commit; git checkout -q other");
+    assert.equal((await workspace.undone(id)).done.summary, "");
+    assert.equal((await workspace.undo.changes(id)).changes.status, undefined);
+    workspace.sh("git checkout -q main");
+    await workspace.undone(id);
+    assert.deepEqual([workspace.read("a"), (await workspace.undo.changes(id)).changes.status], ["a\n", "undone"]);
   });
 
-  test("overlapping commands share what changed while both ran", async (workspace) => {
-    const { undo, roots } = workspace;
-    await undo.begin("first", roots);
-    workspace.sh("touch early");
-    await undo.begin("second", roots);
-    workspace.sh("touch both");
-    const first = await undo.end("first");
-    workspace.sh("touch late");
-    const second = await undo.end("second");
-    assert.deepEqual([listed(first.changes), doubted(first.changes)], [["+both", "+early"], ["both"]]);
-    assert.deepEqual([listed(second.changes), doubted(second.changes)], [["+both", "+late"], ["both"]]);
-    assert.deepEqual(doubted((await workspace.run("rm both")).changes), []);
+  test("or if the undone rows cancel out for it", async (workspace) => {
+    const ids = [(await workspace.run("touch passing kept")).id, (await workspace.run("rm passing")).id];
+    const statuses = () => Promise.all(ids.map(async (id) => (await workspace.undo.changes(id)).changes.status));
+    const undo = await workspace.undone(ids);
+    assert.deepEqual(await statuses(), ["undone", "undone"]);
+    await workspace.undone(undo.id);
+    assert.deepEqual(await statuses(), ["redone", "redone"]);
   });
 
-  test("so does an undo during a command", async (workspace) => {
-    const { id } = await workspace.run("touch a");
-    const { changes } = await workspace.run(async () => {
-      await workspace.undone(id);
-      workspace.sh("touch b");
-    });
-    assert.deepEqual([listed(changes), doubted(changes)], [["-a", "+b"], ["a"]]);
-  });
-
-  test("an overlapping command with no snapshot is a caveat", async (workspace) => {
-    const { changes } = await workspace.run(async () => {
-      await workspace.undo.begin("blind", []);
-      workspace.sh("touch a");
-      await workspace.undo.end("blind");
-    });
-    assert.match(changes.caveats.join(), /no snapshot ran at the same time/);
+  test("in the row whose tick it had", async (workspace) => {
+    workspace.sh("seq 9 >a");
+    const ids = [(await workspace.run("edit s/1/one/ a")).id, (await workspace.run("edit s/9/nine/ a")).id];
+    await workspace.undone(ids, { skip: ["a"] });
+    assert.equal(workspace.read("a").replaceAll("\n", ""), "one23456789");
+    assert.equal((await workspace.undo.changes(ids[0])).changes.status, undefined);
   });
 });

@@ -1,59 +1,64 @@
 import assert from "node:assert/strict";
-import { check, test } from "./workspace";
+import * as fs from "node:fs";
+import { check, listed, picture, test } from "./workspace";
 
-const DATA = "echo data >.gitignore; many data; large data/big; repo";
+const coverage = (workspace, names, takesSnapshot) =>
+  workspace.undo.coverage({ id: "id", folders: workspace.roots, paths: names.map(workspace.path), takesSnapshot });
 
-describe("undo: what a line names for removal or overwriting", () => {
+describe("undo: what a line names outside the workspace", () => {
+  for (const command of ["rm -rf ../photos", "mv ../photos here", "echo x >../photos/one"]) {
+    test(`comes back after ${command}, and goes again with Redo`, async (workspace) => {
+      workspace.sh("mkdir -p ../photos/old; cd ../photos; echo 1 >one; large old/big; repo");
+      const state = () => [
+        workspace.picture(),
+        fs.existsSync(workspace.path("../photos")) && picture(workspace.path("../photos"), { git: true }),
+      ];
+      const before = state();
+      const { id } = await workspace.run(command, { named: ["../photos"] });
+      const after = state();
+      const undo = await workspace.undone(id, { skip: null });
+      assert.deepEqual(state(), before);
+      await workspace.undone(undo.id, { skip: null });
+      assert.deepEqual(state(), after);
+    });
+  }
+
   check({
-    "a large file, removed": { given: "large big", named: ["big"], command: "rm big", files: ["-big"] },
-    "a large file, overwritten": { given: "large big", named: ["big"], command: ": >big", files: ["~big"] },
-    "a large file, compressed": { given: "large big", named: ["big"], command: "gzip big", files: ["-big", "+big.gz"] },
-    "a large file, renamed": { given: "large big", named: ["big"], command: "mv big old", files: ["-big", "+old"] },
-    "large files, by a pattern": {
-      given: "large a.log; large b.log",
-      named: ["*.log"],
-      command: "rm ./*.log",
-      files: ["-a.log", "-b.log"],
-    },
-    "a file in an ignored folder": { given: DATA, named: ["data/7"], command: "rm data/7", files: ["-data/7"] },
-    "a large file that was not named leaves what was made from it unticked": {
-      given: "large big",
-      command: "gzip big",
-      files: ["+big.gz"],
-      unticked: ["big.gz"],
-      caveats: [/5 MiB.*: big\./],
-      verify: "test ! -e big.gz",
+    "a folder that holds the workspace": {
+      given: "mkdir -p all/p; echo a | tee all/a all/p/a",
+      roots: ["all/p"],
+      named: ["all"],
+      command: "rm -r all/p/a",
+      files: ["-a"],
     },
   });
 
-  test("an ignored folder comes back whole", async (workspace) => {
-    workspace.sh(DATA);
-    const before = workspace.picture();
-    const { id, changes } = await workspace.run("rm -r data", { named: ["data"] });
-    assert.deepEqual([changes.total, changes.caveats], [1002, []]);
-    await workspace.undone(id);
-    assert.deepEqual(workspace.picture(), before);
+  test("is covered for that one command", async (workspace) => {
+    workspace.sh("echo a >../notes");
+    const { changes } = await workspace.run("echo b >../notes", { named: ["../notes"] });
+    assert.deepEqual(listed(changes), [`~${workspace.path("../notes")}`]);
+    assert.deepEqual([(await workspace.run("rm ../notes")).changes, await workspace.edits()], [undefined, []]);
   });
 
   test("a folder that is named in capitals comes back, on a disk that ignores case", async (workspace) => {
-    workspace.sh("echo data >.gitignore; mkdir data; large data/big; repo");
+    workspace.sh("mkdir ../data; echo a >../data/a");
     // As on macOS: every call finds the folder, and realpath gives the name that it has on the disk.
     workspace.undo = workspace.open(`
       const ignoringCase = (call) => (path, ...rest) => call(String(path).replace("/DATA", "/data"), ...rest);
       fs.lstatSync = ignoringCase(fs.lstatSync);
       fs.realpathSync.native = ignoringCase(fs.realpathSync.native);`);
-    const before = workspace.picture();
-    await workspace.undone((await workspace.run("rm -r data", { named: ["DATA"] })).id);
-    assert.deepEqual(workspace.picture(), before);
+    await workspace.undone((await workspace.run("rm -r ../data", { named: ["../DATA"] })).id);
+    assert.equal(workspace.read("../data/a"), "a\n");
   });
 
-  test("what is over 1 GiB, or outside the workspace, is told of beforehand", async (workspace) => {
-    workspace.sh("large big; dd of=huge bs=1 count=0 seek=1073741825; echo a >../outside");
-    const named = ["big", "huge", "../outside", "missing"].map(workspace.path);
-    const { uncovered } = await workspace.undo.coverage(workspace.roots, named);
-    assert.deepEqual(
-      uncovered.map(({ path }) => path),
-      named.slice(1, 3),
-    );
+  test("what does not fit is told of beforehand, and nothing of it is copied for a question", async (workspace) => {
+    workspace.sizeMiB = 8;
+    workspace.sh("large big; large ../huge; echo private >../outside");
+    const names = ["big", "../huge", "../outside", "missing"];
+    for (const takesSnapshot of [false, true]) {
+      const { uncovered } = await coverage(workspace, names, takesSnapshot);
+      assert.deepEqual(uncovered, names.slice(0, 2).map(workspace.path));
+      assert.equal(fs.existsSync(workspace.copyOf("private\n")), takesSnapshot);
+    }
   });
 });

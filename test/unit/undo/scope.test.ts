@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { homedir } from "node:os";
-import { trim } from "../../../src/undo/snapshot/bounds";
-import { check, listed, test } from "./workspace";
+import { check, listed, test, until } from "./workspace";
 
 const ENV = "echo .env >.gitignore; echo s >.env; repo";
 
@@ -25,44 +24,15 @@ describe("undo: what a snapshot covers", () => {
       command: "rm .gitignore",
       files: ["-.gitignore"],
     },
-    "a new folder that was already ignored, and node_modules": {
-      given: "echo dist >.gitignore",
-      command: "mkdir -p dist p/node_modules; echo a | tee dist/a p/node_modules/a p/a",
-      files: ["+p/a"],
-      caveats: [/stay as they are now: dist, p\/node_modules\./],
-      verify: "test ! -e p/a; holds dist/a a; holds p/node_modules/a a",
-    },
-    "a build that writes only to an ignored folder": {
-      given: "echo dist >.gitignore",
-      command: "mkdir dist; echo a >dist/a",
-      caveats: [/stay as they are now: dist\./],
-    },
-    "rules with a BOM, CRLF, comments, an accent and bad patterns": {
-      given: String.raw`printf '\357\273\277one/\r\n\r\n# three\r\né\r\nTHREE\r\n[z-a\r\n(\\\r\n' >.gitignore
-        for d in one é three; do many $d; echo a >$d/a; done`,
-      command: "for a in */a; do echo b >$a; done",
-      files: ["~three/a"],
-      verify: "holds three/a a",
+    "a large ignored folder": {
+      given: "echo data >.gitignore; many data/raw/old; large data/big; repo",
+      command: "rm data/raw/old/7; : >data/big",
+      files: ["~data/big", "-data/raw/old/7"],
     },
     "a small ignored folder": {
       given: "echo notes >.gitignore; mkdir notes; echo a >notes/a; repo",
       command: "rm -r notes",
       files: ["-notes/a"],
-    },
-    "a removal deep in an ignored folder that is too large": {
-      given: "echo data >.gitignore; many data/raw/old; repo",
-      command: "rm data/raw/old/7",
-      caveats: [/removed inside.*: data\./],
-    },
-    "deeper rules win, all the way down": {
-      given: "echo build >.gitignore; mkdir -p p/build/x; echo '!build' >p/.gitignore; echo a >p/build/x/a",
-      command: "rm p/build/x/a",
-      files: ["-p/build/x/a"],
-    },
-    "rules do not reach into a nested repository": {
-      given: "echo lib >.gitignore; repo; git init -q n; mkdir n/lib; echo a >n/lib/a",
-      command: "rm n/lib/a",
-      files: ["-n/lib/a"],
     },
     "a workspace inside a repository that ignores everything": {
       given: "git init -q; echo '*' >.gitignore; mkdir -p p/src; echo a >p/src/a",
@@ -89,34 +59,6 @@ describe("undo: what a snapshot covers", () => {
       files: ["-a"],
     },
     "the root itself removed": { given: "mkdir p; echo a >p/a", roots: ["p"], command: "rm -r p", files: ["-a"] },
-    "a new folder of over 5,000 files": {
-      command: "echo a >a; mkdir -p new/many; echo b >new/b; cd new/many; seq 5001 | xargs touch",
-      files: ["+a"],
-      caveats: [/over 5,000 files.*: new\./],
-      verify: "test ! -e a; test -e new/b; test -e new/many/5001",
-    },
-  });
-
-  test("the next command follows the new rules", async (workspace) => {
-    workspace.sh("echo p >.gitignore; many p; many q; echo a | tee p/a q/a");
-    await workspace.run("echo q >.gitignore");
-    assert.deepEqual(listed((await workspace.run("echo b | tee p/a q/a")).changes), ["~p/a"]);
-  });
-
-  test("the largest folder is left out before anything of it is copied", async (workspace) => {
-    workspace.sh("mkdir -p data/raw; echo a >data/a");
-    for (let index = 0; index < 101; index++) {
-      fs.writeFileSync(workspace.path(`data/raw/${index}`), `${index}`);
-      fs.truncateSync(workspace.path(`data/raw/${index}`), 5 * 2 ** 20);
-    }
-    const first = await workspace.run("rm data/a");
-    assert.deepEqual(listed(first.changes), ["-data/a"]);
-    assert.match(first.changes.caveats.join(), /too large.*left out: data\/raw\./);
-    assert.equal(workspace.stored("copies").length, 1);
-    const second = await workspace.run("rm data/raw/*");
-    assert.deepEqual(listed(second.changes), []);
-    assert.match(second.changes.caveats.join(), /do not come back: data\/raw\./);
-    assert.deepEqual(listed((await workspace.run("echo b >data/raw/b")).changes), ["+data/raw/b"]);
   });
 
   test("our own storage is not part of a workspace that holds it", async (workspace) => {
@@ -136,7 +78,7 @@ describe("undo: what a snapshot covers", () => {
     ]) {
       const { why } = await undo.begin("id", roots);
       assert.match(why, pattern);
-      assert.deepEqual(await undo.end("id"), { why });
+      assert.deepEqual(await undo.end("id"), {});
     }
     assert.match((await workspace.undo.begin("home", [homedir()])).why, /home folder/);
     assert.match((await workspace.undo.begin("top", ["/"])).why, /home folder/);
@@ -144,29 +86,77 @@ describe("undo: what a snapshot covers", () => {
   });
 });
 
-describe("undo: the bound on files", () => {
-  const folder = (path, shape) => {
-    const children = Object.entries(shape).flatMap(([name, part]) =>
-      name === "files" ? Array(part).fill({ type: "file", stamp: { size: 0 } }) : folder(`${path}/${name}`, part),
-    );
-    const files = children.reduce((total, child) => total + (child.files ?? 1), 0);
-    return { type: "folder", path, children, files, bytes: 0 };
-  };
-  const leftOut = (node) => (node.type === "skipped" ? [node.path] : (node.children ?? []).flatMap(leftOut));
-
-  for (const [shape, expected] of [
-    [{ a: { files: 60 }, b: { files: 40 } }, []],
-    [{ a: { files: 60 }, b: { files: 41 } }, ["/w/a"]],
-    [{ a: { files: 5, raw: { files: 200 } }, b: { files: 10 } }, ["/w/a/raw"]],
-    [{ a: { files: 90 }, b: { files: 80 }, c: { files: 70 } }, ["/w/a", "/w/b"]],
-    [{ a: { x: { files: 70 }, y: { files: 70 }, z: { files: 70 } }, b: { files: 1 } }, ["/w/a"]],
-    [{ a: { w: { files: 38 }, x: { files: 37 }, y: { files: 36 }, z: { files: 35 } } }, ["/w/a/w", "/w/a/x"]],
-    [{ files: 101, a: { files: 1 } }, ["/w"]],
+describe("undo: what a build makes again", () => {
+  const IGNORED = (name) => `echo ${name} >.gitignore; repo`;
+  for (const [folder, isCovered, given] of [
+    ["node_modules", false, ""],
+    ["p/node_modules", false, IGNORED("node_modules")],
+    ["node_modules", true, IGNORED("other")],
+    ["dist", false, "echo {} >package.json"],
+    ["dist", true, ""],
+    ["target", false, `touch Cargo.toml; ${IGNORED("/target")}`],
+    ["data/target", true, `touch Cargo.toml; ${IGNORED("data")}`],
+    ["env", false, `${IGNORED("env")}; touch env/pyvenv.cfg`],
+    [
+      "cache",
+      false,
+      `${IGNORED("other")}; git rm -qr --cached cache; echo '*' >cache/.gitignore; touch cache/CACHEDIR.TAG`,
+    ],
+    ["build", true, `echo {} >package.json; ${IGNORED("build")}; touch build/tracked; git add -f build/tracked`],
+    ["p/build", true, `echo {} >p/package.json; echo '!build' >p/.gitignore; git init -q; echo build >.gitignore`],
+    ["n/dist", true, `echo {} >n/package.json; git init -q; echo dist >.gitignore; git init -q n`],
+    [
+      "é/dist",
+      false,
+      String.raw`echo {} >é/package.json; git init -q; printf '\357\273\277é/dist/\r\n\r\n# x\r\n[z-a\r\n(\\\r\n' >.gitignore`,
+    ],
   ]) {
-    it(`${JSON.stringify(shape)} in 100 leaves out ${expected.join(", ") || "nothing"}`, () => {
-      const trees = new Map([["/w", folder("/w", shape)]]);
-      trim(trees, { files: 100, bytes: 1 });
-      assert.deepEqual(leftOut(trees.get("/w")), expected);
+    test(`${folder} is ${isCovered ? "data" : "not covered"} after: ${given}`, async (workspace) => {
+      workspace.sh(`mkdir -p ${folder}; echo a >${folder}/a; ${given}`);
+      const { changes } = await workspace.run(`echo b >${folder}/a`);
+      assert.deepEqual([listed(changes), changes?.caveats ?? []], [isCovered ? [`~${folder}/a`] : [], []]);
     });
   }
+
+  for (const [title, earlier, path] of [
+    ["a marker appears in it", "touch data/CACHEDIR.TAG", "data/a"],
+    ["it is given a build's name", "mv data dist", "dist/a"],
+    ["it is moved into a build's folder", "mv data node_modules/dep/lib", "node_modules/dep/lib/data/a"],
+    ["its file is moved into a build's folder", "mv data/a node_modules", "node_modules/a"],
+  ]) {
+    test(`data stays data when ${title}, also after a restart`, async (workspace) => {
+      workspace.sh("mkdir -p data node_modules/dep/lib; echo mine >data/a; echo {} >package.json");
+      const before = workspace.picture();
+      const first = await workspace.run(earlier);
+      workspace.undo = workspace.open();
+      const { id } = await workspace.run(`echo lost >${path}`);
+      await workspace.undone([first.id, id], { skip: null });
+      assert.deepEqual(workspace.picture(), before);
+    });
+  }
+
+  test("a folder is data from when a file in it is tracked, and node_modules is not from when it is ignored", async (workspace) => {
+    workspace.sh(`echo {} >package.json; ${IGNORED("dist")}; mkdir dist node_modules; touch dist/a node_modules/a`);
+    await workspace.run("git add -f dist; echo node_modules >>.gitignore");
+    assert.deepEqual(listed((await workspace.run("echo b | tee dist/a node_modules/a")).changes), ["~dist/a"]);
+  });
+
+  for (const [output, files] of [
+    ["dist", ["~a"]],
+    ["lib", ["~a", "~lib/a", "~x.tsbuildinfo"]],
+  ]) {
+    test(`a build's record goes with its output in ${output}`, async (workspace) => {
+      workspace.sh(`mkdir ${output}; echo {} >package.json; touch a ${output}/a x.tsbuildinfo`);
+      assert.deepEqual(listed((await workspace.run(`echo new | tee a ${output}/a x.tsbuildinfo`)).changes), files);
+    });
+  }
+
+  test("is mentioned only after an undo, or if its removal is all that happened", async (workspace) => {
+    workspace.sh("mkdir dist node_modules; echo {} >package.json; touch a dist/a");
+    await until(() => Date.now() - fs.statSync(workspace.path("dist/a")).ctimeMs > 30);
+    const { id, changes } = await workspace.run("sleep 0.03; echo new | tee a dist/a");
+    assert.deepEqual(changes.caveats, []);
+    assert.match((await workspace.undone(id)).done.caveats.join(), /out of date: dist\.$/);
+    assert.match((await workspace.run("rm -r dist")).changes.onlyRebuilt, /dist/);
+  });
 });

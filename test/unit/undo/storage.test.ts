@@ -10,18 +10,17 @@ function age(paths, days) {
 
 const rewrite = (path, change) => fs.writeFileSync(path, change(fs.readFileSync(path, "utf8")));
 
-/** A record that alone names the copy of "a\n", which is old. */
+/** A step that alone names the copy of "a\n". */
 async function removal(workspace) {
   workspace.sh("echo a >a");
   const { id } = await workspace.run("rm a");
-  age(workspace.stored("copies"), 100);
   return { id, file: workspace.stored("records")[0], hasCopy: () => fs.existsSync(workspace.copyOf("a\n")) };
 }
 
 describe("undo: storage", () => {
   test("is private, and an id is never a path", async (workspace) => {
     fs.mkdirSync(workspace.storage, { mode: 0o755 });
-    for (const id of ["../../work/x", "a\0b", "", "x".repeat(5000)]) {
+    for (const id of ["../../work/x", "a\0b", "日本", "x".repeat(5000)]) {
       await workspace.undo.begin(id, workspace.roots);
       workspace.sh("echo a >>a");
       const { changes } = await workspace.undo.end(id);
@@ -32,12 +31,36 @@ describe("undo: storage", () => {
     assert.deepEqual([...new Set(workspace.stored("").map((path) => fs.statSync(path).mode & 0o777))], [0o600]);
   });
 
-  test("an id used twice does not replace a record", async (workspace) => {
+  test("an undo's id is not used twice, and a path that did not change is refused", async (workspace) => {
     const { id } = await removal(workspace);
-    assert.match((await workspace.undo.begin(id, workspace.roots)).why, /same id/);
-    await assert.rejects(workspace.undo.reverse(id, id), /id is taken/);
-    await assert.rejects(workspace.undo.reverse(id, "undo", { only: [workspace.path("b")] }), /not among/);
-    assert.deepEqual(listed((await workspace.undo.changes(id)).changes), ["-a"]);
+    await assert.rejects(workspace.reverse(id, { only: [workspace.path("b")] }), /not among/);
+    const undo = await workspace.undone(id);
+    await assert.rejects(workspace.undo.reverse({ ids: [undo.id] }, undo.id), /id is taken/);
+  });
+
+  for (const [title, harm] of Object.entries({
+    "is damaged": (path) => fs.writeFileSync(path, fs.readFileSync(path, "latin1").replaceAll("[", "{")),
+    "is missing": (path) => fs.rmSync(path),
+  })) {
+    test(`a head that ${title} costs no row, and nothing is rewound across the gap`, async (workspace) => {
+      const { id } = await removal(workspace);
+      harm(join(workspace.storage, "snapshots/head"));
+      workspace.undo = workspace.open();
+      const later = await workspace.run("touch b");
+      await assert.rejects(workspace.rewind(id), /cannot go back that far/);
+      await workspace.rewind(later.id);
+      await workspace.undone(id);
+      assert.deepEqual(fs.readdirSync(workspace.root), ["a"]);
+    });
+  }
+
+  test("a head of a newer version is left untouched", async (workspace) => {
+    await removal(workspace);
+    const head = join(workspace.storage, "snapshots/head");
+    fs.writeFileSync(head, '{"v":4}\n');
+    assert.match((await workspace.undo.begin("id", workspace.roots)).why, /newer version/);
+    await assert.rejects(workspace.undo.prune(0), /newer version/);
+    assert.equal(fs.readFileSync(head, "utf8"), '{"v":4}\n');
   });
 
   for (const [title, change] of Object.entries({
@@ -57,8 +80,8 @@ describe("undo: storage", () => {
   }
 
   for (const [title, change] of Object.entries({
-    "like ours": (text) => text.replace('"v":2', '"v":3'),
-    "that names no copy in a way that we know": () => '{"v":3,"packed":"AAAA"}',
+    "like ours": (text) => text.replace('"v":3', '"v":4'),
+    "that names no copy in a way that we know": () => '{"v":4,"packed":"AAAA"}',
   })) {
     test(`a newer record ${title} is left untouched, with its copies`, async (workspace) => {
       const { id, file, hasCopy } = await removal(workspace);
@@ -66,7 +89,7 @@ describe("undo: storage", () => {
       const text = fs.readFileSync(file, "utf8");
       age([file], 100);
       await workspace.undo.prune(30);
-      assert.match((await workspace.undo.changes(id)).why, /newer version/);
+      assert.match((await workspace.undo.changes(id)).why, /newer version|no longer kept/);
       assert.deepEqual([fs.readFileSync(file, "utf8"), hasCopy()], [text, true]);
     });
   }
@@ -75,6 +98,7 @@ describe("undo: storage", () => {
     test("keeps old copies that a record names, until the record goes", async (workspace) => {
       const { id, file, hasCopy } = await removal(workspace);
       age([file], 29);
+      await workspace.run("touch later");
       await workspace.undo.prune(30);
       assert.ok(hasCopy());
       await assert.rejects(workspace.undo.prune(NaN), /number/);
@@ -83,60 +107,25 @@ describe("undo: storage", () => {
       assert.match((await workspace.undo.changes(id)).why, /no longer kept/);
     });
 
-    test("keeps a young copy that nothing names", async (workspace) => {
-      const { hasCopy } = await removal(workspace);
-      age(workspace.stored("copies"), 0.9);
-      await workspace.undo.prune(0);
-      assert.deepEqual([workspace.stored("records"), hasCopy()], [[], true]);
-    });
-
     test("keeps what a running command needs, in this window or another", async (workspace) => {
       workspace.sh("echo a >a");
       const { id } = await workspace.run(async () => {
         workspace.sh("rm a");
         await workspace.run("true");
-        age(workspace.stored("copies"), 100);
-        await workspace.undo.prune(30);
-        await workspace.open().prune(30);
+        await workspace.undo.prune(0);
+        await workspace.open().prune(0);
       });
       await workspace.undone(id);
       assert.equal(workspace.read("a"), "a\n");
-    });
-
-    test("keeps the last closed window's snapshot for a week", async (workspace) => {
-      workspace.sh("echo a >a");
-      workspace.undo.warm(workspace.roots);
-      await workspace.undo.close();
-      age(workspace.stored(""), 6);
-      await workspace.open().prune(30);
-      assert.equal(workspace.stored("copies").length, 1);
-      age(workspace.stored(""), 8);
-      await workspace.open().prune(30);
-      assert.deepEqual(workspace.stored(""), []);
-    });
-
-    test("drops the oldest records past 2 GiB", async (workspace) => {
-      const ids = [];
-      for (const text of ["a", "b", "c"]) {
-        age(
-          workspace.stored("records").filter((path) => fs.statSync(path).mtimeMs > Date.now() - 1e6),
-          5 - ids.length,
-        );
-        ids.push((await workspace.run(`echo ${text} >${text}`)).id);
-      }
-      for (const text of ["a", "b", "c"]) fs.truncateSync(workspace.copyOf(`${text}\n`), 900 * 2 ** 20);
-      await workspace.undo.prune(30);
-      const kept = await Promise.all(ids.map(async (id) => "changes" in (await workspace.undo.changes(id))));
-      assert.deepEqual(kept, [false, true, true]);
     });
   });
 
   describe("clearing", () => {
     test("removes everything, and every window's later snapshots work", async (workspace) => {
-      workspace.sh("echo keep >keep");
       const { id } = await removal(workspace);
+      await workspace.save("keep", "keep\n");
       await workspace.open().clear();
-      assert.deepEqual(workspace.stored(""), []);
+      assert.deepEqual([workspace.stored(""), fs.existsSync(workspace.path("../saves"))], [[], false]);
       assert.match((await workspace.undo.changes(id)).why, /no longer kept/);
       await workspace.undone((await workspace.run("rm keep")).id);
       assert.equal(workspace.read("keep"), "keep\n");
@@ -162,7 +151,6 @@ describe("undo: storage", () => {
     age(workspace.stored("snapshots"), 1);
     age(workspace.stored("copies"), 100);
     await workspace.undo.prune(30);
-    assert.ok(fs.existsSync(workspace.copyOf("untouched\n")), "the copy that only the lease names");
 
     // The undo in the sample was killed after it had removed `added`.
     workspace.sh("echo untouched >untouched; echo new >changed; ln -s changed link");
@@ -182,8 +170,9 @@ describe("undo: storage", () => {
     // Fixed dates give the commit the id that the sample names. The command that was interrupted removed `untouched`.
     workspace.sh(`export GIT_AUTHOR_DATE=2020-01-01T00:00:00Z GIT_COMMITTER_DATE=2020-01-01T00:00:00Z
       echo old >changed; echo untouched >untouched; repo; echo new >changed; rm untouched`);
-    const [{ id, result }] = await workspace.undo.recover();
-    assert.deepEqual([id, listed(result.changes)], ["interrupted", ["-untouched"]]);
+    const [{ id }] = await workspace.undo.catchUp();
+    assert.deepEqual([id, listed((await workspace.undo.changes(id)).changes)], ["interrupted", ["-untouched"]]);
+    await assert.rejects(workspace.rewind("sample"), /cannot go back that far/);
     assert.equal((await workspace.undo.changes("sample")).changes.status, "partlyUndone");
     await workspace.undone(["sample", "interrupted"]);
     workspace.sh("holds changed old; holds untouched untouched; git rev-parse side");

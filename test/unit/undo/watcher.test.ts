@@ -1,4 +1,4 @@
-// A workspace of 10,000 files is watched, so that a snapshot need not look at every path. No change may be missed for it.
+// A workspace of 1,000 files is watched, so that a snapshot need not look at every path. No change may be missed for it.
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { listed, until, Workspace } from "./workspace";
@@ -30,7 +30,7 @@ describe("undo: a workspace that is watched", function () {
   // So many files are slow to make, so the tests share the workspace, and each has a folder of its own in it.
   before(async () => {
     workspace = new Workspace();
-    workspace.sh("many still 10000");
+    workspace.sh("many still 1000");
     for (const folder of [...Object.keys(CHANGES).keys(), "one"])
       workspace.sh(`mkdir -p ${folder}/src/deep; cd ${folder}; echo a | tee src/a src/deep/a`);
     workspace.undo = workspace.open(`

@@ -1,6 +1,6 @@
 // A scratch workspace with the real worker behind it, and bash to act on it.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
@@ -12,7 +12,7 @@ const scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "undo-test-")));
 fs.chmodSync(scratch, 0o755);
 process.on("exit", () => remove(scratch));
 
-export const built = { worker: join(scratch, "worker.js"), index: join(scratch, "index.js") };
+const built = { worker: join(scratch, "worker.js"), index: join(scratch, "index.js") };
 buildSync({
   entryPoints: ["worker", "index"].map((name) => join(__dirname, `../../../src/undo/${name}.ts`)),
   outdir: scratch,
@@ -38,6 +38,7 @@ const GIT_STATE = `export GIT_OPTIONAL_LOCKS=0
 for top in $(find . -name .git -prune -exec dirname {} + | sort); do (
   cd "$top"; pwd; git symbolic-ref -q HEAD || git rev-parse HEAD
   git for-each-ref refs/heads refs/tags; git stash list --format='%H %gs'; git ls-files --stage -v; git diff --cached --stat
+  git status --branch --long | grep -v '^\t'; git config --local --list | sort; git worktree list
 ) done`;
 
 const itemsOf = (changes) => [...(changes?.files ?? []), ...(changes?.repositories ?? [])];
@@ -82,19 +83,27 @@ export class Workspace {
   storage = join(this.top, "storage");
   roots = [this.root];
   windows = [];
-  undo = this.open();
+  sizeMiB = 5 * 1024;
+  /** The rows that snapshots have told of, other than the command whose snapshot it was. */
+  rows = [];
+  undo;
   count = 0;
 
   constructor() {
+    this.undo = this.open();
     fs.mkdirSync(this.root);
   }
 
   /** Another window on the same storage. `fault` is code that runs in its worker first, with `fs` at hand. */
   open(fault = "", limits = {}) {
-    const undo = new Undo({ worker: this.worker(fault), storage: this.storage, limits });
+    const settings = () => ({ sizeGB: this.sizeMiB / 1024, gitSearch: { writable: [] } });
+    const onRows = (rows) => this.rows.push(...rows);
+    const undo = new Undo({ ...this.files(fault), settings, onRows, limits });
     this.windows.push(undo);
     return undo;
   }
+
+  files = (fault) => ({ worker: this.worker(fault), storage: this.storage, userChangesFile: join(this.top, "saves") });
 
   worker(fault) {
     if (!fault) return built.worker;
@@ -118,9 +127,9 @@ export class Workspace {
   gitState = () => this.sh(GIT_STATE);
 
   /** Takes the snapshot before a command, and returns its id. `named` are the paths that its line would name. */
-  async begin({ named = [], ...options } = {}) {
+  async begin({ named = [], writesGit = true, ...options } = {}) {
     const id = `command ${++this.count}`;
-    assert.deepEqual(await this.undo.begin(id, this.roots, { named: named.map(this.path), ...options }), {});
+    assert.deepEqual(await this.undo.begin(id, this.roots, { named: named.map(this.path), writesGit, ...options }), {});
     return id;
   }
 
@@ -135,12 +144,38 @@ export class Workspace {
     return { id, changes };
   }
 
-  /** Takes back all but the items named in `skip`, also what starts unticked. `ids` is one id or several. */
+  /** Writes a file as an editor does, and waits until it has been copied. */
+  async save(name, text) {
+    this.undo.noteUserChanges([this.path(name)], true);
+    fs.writeFileSync(this.path(name), text);
+    this.undo.noteUserChanges([this.path(name)]);
+    await this.undo.changes("queued behind the copy");
+  }
+
+  /** The ids of the rows of edits between commands, oldest first. */
+  async edits() {
+    return (await this.undo.catchUp()).flatMap(({ id, edits }) => (edits ? id : []));
+  }
+
+  /** Takes back all but the items named in `skip`, also what starts unticked. With `skip: null` the ticks stay. */
   async reverse(ids, { skip = [], ...options } = {}) {
     const { changes } = await this.undo.changes([ids].flat()[0]);
-    const keys = skip.map((name) => itemsOf(changes).find((item) => item.name === name).key);
-    const undoId = `undo ${++this.count}`;
-    return { id: undoId, ...(await this.undo.reverse(ids, undoId, { skip: keys, ...options })) };
+    const keys = skip?.map((name) => itemsOf(changes).find((item) => item.name === name).key);
+    return this.takeBack({ ids: [ids].flat() }, { skip: keys, ...options });
+  }
+
+  /** The result has either `obstacles` or `done`. */
+  async takeBack(target, options = {}) {
+    const id = `undo ${++this.count}`;
+    const { changes, obstacles, ...rest } = await this.undo.reverse(target, id, options);
+    return { id, ...rest, ...(obstacles.length > 0 ? { obstacles } : { done: changes }) };
+  }
+
+  /** `at` matters only for a row that changed nothing. */
+  async rewind(id, { at = Date.now(), ...options } = {}) {
+    const result = await this.takeBack({ rewindTo: { id, at } }, options);
+    assert.equal(result.obstacles, undefined);
+    return result;
   }
 
   async undone(id, options = {}) {
@@ -186,6 +221,25 @@ export const fault = (calls, when, action) => `
     fs[call] = (...args) => { if (${when}) { ${action}; } return original(...args); };
   }`;
 
+export const KILL = 'process.kill(process.pid, "SIGKILL")';
+
+/** Arguments for a Node process that runs `body`, an async function's, with an `undo` and `fs`, and prints its result. */
+export function script(workspace, code, body) {
+  const settings = `() => ({ sizeGB: ${workspace.sizeMiB / 1024}, gitSearch: { writable: [] } })`;
+  const load = `const { Undo } = require(${JSON.stringify(built.index)})`;
+  const open = `const undo = new Undo({ ...${JSON.stringify(workspace.files(code))}, settings: ${settings} })`;
+  return ["-e", `${load}; ${open}; (async () => { ${body} })().then((result) => console.log(JSON.stringify(result)))`];
+}
+
+/** Runs such a process in the workspace, and returns whether it was killed. */
+export function killedIn(workspace, code, body) {
+  const { signal, status, stderr } = spawnSync(process.execPath, script(workspace, code, body), {
+    cwd: workspace.root,
+  });
+  assert.ok(signal === "SIGKILL" || status === 0, String(stderr));
+  return signal === "SIGKILL";
+}
+
 export async function until(condition) {
   while (!condition()) await new Promise((resolve) => setTimeout(resolve, 10));
 }
@@ -197,13 +251,14 @@ export async function until(condition) {
 export function check(rows) {
   for (const [title, row] of Object.entries(rows)) {
     test(title, async (workspace) => {
-      const { given = "", roots, command, named, later = "", skip, refused, verify } = row;
+      const { given = "", roots, sizeMiB, command, named, writesGit, later = "", skip, refused, verify } = row;
       const { files = [], git = [], unticked = [], caveats = [] } = row;
       const state = () => ({ files: workspace.picture(), git: workspace.gitState() });
       workspace.sh(given);
       if (roots) workspace.roots = roots.map(workspace.path);
+      if (sizeMiB) workspace.sizeMiB = sizeMiB;
       const before = state();
-      const { id, changes } = await workspace.run(command, { named });
+      const { id, changes } = await workspace.run(command, { named, writesGit });
       assert.deepEqual([listed(changes), gitDetails(changes), doubted(changes)], [files, git, unticked]);
       assert.equal(changes?.caveats.length ?? 0, caveats.length, changes?.caveats.join("\n"));
       caveats.forEach((pattern, index) => assert.match(changes.caveats[index], pattern));
@@ -226,7 +281,7 @@ export function check(rows) {
       if (git.length === 0) assert.deepEqual(gitsOwn(workspace.picture(exactly)), gitsOwn(untouched));
       if (verify) workspace.sh(verify);
       else assert.deepEqual(state(), before);
-      await workspace.undone(result.id);
+      if (result.done.summary) await workspace.undone(result.id);
       assert.deepEqual(state(), found);
     });
   }

@@ -1,0 +1,121 @@
+// Works out how one repository goes back: through git's plumbing, or as files where git could not compare its states.
+import { lstat } from "../disk";
+import { labelOf } from "../git/describe";
+import { OPERATIONS } from "../git/files";
+import { readGitFile, repositoryAt } from "../git/locate";
+import { affectsCheckout, lacksObjectFor, planGit, type GitPlan } from "../git/plan";
+import { Git } from "../git/run";
+import { branchOf } from "../git/state";
+import type { PathChange, RepositoryChange } from "../store/record";
+import type { ChosenRepository } from "./selection";
+
+export interface RepositoryPlan {
+  /** Those of its own files that go back as files, each with its changes, oldest first. */
+  files: Map<string, PathChange[]>;
+  plumbing?: GitPlan;
+  /** For the undo's own record. */
+  change: RepositoryChange;
+}
+
+export interface RepositoryContext {
+  roots: string[];
+  isRewind: boolean;
+  /** The plan of an interrupted attempt at the same undo. */
+  journal: RepositoryChange | undefined;
+  /** The tops of the repositories that this undo removes whole. */
+  removedRepositories: string[];
+  /** For each path, its change from before the undone rows up to now, whoever made it. */
+  changesSince(): PathChange[];
+  /** Every change since then, one by one. An object that came and went is among these. */
+  eachChangeSince(): PathChange[];
+}
+
+export type RepositoryObstacle = { why: string; isLaterWork?: boolean };
+
+const filtered = (files: ChosenRepository["files"], test: (first: PathChange) => boolean): ChosenRepository["files"] =>
+  new Map([...files].filter(([, changes]) => test(changes[0]!)));
+
+/** Undo never removes an object from a repository that stays. */
+const isAddedObject = ({ git, before }: PathChange): boolean => git?.role === "object" && before.type === "absent";
+
+export function planRepository(
+  top: string,
+  chosen: ChosenRepository,
+  context: RepositoryContext,
+): RepositoryPlan | RepositoryObstacle {
+  return (chosen.changes.some(({ whole }) => whole) ? asFiles : byPlumbing)(top, chosen, context);
+}
+
+function asFiles(
+  top: string,
+  { changes, files }: ChosenRepository,
+  context: RepositoryContext,
+): RepositoryPlan | RepositoryObstacle {
+  const [wasThere, isThere] = [changes.at(-1)?.whole !== "added", changes[0]?.whole !== "removed"];
+  const later = context.changesSince().filter(({ path, git }) => git?.top === top && !files.has(path));
+  const isRefFile = ({ git, before, after }: PathChange): boolean =>
+    git?.role === "ref" && (before.type === "file" || after.type === "file");
+  if (!context.isRewind && later.some(isRefFile))
+    return { why: "Since then, its refs have changed again.", isLaterWork: true };
+  const whole = wasThere === isThere ? "changed" : wasThere ? "added" : "removed";
+  const nothing = { head: "", commit: "" };
+  return {
+    files: wasThere
+      ? filtered(files, (first) => !isAddedObject(first))
+      : new Map([...files, ...later.map((change): [string, PathChange[]] => [change.path, [change]])]),
+    change: { top, changes: [], before: nothing, after: nothing, whole },
+  };
+}
+
+function byPlumbing(
+  top: string,
+  chosen: ChosenRepository,
+  context: RepositoryContext,
+): RepositoryPlan | RepositoryObstacle {
+  const repository = repositoryAt(top);
+  if (!lstat(`${repository.gitDir}/HEAD`)) return { why: "The repository is no longer there.", isLaterWork: true };
+  const files = filtered(
+    chosen.files,
+    (first) => first.git?.role === "state" || (first.git?.role === "object" && !isAddedObject(first)),
+  );
+  const goingHeads = [...files].filter(
+    ([path, [first]]) => /\/worktrees\/[^/]+\/HEAD$/.test(path) && first?.before.type === "absent",
+  );
+  const goingWorktrees = [...goingHeads.map(([path]) => path), ...headsOfAddedWorktrees(repository.commonDir, context)];
+  const freedBranches = goingWorktrees.flatMap((path) => branchOf(readGitFile(path).trim()) ?? []);
+
+  const options = { journal: context.journal, isForced: context.isRewind, freedBranches };
+  const plumbing = planGit(new Git(repository, context.roots), chosen.changes, options);
+  if (typeof plumbing === "string") return { why: plumbing, isLaterWork: plumbing.startsWith("Since then") };
+
+  const isBegunSince = (name: string): boolean =>
+    !!lstat(`${repository.gitDir}/${name}`) &&
+    !files.has(`${repository.gitDir}/${name}`) &&
+    context
+      .changesSince()
+      .some(({ path, before }) => path === `${repository.gitDir}/${name}` && before.type === "absent");
+  const movesCheckout = plumbing.steps.some((step) => affectsCheckout(step, plumbing.change.before.head));
+  const [, operation] = (movesCheckout && Object.entries(OPERATIONS).find(([name]) => isBegunSince(name))) || [];
+  if (operation) return { why: `Since then, a ${operation} has begun, and is half done.`, isLaterWork: true };
+
+  const lacking = lacksObjectFor(plumbing);
+  if (lacking) {
+    // Git has pruned them since. Each file of objects that went comes back, as there is no telling which one had them.
+    const isPruned = ({ path, git, before, after }: PathChange): boolean =>
+      git?.role === "object" &&
+      path.startsWith(repository.commonDir) &&
+      before.type === "file" &&
+      after.type === "absent";
+    const pruned = context.eachChangeSince().filter((change) => isPruned(change) && !change.path.includes("/info/"));
+    for (const change of pruned) files.set(change.path, [change]);
+    if (![...files.values()].some(([first]) => first?.git?.role === "object"))
+      return { why: `Git has pruned the objects that ${labelOf(lacking)} needs.` };
+  }
+  return { files, plumbing, change: plumbing.change };
+}
+
+/** The `HEAD` files of the worktrees in the workspace that the same undo removes. */
+function headsOfAddedWorktrees(commonDir: string, { removedRepositories }: RepositoryContext): string[] {
+  const removed = removedRepositories.map(repositoryAt);
+  return removed.filter((one) => one.commonDir === commonDir).map(({ gitDir }) => `${gitDir}/HEAD`);
+}

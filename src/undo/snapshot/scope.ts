@@ -1,0 +1,92 @@
+// Scans all that a snapshot covers: the workspace, its repositories' folders, and the paths that commands name.
+import { homedir } from "node:os";
+import { isWithin } from "../../files/path-names";
+import { lstatIfReadable } from "../disk";
+import { foldersAbove, repositoryAt, type Repository } from "../git/locate";
+import { distinct } from "../lists";
+import { fromCaller, fromText, realParent, toText } from "../paths";
+import { overBudget } from "./budget";
+import { Scan, type ScanOptions } from "./scan";
+import { findNearest, findNode, MARK, nodesOf, skipped, stampOf, visitMarked, type TreeNode, type Trees } from "./tree";
+import type { ChangedPaths } from "./watcher";
+
+export interface Scope {
+  /** The workspace's folders. */
+  roots: string[];
+  /** Data that lies in a folder that a build makes again. */
+  movedData: string[];
+  /** The paths that commands name for removal or overwriting. */
+  named: string[];
+}
+
+export interface Scanned {
+  trees: Trees;
+  /** The tops of the trees that are there only because a command names them. */
+  namedTops: string[];
+  repositories: Repository[];
+}
+
+const holdsHome = (path: string): boolean => isWithin(fromCaller(homedir()), path);
+
+/** A caller's workspace folders as a snapshot names them. Throws if none can be covered. */
+export function coveredRoots(folders: string[]): string[] {
+  if (folders.length === 0) throw new Error("no folder is open");
+  const roots = distinct(folders.map(fromCaller)).filter((root) => !holdsHome(root));
+  if (roots.length === 0) throw new Error("undo never covers the home folder or one above it. Open a project's folder");
+  return roots.sort();
+}
+
+/** A named link stands for itself. */
+export const resolveNamed = (text: string): string => realParent(fromText(text));
+
+/** The repositories in the trees, and those that hold a root. Never the home folder's. */
+function repositoriesOf(trees: Trees, roots: string[]): Repository[] {
+  const tops = roots.flatMap((root) => foldersAbove(root).slice(0, 1));
+  visitMarked(nodesOf(trees), MARK.git, ({ path }) => {
+    if (path.endsWith("/.git")) tops.push(path.slice(0, -"/.git".length));
+    return !path.endsWith("/.git");
+  });
+  return distinct(tops.filter((top) => !holdsHome(top)).sort()).map(repositoryAt);
+}
+
+/** `changes` holds for all but the named paths, which are always looked at. */
+export function scanScope(
+  { roots, movedData, named }: Scope,
+  earlier: Trees,
+  options: Omit<ScanOptions, "roots" | "excluded"> & { storage: string; changes?: ChangedPaths },
+): Scanned {
+  const excluded = new Set([fromCaller(options.storage)]);
+  const scan = new Scan({ ...options, roots, excluded });
+  const trees: Trees = new Map();
+  const addTree = (top: string, changes: ChangedPaths | undefined): void => {
+    const nearest = findNearest(trees, top);
+    const isReached = nearest && nearest.type !== "skipped" && (nearest.path === top || !earlier.get(top));
+    if (trees.has(top) || isReached) return;
+    trees.set(top, holdsHome(top) ? unscanned(top) : scan.tree(top, findNode(earlier, top), changes));
+    excluded.add(top);
+  };
+
+  for (const top of [...roots, ...movedData]) addTree(top, options.changes);
+  if (!roots.some((root) => trees.get(root)?.type === "folder" || earlier.has(root)))
+    throw new Error(roots.map((root) => `${toText(root)} is not a folder that can be read`).join("; "));
+  for (const { gitDir, commonDir } of repositoriesOf(trees, roots)) {
+    const isRepository = (folder: string): boolean => earlier.has(folder) || !!lstatIfReadable(`${folder}/HEAD`);
+    for (const folder of [commonDir, gitDir].filter(isRepository)) addTree(folder, options.changes);
+  }
+  const ofWorkspace = new Set(trees.keys());
+  for (const path of named.toSorted()) if (!findNearest(trees, path)) addTree(path, undefined);
+  const namedTops = [...trees.keys()].filter((top) => !ofWorkspace.has(top));
+  return { trees, namedTops, repositories: repositoriesOf(trees, roots) };
+}
+
+function unscanned(path: string): TreeNode | undefined {
+  const stats = lstatIfReadable(path);
+  return stats && skipped({ path, stamp: stampOf(stats, Date.now()) }, "tooMany");
+}
+
+/** The workspace has half of the budget. What commands name outside it has the other half, as older rows give way. */
+export function tooLargeIn({ trees, namedTops }: Scanned, halfBudget: number): Set<string> {
+  const isNamed = (node: TreeNode): boolean => namedTops.includes(node.path);
+  const groups = [nodesOf(trees).filter((node) => !isNamed(node)), nodesOf(trees).filter(isNamed)];
+  return new Set(groups.flatMap((nodes) => overBudget(nodes, halfBudget)));
+}

@@ -1,0 +1,113 @@
+// Takes one snapshot: scans, leaves out what does not fit, copies, and compares with the head. It stores only copies.
+import { CLOCK_TICK_MS } from "../../files/disk";
+import { isWithin } from "../../files/path-names";
+import type { LeftOut } from "../../protocol/undo";
+import { GitComparer } from "../git/compare";
+import { GitFolders, isDamage } from "../git/files";
+import { readGitState, type GitState } from "../git/state";
+import { leftOutOf } from "../snapshot/budget";
+import { Difference } from "../snapshot/compare";
+import { Copier, type CopyLimits } from "../snapshot/copy";
+import { findMovedData } from "../snapshot/moved-data";
+import { affectsIgnoring } from "../snapshot/rebuilt";
+import { Scan } from "../snapshot/scan";
+import { scanScope, tooLargeIn, type Scanned, type Scope } from "../snapshot/scope";
+import { copyOf, findNode, MARK, nodesOf, visitMarked, type Trees } from "../snapshot/tree";
+import type { ChangedPaths } from "../snapshot/watcher";
+import type { PathChange, RepositoryChange } from "../store/record";
+import type { Store } from "../store/store";
+import type { Head } from "./head";
+
+export interface SnapshotRequest extends Omit<CopyLimits, "tooLarge"> {
+  scope: Scope;
+  /** The paths to look at. Without it, all are. */
+  changes: ChangedPaths | undefined;
+  /** The room for the workspace's files. */
+  halfBudget: number;
+  isAfterCommand: boolean;
+}
+
+export interface Snapshot extends Pick<Head, "trees" | "namedTops" | "movedData" | "git" | "rechecksIgnoring"> {
+  difference: Difference;
+  repositories: RepositoryChange[];
+  leftOut: LeftOut[];
+  /** Whether a large file was not copied for lack of time. */
+  hasLeftOver: boolean;
+}
+
+export class SnapshotTaker {
+  private readonly gitComparer: GitComparer;
+
+  constructor(private readonly store: Store) {
+    this.gitComparer = new GitComparer(store);
+  }
+
+  take(head: Head, { scope, changes, halfBudget, isAfterCommand, ...limits }: SnapshotRequest): Snapshot {
+    const { store } = this;
+    const { roots } = scope;
+    const isPartial = !!changes?.isOnly;
+    const rechecksIgnoring = head.rechecksIgnoring && !isPartial;
+    const options = { storage: store.folder, changes, rechecksIgnoring, trustsObjects: !isAfterCommand };
+    const scanned = scanScope(scope, head.trees, options);
+    const { trees, namedTops } = scanned;
+
+    const tooLarge = tooLargeIn(scanned, halfBudget);
+    store.hasLostCopy ||= !this.hasSampleCopy(head.trees);
+    const copier = new Copier(store, { ...limits, tooLarge });
+    for (const [top, tree] of trees) trees.set(top, tree && copier.copy(tree, findNode(head.trees, top)));
+    store.hasLostCopy = false;
+
+    const difference = new Difference(head.trees, trees);
+    const moved = findMovedData(difference.departed, nodesOf(trees), head.fullAt - CLOCK_TICK_MS);
+    for (const path of moved.filter((path) => !trees.get(path))) {
+      const found = new Scan({ roots, excluded: new Set() }).tree(path, undefined);
+      const fits = found && tooLargeIn({ ...scanned, trees: new Map([...trees, [path, found]]) }, halfBudget);
+      trees.set(path, found && fits && new Copier(store, { ...limits, tooLarge: fits }).copy(found, undefined));
+      difference.add(path, undefined, trees.get(path));
+    }
+    difference.noteMoves();
+
+    const entries = difference.changes.map(({ entry }) => entry);
+    new GitFolders([...head.git.map(({ repository }) => repository), ...scanned.repositories]).label(entries);
+    const ofGit = entries.filter(({ git }) => git);
+    const git = this.gitStates(scanned, head, ofGit, roots);
+    const isGitAsBefore = ofGit.length === 0 && JSON.stringify(git) === JSON.stringify(head.git);
+    return {
+      trees,
+      namedTops,
+      movedData: [...scope.movedData, ...moved].filter((path) => trees.get(path)),
+      git,
+      rechecksIgnoring: (isPartial && head.rechecksIgnoring) || entries.some(({ path }) => affectsIgnoring(path)),
+      difference,
+      repositories: isGitAsBefore ? [] : this.gitComparer.compare(head.git, git, ofGit, roots),
+      leftOut: leftOutOf(trees, tooLarge, roots, true),
+      hasLeftOver: copier.hasLeftOver,
+    };
+  }
+
+  /** Starts git only for a repository whose refs may have changed. */
+  private gitStates({ repositories, trees }: Scanned, head: Head, entries: PathChange[], roots: string[]): GitState[] {
+    // Without its objects, git may no longer be able to read them.
+    const mayMoveRefs = isDamage(entries)
+      ? entries
+      : entries.filter(({ path, git }) => git?.role === "ref" || path.endsWith("/HEAD"));
+    return repositories.flatMap((repository) => {
+      const { top, gitDir, commonDir } = repository;
+      const earlier = head.git.find((one) => one.repository.top === top && one.repository.gitDir === gitDir);
+      const wasCovered = findNode(head.trees, gitDir)?.type === "folder";
+      const isSame = wasCovered && !mayMoveRefs.some(({ path }) => isWithin(path, commonDir));
+      return readGitState(repository, isSame ? earlier : undefined, { trees, roots, store: this.store }) ?? [];
+    });
+  }
+
+  /** One copy stands for all: this notices that someone has removed the copies and left the head. */
+  private hasSampleCopy(trees: Trees): boolean {
+    let isThere: boolean | undefined;
+    visitMarked(nodesOf(trees), MARK.copied, (node) => {
+      const copy = isThere === undefined && copyOf(node);
+      if (copy) isThere = this.store.has(copy);
+      return isThere === undefined;
+    });
+    return isThere ?? true;
+  }
+}
