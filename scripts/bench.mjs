@@ -1,8 +1,8 @@
-// npm run bench [-- server | sdk | undo | sandbox]. Prints the table of docs/performance.md, and fails if a goal is missed.
+// npm run bench [-- server | sdk | undo | scale | sandbox]. Prints the table of docs/performance.md, and fails if a goal is missed.
 import { availableParallelism, cpus } from "node:os";
 import { installAndBuild, main } from "./project.mjs";
 
-const PARTS = ["server", "sdk", "undo", "sandbox"];
+const PARTS = ["server", "sdk", "undo", "scale", "sandbox"];
 
 await main(async () => {
   const chosen = process.argv.length > 2 ? process.argv.slice(2) : PARTS;

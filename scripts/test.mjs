@@ -90,7 +90,7 @@ async function runsOf({ part, files }) {
 await main(async () => {
   const { values, positionals } = parseArgs({ options: { grep: { type: "string" } }, allowPositionals: true });
   const selected = select(positionals);
-  requirePrograms(["git", "jq", "python3"], "the tests");
+  requirePrograms(["git", "jq", "lsof", "python3"], "the tests");
   installAndBuild();
 
   const [runs, results] = [[], []];

@@ -54,6 +54,12 @@ export async function start({ name, file, tool, args = [], variables }, cwd, hom
       const result = await request("tools/call", { name: tool, arguments: { command, ...more } });
       return !result.isError && result.content.some(({ text }) => text.includes(expected));
     },
+    /** Resolves to the reply of another of its tools, and fails if that is an error. */
+    async call(name, args) {
+      const { isError, content } = await request("tools/call", { name, arguments: args });
+      if (isError) throw new Error(`${name} failed: ${content[0].text}`);
+      return content.map(({ text }) => text).join("");
+    },
     async close() {
       child.kill();
       await once(child, "close");

@@ -12,7 +12,6 @@ import { interleaved, median, ms, peakMiB, timed, timesAsLong } from "./measure.
 
 const FILES_IN_FOLDER = 10;
 const FIRST_FILE = "packages/package-0/module-0/file-0.ts";
-const FILES_NAMED_IN_REPLY = 8;
 const STALL_GOAL_MS = 50;
 const MEMORY_GOAL_MIB = 400;
 
@@ -20,11 +19,11 @@ const MEMORY_GOAL_MIB = 400;
 const SETTLE_MS = 2100;
 
 const GIT = { env: { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" } };
-const git = (cwd, ...args) => execFileSync("git", args, { ...GIT, cwd });
+export const git = (cwd, ...args) => execFileSync("git", args, { ...GIT, cwd });
 const count = (files) => `${files.toLocaleString("en")} files`;
 
 /** That many different files, `.gitignore` among them, three folders deep. */
-function makeFiles(root, files) {
+export function makeFiles(root, files) {
   for (let index = 0; index < files - 1; index++) {
     const number = Math.floor(index / FILES_IN_FOLDER);
     const folder = join(root, "packages", `package-${Math.floor(number / 50)}`, `module-${number % 50}`);
@@ -34,20 +33,20 @@ function makeFiles(root, files) {
   fs.writeFileSync(join(root, ".gitignore"), "node_modules/\ndist/\ncoverage/\n*.log\n");
 }
 
-function commitAll(root) {
+export function commitAll(root) {
   git(root, "init", "--quiet");
   git(root, "add", ".");
   git(root, "-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", "commit", "-qm", "Files");
 }
 
 function must(result) {
-  if (result.why || result.obstacles) throw new Error(`Undo failed in the benchmark: ${JSON.stringify(result)}`);
+  if (result.why || result.obstacles?.length) throw new Error(`Undo failed in the benchmark: ${JSON.stringify(result)}`);
   return result;
 }
 
 async function firstSnapshot(undo, root) {
   undo.warm([root]);
-  await undo.changes("queued behind the first snapshot");
+  await undo.search([], "queued behind the first snapshot");
 }
 
 /** A command that changes one file, sent until the server has its first snapshot and reports the change. */
@@ -82,7 +81,7 @@ async function memoryRow({ root, home, files }) {
   try {
     await interleaved(5, [await changeOneFile(server)]);
     // One file in a hundred, so the count is right only if no folder was left out for the workspace's size.
-    const report = `and ${files / 100 - FILES_NAMED_IN_REPLY} more`;
+    const report = `changed ${files / 100} files in packages/`;
     await checked(server, "find packages -name 'file-*98.ts' -exec chmod +x {} +", report)();
     const peak = peakMiB(server.pid);
     const work = `Peak memory of a server with Undo, ${count(files)}`;
@@ -135,7 +134,7 @@ async function removeAndUndo(undo, { root, files }) {
   const { changes } = must(await undo.end("remove"));
   if (changes.total !== files - 1) throw new Error(`The snapshot held ${changes.total} of the files.`);
   await undo.fileVersions("remove", changes.files[0].key);
-  must(await undo.reverse("remove", "undo"));
+  must(await undo.reverse({ ids: ["remove"] }, "undo"));
   await undo.prune(30);
 }
 
@@ -158,6 +157,8 @@ export async function* undoRows() {
     await build({ entryPoints, outdir: scratch, bundle: true, platform: "node" });
     const { Undo } = createRequire(import.meta.url)(join(scratch, "index.js"));
 
+    const settings = () => ({ sizeGB: 5, gitSearch: { writable: [] } });
+
     async function workspaceOf(files, { committed = false } = {}) {
       const [root, home, storage] = ["work", "home", "storage"].map((name) => join(scratch, `${name}-${files}`));
       makeFiles(root, files);
@@ -166,13 +167,13 @@ export async function* undoRows() {
       execFileSync("sync");
       await sleep(SETTLE_MS);
       const withUndo = (work) => {
-        const undo = new Undo({ worker: join(scratch, "worker.js"), storage });
+        const undo = new Undo({ worker: join(scratch, "worker.js"), storage, userChangesFile: `${storage}-saves`, settings });
         return work(undo).finally(() => undo.close());
       };
       return { root, home, files, withUndo };
     }
 
-    yield commandRow(await workspaceOf(5000, { committed: true }), 4);
+    yield commandRow(await workspaceOf(5000, { committed: true }), 1.5);
     const medium = await workspaceOf(50_000, { committed: true });
     yield commandRow(medium, 0.5);
     yield restartRow(medium);

@@ -146,6 +146,7 @@ export class PathResolver {
 
   private follow(path: string): string {
     const ahead = path.split("/").reverse();
+    /** The real path of each step so far. */
     const behind: string[] = [];
     let links = 0;
     let missingFrom = Infinity;
@@ -156,14 +157,14 @@ export class PathResolver {
         if (behind.length < missingFrom) missingFrom = Infinity;
         continue;
       }
-      behind.push(name);
+      const here = `${behind.at(-1) ?? ""}/${name}`;
+      behind.push(here);
       if (behind.length > missingFrom) continue;
-      const here = `/${behind.join("/")}`;
       // These links lead to a different place for each process, so the server cannot follow them for the command.
       if (/^\/(proc|dev\/(fd|std(in|out|err)))$/.test(here)) return [here, ...ahead.reverse()].join("/");
       const kind = this.kind(here);
       if (kind === undefined) missingFrom = behind.length;
-      if (kind === "folder" && foldCase(here) === MACOS_DATA_VOLUME) behind.length = 0;
+      if (kind === "folder" && behind.length === 3 && foldCase(here) === MACOS_DATA_VOLUME) behind.length = 0;
       if (kind !== "link") continue;
       const target = this.context.disk.readLink(here);
       links++;
@@ -171,6 +172,6 @@ export class PathResolver {
       behind.length = target.startsWith("/") ? 0 : behind.length - 1;
       ahead.push(...target.split("/").reverse());
     }
-    return `/${behind.join("/")}`;
+    return behind.at(-1) ?? "/";
   }
 }

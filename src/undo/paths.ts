@@ -23,7 +23,7 @@ export function* parents(path: string): Generator<string> {
 }
 
 /** Whether the path is a `.git`, or lies in one. */
-export const isInGitFolder = (path: string): boolean => `${path}/`.includes("/.git/");
+export const isInGitFolder = (path: string): boolean => path.includes("/.git/") || path.endsWith("/.git");
 
 /** The folders that hold any of the paths, at any depth. */
 export function parentsOfAll(paths: Iterable<string>): Set<string> {

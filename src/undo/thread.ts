@@ -4,6 +4,9 @@ import type { Engine, EngineOptions, News } from "./engine";
 import { Lock } from "./store/lock";
 import type { EngineSettings } from "./types";
 
+/** Several times what the largest workspace needs. Under 2 GiB, V8 lets far less garbage pile up between collections. */
+const HEAP_MIB = 1200;
+
 type Operation = Exclude<keyof Engine, "prepare" | "takeNews">;
 type Result<Name extends Operation> = Awaited<ReturnType<Engine[Name]>>;
 
@@ -62,7 +65,10 @@ export class Thread {
   }
 
   private start(): Worker {
-    const worker = new Worker(this.file, { workerData: this.engine });
+    const worker = new Worker(this.file, {
+      workerData: this.engine,
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB },
+    });
     let cause = "";
     worker.on("message", (reply: Reply) => this.settle?.(reply));
     worker.on("error", (error) => (cause = ` (${error.message})`));

@@ -25,6 +25,10 @@ export const OPERATIONS = {
   REVERT_HEAD: "revert",
 };
 
+/** Whether it is one of the folders in which git keeps a file for each object. */
+export const isLooseObjects = (folder: string): boolean =>
+  /\/objects\/[0-9a-f]{2}$/.test(folder) && isInGitFolder(folder);
+
 /** Without these a repository's state cannot be read, so they are copied even if their folder is left out. */
 export const isNeededByGit = (path: string): boolean =>
   isInGitFolder(path) && !OBJECT.test(path.slice(path.lastIndexOf("/.git/")));

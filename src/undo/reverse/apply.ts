@@ -70,7 +70,6 @@ export class FileWriter {
 
   /** The plan may be seconds old, and an edit made since then is in no copy. */
   private expect(path: string, state: PathState): void {
-    this.expectFolderOf(path);
     if (!sameState(readState(path, state.type === "file" ? Infinity : 0), state)) throw new Error(CHANGED);
   }
 
@@ -82,6 +81,7 @@ export class FileWriter {
   private remove(step: PathChange): void {
     if (!mustGoFirst(step)) return;
     const { path, before } = step;
+    this.expectFolderOf(path);
     this.expect(path, before.type === "folder" ? { ...before, mode: before.mode | OWNER_ALL } : before);
     if (before.type === "folder") fs.rmdirSync(native(path));
     else fs.unlinkSync(native(path));
@@ -91,13 +91,11 @@ export class FileWriter {
     const { path, before, after } = step;
     const there = mustGoFirst(step) ? ABSENT : before;
     if (after.type === "absent" || there.type === "folder") return;
+    if (after.type === "file" && !replaces(step)) return this.chmod(path, after.mode);
+    this.expectFolderOf(path);
     if (after.type === "folder") {
-      this.expect(path, there);
       fs.mkdirSync(native(path), OWNER_ALL);
-    } else if (after.type === "file" && !replaces(step)) {
-      this.chmod(path, after.mode);
     } else {
-      this.expectFolderOf(path);
       const temporary = temporaryFor(path);
       try {
         if (after.type === "link") fs.symlinkSync(native(after.target), native(temporary));
@@ -114,8 +112,7 @@ export class FileWriter {
 
   /** A removed file comes back with its time. One that replaces another gets the present time, so that builds notice. */
   private restoreFile(path: string, state: FileState, replaced: fs.Stats | undefined): void {
-    this.store.restore(state, path);
-    withOpen(path, (descriptor) => {
+    this.store.restore(state, path, (descriptor) => {
       if (replaced) keepOwner(descriptor, replaced);
       fs.fchmodSync(descriptor, state.mode);
       const now = Date.now();

@@ -2,6 +2,7 @@
 import { constants, type Stats } from "node:fs";
 import { isAbsence } from "../../files/errors";
 import { list, lstat, readLink } from "../disk";
+import { isLooseObjects } from "../git/files";
 import { isInGitFolder } from "../paths";
 import { IgnoredPaths, isBuildOutput, isBuildRecord, isExplained } from "./rebuilt";
 import { childrenByPath, filesIn, folderNode, MARK, marksOf, sameInode, sameStamp, skipped, stampOf } from "./tree";
@@ -10,8 +11,6 @@ import type { ChangedPaths } from "./watcher";
 
 /** More would take too much memory, and too long to look at. */
 export const MAX_FILES = 400_000;
-
-const LOOSE_OBJECTS = /\/\.git\/(.*\/)?objects\/[0-9a-f]{2}$/;
 
 const NO_STAMP: Stamp = {
   mode: 0,
@@ -108,7 +107,7 @@ export class Scan {
       // What was data stays data. Only node_modules is often installed before anyone has thought of ignoring it.
       if (rechecksIgnoring && !place.isData && path.endsWith("/node_modules") && this.ignored.has(path, true))
         return skipped({ path, stamp }, "rebuilt");
-      if (trustsObjects && earlier.stamp === stamp && LOOSE_OBJECTS.test(path)) return earlier;
+      if (trustsObjects && earlier.stamp === stamp && isLooseObjects(path)) return earlier;
       // A folder's own times change with its list of names, so with the same stamp that list need not be read.
       return this.folder(path, stamp, earlier.stamp === stamp ? undefined : pathsIn(path), earlier, place.changes);
     }

@@ -6,7 +6,7 @@ import { attempt, codeOf, isAbsence } from "../../files/errors";
 import { sha256 } from "../../files/hashes";
 import { writeAtomically } from "../../files/whole-files";
 import { cloneFile, hashFile, hashStart, LARGE_BYTES, readPieces, withFile } from "../disk";
-import { fromText } from "../paths";
+import { fromText, native } from "../paths";
 
 export type StorePart = "records" | "undone" | "running" | "snapshots" | "copies" | "large" | "locks" | "tmp";
 
@@ -14,6 +14,7 @@ export type StorePart = "records" | "undone" | "running" | "snapshots" | "copies
 export const VERSION = 3;
 
 const BLOCK_BYTES = 4096;
+const { O_WRONLY, O_NOFOLLOW } = fs.constants;
 
 /** A file's content in the store. Records before version 3 do not give the size. */
 export interface Copy {
@@ -139,11 +140,18 @@ export class Store {
     return isIntact ? fs.readFileSync(this.copyPath(copy)).subarray(0, copy.size) : undefined;
   }
 
-  /** Writes a copy's content to a new file. */
-  restore(copy: Copy, path: string): void {
+  /** Writes a copy's content to a new file, and gives `finish` that file while it is open. */
+  restore(copy: Copy, path: string, finish: (descriptor: number) => void = () => {}): void {
     const [source, size] = [this.copyPath(copy), this.sizeOf(copy)];
-    cloneFile(fromText(source), path, size);
-    if (size >= LARGE_BYTES) fs.truncateSync(Buffer.from(path, "latin1"), size);
+    if (size >= LARGE_BYTES) cloneFile(fromText(source), path, size);
+    const descriptor = fs.openSync(native(path), size >= LARGE_BYTES ? O_WRONLY | O_NOFOLLOW : "wx", 0o600);
+    try {
+      if (size >= LARGE_BYTES) fs.ftruncateSync(descriptor, size);
+      else fs.writeFileSync(descriptor, fs.readFileSync(source));
+      finish(descriptor);
+    } finally {
+      fs.closeSync(descriptor);
+    }
   }
 
   /** Runs `use` with a file that holds exactly the copy's content, for a program to read. */

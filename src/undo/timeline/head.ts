@@ -8,6 +8,7 @@ import * as fs from "node:fs";
 import * as z from "zod";
 import { attempt } from "../../files/errors";
 import { readPieces } from "../disk";
+import { isLooseObjects } from "../git/files";
 import { GitState } from "../git/state";
 import { childrenByPath, filesIn, findNode, folderNode, SKIP_REASONS, totalOf } from "../snapshot/tree";
 import type { FolderNode, TreeNode, Trees } from "../snapshot/tree";
@@ -148,13 +149,15 @@ export class HeadFile {
     this.head = head;
   }
 
-  private fieldsOf(node: TreeNode, name: string, path: string): (string | number)[] {
+  private fieldsOf(node: TreeNode, name: string, path: string): unknown[] {
     const { mode, size, ino, mtimeMs, ctimeMs, birthtimeMs, settled, hardLinked } = node.stamp;
     const flags = (settled ? SETTLED : 0) | (hardLinked ? HARD_LINKED : 0);
-    return [name, node.type, this.valueOf(node, path), mode, size, ino, mtimeMs, ctimeMs, birthtimeMs, flags];
+    // Times are slow to parse, and a file's three are often the same.
+    const [modified, born] = [mtimeMs, birthtimeMs].map((time) => (time === ctimeMs ? null : time));
+    return [name, node.type, this.valueOf(node, path), mode, size, ino, modified, ctimeMs, born, flags];
   }
 
-  private valueOf(node: TreeNode, path: string): string | number {
+  private valueOf(node: TreeNode, path: string): unknown {
     if (node.type === "file") return node.hash;
     if (node.type === "link") return node.target;
     if (node.type === "skipped") return node.reason;
@@ -165,7 +168,7 @@ export class HeadFile {
       );
       this.lineNumbers.set(node, (line = this.addLine(fields, path)));
     }
-    return line;
+    return isLooseObjects(node.path) ? [line, node.files, node.bytes, node.largest, node.marks] : line;
   }
 
   private addLine(value: object, path: string): number {
@@ -219,9 +222,9 @@ export class TreeReader {
       mode: asNumber(fields[at + 3]),
       size: asNumber(fields[at + 4]),
       ino: asNumber(fields[at + 5]),
-      mtimeMs: asNumber(fields[at + 6]),
+      mtimeMs: asNumber(fields[at + 6] ?? fields[at + 7]),
       ctimeMs: asNumber(fields[at + 7]),
-      birthtimeMs: asNumber(fields[at + 8]),
+      birthtimeMs: asNumber(fields[at + 8] ?? fields[at + 7]),
       settled: (flags & SETTLED) !== 0,
       hardLinked: (flags & HARD_LINKED) !== 0,
     };
@@ -231,17 +234,37 @@ export class TreeReader {
     if (type === "skipped") return { type, path, stamp, reason: SKIP_REASONS.find((one) => one === value) ?? "other" };
     if (type !== "folder") return damaged();
 
-    const line = asNumber(value);
+    const [line = NaN, ...totals] = [value].flat().map(asNumber);
     if (earlier?.type === "folder" && this.lineNumbers.get(earlier) === line) return earlier;
-    const rows = asArray(JSON.parse(this.lines[line - this.firstLine] ?? damaged()));
+    const text = this.lines[line - this.firstLine] ?? damaged();
+    const folder =
+      totals.length > 0
+        ? lazyFolder({ path, stamp }, totals, () => attempt(() => this.children(path, text, undefined)) ?? [])
+        : folderNode(path, stamp, this.children(path, text, earlier));
+    this.lineNumbers.set(folder, line);
+    return folder;
+  }
+
+  private children(path: string, text: string, earlier: TreeNode | undefined): TreeNode[] {
+    const rows = asArray(JSON.parse(text));
     const known = earlier && childrenByPath(earlier);
     const children: TreeNode[] = [];
     for (let row = 0; row < rows.length; row += FIELDS) {
       const childPath = `${path}/${asString(rows[row])}`;
       children.push(this.node(childPath, rows, row, known?.get(childPath)));
     }
-    const folder = folderNode(path, stamp, children);
-    this.lineNumbers.set(folder, line);
-    return folder;
+    return children;
   }
+}
+
+/** A repository may have more files of objects than the workspace has files, and a first snapshot needs none of them. */
+function lazyFolder(base: Pick<FolderNode, "path" | "stamp">, totals: number[], read: () => TreeNode[]): FolderNode {
+  const [files = 0, bytes = 0, largest = 0, marks = 0] = totals;
+  let children: TreeNode[] | undefined;
+  return {
+    ...{ type: "folder", ...base, files, bytes, largest, marks },
+    get children() {
+      return (children ??= read());
+    },
+  };
 }
