@@ -56,7 +56,13 @@ const changedRow = () =>
   withServer(project(randomFile("big", 200)), async (server, root) => {
     const change = checked(server, "head -c 4096 /dev/urandom | dd of=big conv=notrunc", "changed big");
     const [time, small, base] = await interleaved(5, [change, smallChange(server), copyAndHash(root)]);
-    return timesAsLong("What Undo adds to a command that changes a 200 MB file", time - small, base, "cp and a hash", 2);
+    return timesAsLong(
+      "What Undo adds to a command that changes a 200 MB file",
+      time - small,
+      base,
+      "cp and a hash",
+      2,
+    );
   });
 
 const appendingRow = () =>

@@ -40,7 +40,8 @@ export function commitAll(root) {
 }
 
 function must(result) {
-  if (result.why || result.obstacles?.length) throw new Error(`Undo failed in the benchmark: ${JSON.stringify(result)}`);
+  if (result.why || result.obstacles?.length)
+    throw new Error(`Undo failed in the benchmark: ${JSON.stringify(result)}`);
   return result;
 }
 
@@ -167,7 +168,12 @@ export async function* undoRows() {
       execFileSync("sync");
       await sleep(SETTLE_MS);
       const withUndo = (work) => {
-        const undo = new Undo({ worker: join(scratch, "worker.js"), storage, userChangesFile: `${storage}-saves`, settings });
+        const undo = new Undo({
+          worker: join(scratch, "worker.js"),
+          storage,
+          userChangesFile: `${storage}-saves`,
+          settings,
+        });
         return work(undo).finally(() => undo.close());
       };
       return { root, home, files, withUndo };

@@ -44,7 +44,7 @@ export function Changes({ row, undo, children }: Props): JSX.Element {
     <div class="changes stack" role="group" aria-labelledby={heading}>
       <h3 id={heading}>
         {changedSummary(changes)}
-        {kind !== "edits" && " while this ran"}
+        {kind !== "edits" && !isReversal(row.decided) && " while this ran"}
       </h3>
       <ChangedItems
         changes={changes}

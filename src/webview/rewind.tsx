@@ -48,7 +48,9 @@ function RewindList({ id, rewind: { obstacles, isWorking, error }, planned }: Li
   return (
     <div ref={list} class="changes rewind box info stack" role="group" aria-labelledby={heading}>
       <h3 id={heading}>Rewind {changedItems(changes)}?</h3>
-      <p class="muted small">This takes back every change since then, yours too. You can undo it.</p>
+      <p class="muted small">
+        This takes back every change since then, yours too, and can be undone. The list shows what it will do.
+      </p>
       <ChangedItems
         changes={changes}
         ticks={ticks}

@@ -35,7 +35,7 @@ describe("approvals, in agent mode", () => {
     assert.deepEqual([editor.workspace.exists("made"), await chatHasKeyboard()], [false, true]);
 
     await editor.answer("Allow");
-    assert.match(await reply, /answer-42\n\[files: added made\]/);
+    assert.match(await reply, /answer-42\n\[\w+ added made\]/);
     await (await editor.openRow("touch made")).getByText("answer-42").waitFor();
     await editor.page.locator(".statusbar").getByText("1 waiting").waitFor({ state: "hidden" });
   });

@@ -8,6 +8,8 @@ const TEXT = "old name\n1\n2\n3\n4\n5\nlast\n";
 const SUBTLE_CHANGES = String.raw`printf 'one\ntwo\n' >endings.txt; chmod +x mode.sh; printf '\0\1\2' >picture.bin`;
 const NOTEBOOK = JSON.stringify({ nbformat: 4, nbformat_minor: 5, metadata: {}, cells: [] });
 
+const GIT = "git -c user.name=t -c user.email=t@example.com";
+
 const factsOf = (row) => row.locator(".facts");
 
 describe("undo and review", () => {
@@ -33,11 +35,16 @@ describe("undo and review", () => {
     await bash("echo first >plan.txt; echo gone >passing.txt");
     await bash("echo second >>plan.txt; rm passing.txt old.txt");
   }
+  const git = (line) =>
+    execFileSync("sh", ["-ec", `git() { command ${GIT} "$@"; }; git ${line}`], {
+      cwd: editor.workspace.root,
+      encoding: "utf8",
+    });
   const texts = () => MANY.map((name) => editor.workspace.exists(name) && editor.workspace.read(name));
   const existing = (...names) => names.filter((name) => editor.workspace.exists(name));
 
   it("undoes rm -rf src, tells the model, and redoes it", async () => {
-    assert.match(await bash("rm -rf src"), /files: removed src\/f0\.txt.*and 2\d more/);
+    assert.match(await bash("rm -rf src"), /\[\w+ removed 30 files in src\/\]/);
     const row = await editor.openRow(/^rm -rf src/);
     await editor.answer("Undo", row);
     await eventually("the files", () => texts().every((text) => text === TEXT));
@@ -76,7 +83,7 @@ describe("undo and review", () => {
     ]);
   });
 
-  it("leaves unticked what the user did in the editor while a command ran", async () => {
+  it("gives what the user did in the editor while a command ran to a row of edits", async () => {
     const { page, workspace } = editor;
     const gate = editor.gate();
     const reply = editor.agent.bash(`touch theirs; ${gate.wait}`, { timeout_ms: 600_000 });
@@ -130,11 +137,19 @@ describe("undo and review", () => {
     await editor.showPanel();
     const row = await editor.openRow("touch theirs");
     await row.getByRole("checkbox", { name: "theirs", checked: true }).waitFor();
-    const unticked = await row
-      .getByRole("checkbox", { checked: false })
-      .evaluateAll((all) => all.map((box) => box.ariaLabel));
-    assert.deepEqual(unticked.sort(), ["after.txt", "before.txt", "book.ipynb", "doomed.txt", "new.txt", "tab.txt"]);
-    await editor.screenshot("the user's changes start unticked");
+    const namesIn = (one) => one.getByRole("checkbox").evaluateAll((all) => all.map((box) => box.ariaLabel));
+    assert.deepEqual(await namesIn(row), ["theirs"]);
+    const edits = await editor.openRow("Edits between commands");
+    await edits.getByRole("checkbox", { name: "new.txt" }).waitFor();
+    assert.deepEqual((await namesIn(edits)).sort(), [
+      "after.txt",
+      "before.txt",
+      "book.ipynb",
+      "doomed.txt",
+      "new.txt",
+      "tab.txt",
+    ]);
+    await editor.screenshot("the user's changes are a row of their own");
     await editor.answer("Undo", row);
     await eventually("the command's file to go", () => !workspace.exists("theirs"));
     assert.deepEqual(existing("after.txt", "before.txt", "doomed.txt", "new.txt"), ["after.txt", "new.txt"]);
@@ -155,16 +170,77 @@ describe("undo and review", () => {
     }
   });
 
-  it("reviews all that a chat changed, and nothing of another's, in one multi-file diff", async () => {
+  it("reviews all that has changed since a chat began, in one multi-file diff that follows an Undo", async () => {
+    git("init -q; git add -A; git commit -qm first; git branch old");
     await editor.connectAgent("other").bash("echo other >>tab.txt");
-    await changeInThreeSteps();
-    await editor.openRow("echo second");
+    await bash("echo first >plan.txt; echo gone >passing.txt; git branch -D old");
+    editor.workspace.write("before.txt", "edited\n");
+    await bash("echo second >>plan.txt; rm passing.txt old.txt");
+    const row = await editor.openRow("echo second");
     await editor.answer("Review changes");
-    const review = editor.page.locator(".multiDiffEditor");
+    const review = editor.page.locator(".multiDiffEditor:visible");
+    const names = async () =>
+      (await review.locator(".multiDiffEntry .title.modified .label-name:visible").allInnerTexts()).sort().join(" | ");
+    await review.locator(".view-lines", { hasText: /branch.old.deleted/ }).waitFor();
     await review.locator(".view-lines", { hasText: /first.*second/s }).waitFor();
     await editor.screenshot("review changes");
-    const names = await review.locator(".multiDiffEntry .title.modified .label-name:visible").allInnerTexts();
-    assert.deepEqual(names.sort(), ["endings.txt", "mode.sh", "old.txt", "picture.bin", "plan.txt"]);
+    assert.equal(await names(), "Git, and what Undo cannot bring back | before.txt | old.txt | plan.txt");
+    await editor.answer("Undo", row);
+    await eventually("the review to follow", async () =>
+      (await names()).endsWith("before.txt | passing.txt | plan.txt"),
+    );
+    await eventually(
+      "one tab",
+      async () => (await editor.page.locator(".tab", { hasText: "Changes since" }).count()) === 1,
+    );
+  });
+
+  it("rewinds a turn of edits, commands and commits once its list has been seen, and redoes it", async () => {
+    const { workspace } = editor;
+    git("init -q; git add -A; git commit -qm first");
+    const state = () => git("log --format=%s; git status --short; git branch");
+    const before = state();
+    await bash("mkdir lib; mv old.txt lib");
+    workspace.write("feature.js", "export const feature = 1;\n");
+    workspace.write(MANY[0], "rewritten\n");
+    await bash(`git switch -qc feature; git add -A; ${GIT} commit -qm 'Add the feature'`);
+    workspace.write("tab.txt", "a last edit\n");
+    const after = state();
+
+    const row = await editor.openRow("mkdir lib");
+    await editor.answer("Rewind to here", row);
+    const list = row.getByRole("group", { name: /^Rewind 5 files and git/ });
+    await editor.answer("tab.txt", list);
+    await editor.page
+      .locator(".monaco-diff-editor .modified .view-lines", { hasText: /a.last.edit/ })
+      .first()
+      .waitFor();
+    await editor.screenshot("the list of a rewind");
+    assert.equal(state(), after);
+    await editor.answer(/^Rewind$/, list);
+    await eventually("the rewind", () => state() === before);
+    const rewound = await editor.openRow(/Rewound to before/);
+    await rewound.getByRole("checkbox", { name: "feature.js" }).waitFor();
+    await editor.screenshot("after a rewind");
+    assert.match(await bash("true"), /the user rewound the workspace to before `mkdir lib/);
+    await editor.answer("Redo", await editor.openRow(/Rewound to before/));
+    await eventually("the redo", () => state() === after);
+  });
+
+  it("keeps a rule that was saved while the undone command ran", async () => {
+    const gate = editor.gate();
+    await editor.setSettings({ "bashMcp.unlisted": "ask" });
+    const slow = editor.agent.bash(`touch theirs; ${gate.wait}`, { timeout_ms: 600_000 });
+    await editor.answer("Allow");
+    await eventually("the command to start", () => editor.workspace.exists("theirs"));
+    const other = editor.connectAgent("other").bash("true && uuidgen --version || true");
+    await editor.answer(/^Always allow/);
+    await awaited("the other reply", other);
+    gate.open();
+    await awaited("the reply", slow);
+    await editor.answer("Undo", await editor.openRow("touch theirs"));
+    await eventually("its file to go", () => !editor.workspace.exists("theirs"));
+    assert.match(editor.workspace.read(".vscode/settings.json"), /uuidgen/);
   });
 
   it("takes back a command and its chat's later ones with Undo from here", async () => {

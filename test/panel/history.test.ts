@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { usePanel } from "./page";
-import { file, history, obstacle, read, ready, refused, repository, row } from "./states";
+import { edits, file, history, obstacle, read, ready, refused, repository, rewind, row } from "./states";
 
 describe("panel: history", () => {
   const open = usePanel();
@@ -26,6 +26,7 @@ describe("panel: history", () => {
   check("Timed out · Allowed by you", "open", make({ ended: { status: "timeout" } }));
   check("Stopped (SIGTERM) · Allowed by you", "open", make({ ended: { status: "killed", signal: "SIGTERM" } }));
   check("End not known · Allowed by you", "closed", make({ ended: null }));
+  check("1 file changed · beside npm run dev", "closed", edits("1", [file("a")], ["npm run dev"]));
   check("Withdrawn", "closed", refused("1", "make", { by: "cancel" }));
   check("Denied by you", "closed", refused("1", "make", {}));
   check("Banned", "open", refused("1", "sudo ls", { by: "ban" }));
@@ -156,11 +157,27 @@ describe("panel: history", () => {
     it("says what changed and what is not covered before the click", async () => {
       const panel = await opened(ready(files, { total: 9, caveats: ["HEAD moved."] }));
       const said =
-        /9 files changed while this ran[^]*saved meanwhile[^]*Only the first are listed[^]*HEAD moved\.[^]*Never covered[^]*Undo/;
+        /9 files changed while this ran[^]*saved meanwhile[^]*Only the first are listed[^]*HEAD moved\.[^]*Undo/;
       assert.match(await panel.text(".changes"), said);
       await panel.button("a").click();
       assert.deepEqual(await panel.intents(), [{ type: "diff", id: "1", key: "key a" }]);
       assert.equal(await panel.button("c").count(), 0);
+    });
+
+    it("shows Rewind's list before anything is rewound, and sends that list's plan with the ticks", async () => {
+      const offered = { ...row("1", "make", { ended: { exitCode: 1 } }), canRewind: true };
+      const first = await show(offered);
+      await first.button("Rewind to here").click();
+      assert.deepEqual(await first.intents(), [{ type: "planRewind", id: "1" }]);
+
+      const listing = await show({ ...offered, rewind: rewind([file("a"), file("b")]) });
+      await listing.page.getByRole("checkbox", { name: "b" }).uncheck();
+      for (const name of ["a", "Rewind", "Cancel"]) await listing.button(name).click();
+      assert.deepEqual(await listing.intents(), [
+        { type: "diff", id: "1", key: "key a", upToNow: true },
+        { type: "rewind", id: "1", skip: ["key b"], plan: "the plan" },
+        { type: "cancelRewind", id: "1" },
+      ]);
     });
 
     it("skips the files in doubt, and follows the ticks", async () => {

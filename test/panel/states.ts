@@ -78,6 +78,16 @@ export function ready(files, { total = files.length, caveats = [], repositories,
   return { state: "ready", changes: { files, total, caveats, repositories, status }, obstacles: [], ...more };
 }
 
+export const edits = (id, files, jobs) => ({
+  ...row(id, "Edits between commands", { decided: { kind: "edits", chat: "" }, ended: null, undo: ready(files) }),
+  jobs,
+});
+
+export const rewind = (files, { leftAlone = [], obstacles = [], ...more } = {}) => ({
+  planned: { changes: ready(files, more).changes, leftAlone, plan: "the plan" },
+  obstacles,
+});
+
 export const grants = (token) => ({
   token,
   items: [
@@ -123,8 +133,15 @@ export const everywhere = (text) => ({
       row("c", text, { ended: { exitCode: 1 }, undo: { state: "unavailable", why: text } }),
       read("d", text),
       read("e", text),
+      {
+        ...edits("f", [file(text)], [text]),
+        rewind: { ...rewind([file(text)], { leftAlone: [{ name: text, why: text }] }), error: text },
+      },
     ],
-    { chats: [{ id: "a", chat: text, client: text, commands: 1 }] },
+    {
+      chats: [{ id: "a", chat: text, client: text, commands: 1 }],
+      leftOut: { paths: [{ path: text, name: text, why: text }], total: 1 },
+    },
   ),
 });
 
@@ -256,6 +273,33 @@ export const examples = {
       ]),
     },
     act: openRows,
+  },
+  "edits and Rewind": {
+    parts: {
+      history: history(
+        [
+          { ...edits("1", files.slice(0, 2), ["npm run dev"]), canRewind: true },
+          {
+            ...row("2", "git commit -am 'Add discounts'", {
+              undo: ready([], { repositories: [repository("branch main moved")] }),
+            }),
+            canRewind: true,
+            rewind: rewind(files.slice(0, 3), {
+              repositories: [repository("branch main moved")],
+              obstacles: [obstacle("dev.db")],
+            }),
+          },
+          row("3", "make", { decided: { kind: "undo", rewind: true }, undo: ready(files.slice(0, 1)) }),
+        ],
+        {
+          leftOut: { paths: [{ path: "/app/data/huge.bin", name: "data/huge.bin", why: "cannot be read" }], total: 1 },
+        },
+      ),
+    },
+    act: async (panel) => {
+      await openRows(panel);
+      await panel.page.getByRole("button", { name: /Undo leaves out/ }).click();
+    },
   },
   "the sandbox's questions": {
     parts: {

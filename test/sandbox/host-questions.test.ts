@@ -61,7 +61,7 @@ describe("a question about a host", () => {
     const reply = server.say(`curl -s ${url} & curl -s -m 1 -X DELETE ${url}; touch gave-up; wait`);
     await eventually("one request to give up", () => box.exists("gave-up"));
     await allow();
-    assert.match(await reply, /^done\n\[files/);
+    assert.match(await reply, /^done\n\[\w+ added gave-up\]/);
     assert.deepEqual(requests, ["GET"]);
   });
 

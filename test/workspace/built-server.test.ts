@@ -41,37 +41,37 @@ describe("a workspace and the built server", () => {
     assert.equal((await commandLine("--revert", id)).code, 1);
   });
 
-  it("undoes what a process left running with & wrote, by the id that the model knows", async () => {
+  it("names the edits that a process left running with & made, by the id that the model knows", async () => {
     box.write("a", "mine");
     const [window, server] = [await openWindow(), await box.connect(["--socket", scratch.socket])];
     const { id } = await server.bash("(until [ -e ../go ]; do sleep 0.02; done; rm a) &");
     await until(() => window.workspace.commands.jobs.length === 1);
     box.write("../go", "");
     await until(() => window.workspace.commands.all.length === 0);
-    assert.deepEqual([(await server.call("undo", { id })).isError, box.read("a")], [false, "mine"]);
+    const [edits] = /edits-\w+/.exec((await server.call("undo", { id })).text);
+    assert.deepEqual([(await server.call("undo", { id: edits })).isError, box.read("a")], [false, "mine"]);
   });
 
-  it("unticks what the user saved in a window during a standalone server's command", async () => {
+  it("leaves what the user saved in a window during a standalone server's command", async () => {
     const [window, server] = [await openWindow(), await box.connect(["--undo"])];
     const reply = server.bash("touch begun; until [ -e mine ]; do sleep 0.02; done");
     await until(() => box.exists("begun"));
-    window.workspace.userChanged([box.path("mine")]);
+    window.workspace.userChanged([box.path("mine")], true);
     box.write("mine", "1");
     await reply;
-    assert.match((await server.call("undo", {})).text, /Left alone:\n {2}mine/);
+    await server.call("undo", {});
     assert.deepEqual([box.exists("begun"), box.exists("mine")], [false, true]);
   });
 
   it("moves a job to a second window with its whole undo, and says which window is used", async () => {
     const [first, server] = [await openWindow(), await box.connect(["--window"])];
-    const line = "touch early; echo up; until [ -e ../go ]; do sleep 0.02; done; touch late";
+    const line = "touch early; echo up; read -r; touch late";
     const { id } = await server.bash(line, { background: true, until: "up" });
     const second = await openWindow();
     assert.match(await server.say("echo 1"), /2 VS Code windows have this folder open/);
     assert.equal(await server.say("echo 2"), "2");
     await until(() => first.workspace.commands.all.length === 0 && second.workspace.commands.jobs.length === 1);
-    box.write("../go", "");
-    await server.call("output", { id, wait_ms: 20_000 });
+    await server.call("job", { id, input: "\n", until: "never printed" });
     for (const window of [first, second])
       await window.row(id, ({ ended, undo }) => ended.exitCode === 0 && undo.changes?.total === 2);
   });

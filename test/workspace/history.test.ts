@@ -63,6 +63,13 @@ describe("the history", () => {
     });
   }
 
+  it("opens version 3 whole", async () => {
+    const lines = copyFixture("history-v3", WAYS_TO_SAVE["as it was written"]);
+    const history = await open();
+    for (const line of lines) assert.deepEqual({ v: 3, ...history.find(line.id)[line.type] }, line);
+    assert.ok(lines.some(({ kind }) => kind === "edits") && lines.some(({ rewind }) => rewind));
+  });
+
   it("opens every value that version 1 could store", async () => {
     const values = [
       ...["command", "input", "script", "undo", "redo"].map((kind) => ({ kind })),
@@ -98,7 +105,7 @@ describe("the history", () => {
 
   it("removes old days, but not one with a line of a newer version", async () => {
     fs.writeFileSync(join(folder, "2001-01-01.jsonl"), JSON.stringify({ v: 1, ...decided("old") }));
-    fs.writeFileSync(join(folder, "2001-01-02.jsonl"), JSON.stringify({ v: 3, ...decided("newer") }));
+    fs.writeFileSync(join(folder, "2001-01-02.jsonl"), JSON.stringify({ v: 4, ...decided("newer") }));
     assert.deepEqual(ids(await open()), ["old"]);
     const history = await open(30);
     history.prune();

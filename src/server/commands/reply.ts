@@ -46,7 +46,7 @@ export function roomBeside(notes: string[], bytes: number): number {
 export function outputBlocks(read: (bytes: number) => Excerpt, notes: string[], bytes: number): string[] {
   const excerpt = read(roomBeside(notes, bytes));
   const stderr = excerpt.stderr && `--- stderr ---\n${excerpt.stderr}`;
-  const blocks = [excerpt.stdout, stderr, ...inBrackets([...notes, ...excerpt.notes])].filter(Boolean);
+  const blocks = [excerpt.stdout, stderr, ...inBrackets([...excerpt.notes, ...notes])].filter(Boolean);
   return blocks.length ? blocks : ["(no output)"];
 }
 

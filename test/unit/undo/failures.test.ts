@@ -128,7 +128,11 @@ describe("undo: when things go wrong", () => {
 
     for (const [title, where, message] of [
       ["under the store stops an undo before it starts", "true", /Nothing was .*disk is full/],
-      ["under the workspace leaves files whole", 'call === "writeFileSync" && typeof args[0] === "number"', /disk is full.*Run it again/],
+      [
+        "under the workspace leaves files whole",
+        'call === "writeFileSync" && typeof args[0] === "number"',
+        /disk is full.*Run it again/,
+      ],
     ]) {
       test(title, async (workspace) => {
         workspace.undo = whileFull(workspace, where);

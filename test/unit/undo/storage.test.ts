@@ -163,6 +163,24 @@ describe("undo: storage", () => {
     workspace.sh('holds changed old; holds src/café gone; test -x src/café; test "$(readlink link)" = untouched');
   });
 
+  test("version 3, as saved, is opened, undone and rewound", async (workspace) => {
+    fs.cpSync(join(__dirname, "fixtures/v3"), workspace.storage, { recursive: true });
+    for (const file of ["records", "undone", "snapshots"].flatMap((part) => workspace.stored(part)))
+      rewrite(file, (text) => text.replaceAll('"/workspace', `"${workspace.root}`));
+    // In the sample, `first` changed a file and removed one, an edit followed, and an undo brought the removed one back.
+    workspace.sh("echo new >changed; echo gone >removed; echo mine >edited");
+    const rows = await workspace.undo.catchUp();
+    assert.deepEqual(
+      rows.map(({ id, edits }) => (edits ? "edits" : id)),
+      ["first", "edits", "undo"],
+    );
+    assert.equal((await workspace.undo.changes("first")).changes.status, "partlyUndone");
+    await workspace.undone("undo");
+    assert.deepEqual(fs.readdirSync(workspace.root), ["changed", "edited"]);
+    await workspace.rewind("first");
+    workspace.sh("holds changed old; holds removed gone; test ! -e edited");
+  });
+
   test("version 2, as saved, is opened, recovered and undone", async (workspace) => {
     fs.cpSync(join(__dirname, "fixtures/v2"), workspace.storage, { recursive: true });
     for (const file of ["records", "undone", "running", "snapshots"].flatMap((part) => workspace.stored(part)))
