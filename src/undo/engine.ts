@@ -105,6 +105,10 @@ export class Engine {
     return hasNew ? this.locked(() => this.changesOf(id) ?? {}) : {};
   }
 
+  separateEdits(): Promise<void> {
+    return this.recorder.separateEdits();
+  }
+
   copySaved(paths: string[]): Promise<void> {
     return this.recorder.copySaved(paths);
   }

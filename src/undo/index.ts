@@ -4,7 +4,6 @@ import { existsSync, rmSync } from "node:fs";
 import { messageOf } from "../files/errors";
 import type { Coverage, CoverageRequest, DiffPart, LeftOut } from "../protocol/undo";
 import type { News } from "./engine";
-import { newOwner } from "./store/owner";
 import { Thread } from "./thread";
 import type {
   BeginOptions,
@@ -73,8 +72,7 @@ export class Undo {
 
   constructor(private readonly options: UndoOptions) {
     const { worker, storage, userChangesFile, settings, limits } = options;
-    const engine = { storage, userChangesFile, owner: newOwner() };
-    this.thread = new Thread(worker, engine, settings, (news) => this.takeNews(news));
+    this.thread = new Thread(worker, { storage, userChangesFile }, settings, (news) => this.takeNews(news));
     this.limits = { beginMs: BEGIN_MS, endMs: END_MS, ...limits };
   }
 
@@ -93,7 +91,10 @@ export class Undo {
       const late = isNeeded
         ? { ...nothing, noSnapshot: "The first snapshot of this workspace is not ready yet." }
         : nothing;
-      return (await waitFor(asked, ms))?.value ?? late;
+      const answer = await waitFor(asked, ms);
+      // Once the snapshot is ready after all, the command has its time again, as it is then asked about.
+      if (!answer) void asked.catch(ignoreError).then(() => this.waitedMs.delete(id));
+      return answer?.value ?? late;
     } catch (error) {
       return { ...nothing, noSnapshot: `No snapshot can be taken: ${messageOf(error)}.` };
     } finally {
@@ -140,6 +141,11 @@ export class Undo {
     if (!this.hasStore) return;
     reportUserChanges(this.options.userChangesFile, paths, isAhead);
     this.thread.call("copySaved", [paths]).catch(ignoreError);
+  }
+
+  /** Takes a snapshot in the background, so that Rewind can tell the edits before this moment from those after it. */
+  separateEdits(): void {
+    if (this.hasStore) this.thread.call("separateEdits", []).catch(ignoreError);
   }
 
   /** Records what the commands of closed or killed processes did. Resolves to all the rows of the timeline. */

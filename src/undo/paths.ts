@@ -36,7 +36,7 @@ export function parentsOfAll(paths: Iterable<string>): Set<string> {
 }
 
 /** Whether `paths` has `path`, or a folder that holds it. */
-export const isWithinAny = (path: string, paths: ReadonlySet<string>): boolean =>
+export const isAtOrBelowAny = (path: string, paths: ReadonlySet<string>): boolean =>
   paths.size > 0 && (paths.has(path) || [...parents(path)].some((folder) => paths.has(folder)));
 
 /** Sorts so that a folder comes before what is in it. */

@@ -2,6 +2,7 @@
 import { Worker } from "node:worker_threads";
 import type { Engine, EngineOptions, News } from "./engine";
 import { Lock } from "./store/lock";
+import { newOwner } from "./store/owner";
 import type { EngineSettings } from "./types";
 
 /** Several times what the largest workspace needs. Under 2 GiB, V8 lets far less garbage pile up between collections. */
@@ -27,7 +28,7 @@ export class Thread {
 
   constructor(
     private readonly file: string,
-    private readonly engine: EngineOptions,
+    private readonly files: Omit<EngineOptions, "owner">,
     private readonly settings: () => EngineSettings,
     private readonly onNews: (news: News) => void,
   ) {}
@@ -65,8 +66,9 @@ export class Thread {
   }
 
   private start(): Worker {
+    const owner = newOwner();
     const worker = new Worker(this.file, {
-      workerData: this.engine,
+      workerData: { ...this.files, owner },
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB },
     });
     let cause = "";
@@ -74,7 +76,7 @@ export class Thread {
     worker.on("error", (error) => (cause = ` (${error.message})`));
     worker.on("exit", () => {
       this.worker = undefined;
-      new Lock(this.engine.storage, this.engine.owner).abandon();
+      new Lock(this.files.storage, owner).abandon();
       this.settle?.({ error: `undo's worker thread stopped${cause}` });
     });
     return worker;

@@ -13,6 +13,9 @@ type Started = Event & { type: "started" };
 
 const EDITS_TITLE = "Edits between commands";
 
+/** A read after a pause this long may begin an agent's turn, which the user may want to rewind without their own edits. */
+const PAUSE_MS = 5000;
+
 /** An undo makes its own record, and what is typed into a job counts as that job's. */
 const needsSnapshots = (decided: DecidedLine): boolean =>
   !decided.readOnly && decided.kind !== "input" && !isReversal(decided);
@@ -20,6 +23,7 @@ const needsSnapshots = (decided: DecidedLine): boolean =>
 export class UndoRecorder {
   /** The PATH that sessions start with, as the latest command's server gave it. */
   startingPath?: string;
+  #lastBeganAt = 0;
   /** Resolves when all that the timeline has reported so far is in the history. */
   #recorded: Promise<unknown> = Promise.resolve();
 
@@ -38,6 +42,9 @@ export class UndoRecorder {
   /** Takes the snapshot before a command. `onSlow` is called if that takes long enough to show progress. */
   async begin(decided: DecidedLine, started: Started, onSlow: () => void): Promise<void> {
     this.startingPath = started.startingPath ?? this.startingPath;
+    const isAfterPause = Date.now() - this.#lastBeganAt > PAUSE_MS;
+    this.#lastBeganAt = Date.now();
+    if (decided.readOnly && isAfterPause && this.settings().undo) this.engine.separateEdits();
     if (!needsSnapshots(decided)) return;
     const { why } = await this.#open(decided, started, { onSlow, hasSnapshot: started.hasSnapshot });
     if (why && !decided.leftBy && !this.history.find(decided.id)?.ended) this.record(decided.id, { why });

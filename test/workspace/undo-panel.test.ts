@@ -88,6 +88,20 @@ describe("undo in the panel", () => {
     ]);
   });
 
+  it("rewinds a turn that began with a read, and keeps what the user saved before it", async () => {
+    await server.run("true");
+    await window.close();
+    await open();
+    scratch.write("mine", "1");
+    window.workspace.userChanged([scratch.path("mine")]);
+    await pause(25);
+    const { id } = await server.run("ls", { readOnly: true });
+    await window.workspace.undoActions.catchUp();
+    scratch.write("theirs", "1");
+    await window.workspace.undoRows.planRewind(id);
+    assert.equal((await window.row(id, ({ rewind }) => rewind)).rewind.planned.changes.summary, "removed theirs");
+  });
+
   it("undoes from here, and leaves the edits and the other chats' commands", async () => {
     await server.run("touch kept");
     const { id } = await server.run("touch one");

@@ -9,12 +9,13 @@ import type { Store } from "../store/store";
 import type { ReverseOptions } from "../types";
 import { CurrentFiles, readState } from "./current-files";
 import { findWriters, type Writer } from "./open-files";
-import { NO_COPY, targetOf, type Target } from "./target";
+import { NO_COPY, targetOf, type TargetState } from "./target";
 
 /** For a folder that a restored file needs, and that something else than the command removed. */
 const PLAIN_FOLDER: PathState = { type: "folder", mode: 0o755 };
 
 const TOO_LARGE = "It is too large to copy first.";
+const PART_OF_DATABASE = "A file of this database was left out, and the others cannot go back without it.";
 const GROWN_LOG = "It is a log that only grew, and a process is still writing to it.";
 
 /** Whether a step changes the names in its folder, rather than only a mode. */
@@ -44,6 +45,8 @@ export interface FilePlanOptions extends Pick<ReverseOptions, "jobs"> {
   maxBytes: number;
   /** For each path, its change from before the undone rows up to now, whoever made it. */
   changesSince(): PathChange[];
+  /** The files that have changed since then while they were left out. */
+  leftOutSince(): ReadonlySet<string>;
 }
 
 export class FilePlan {
@@ -106,6 +109,7 @@ export class FilePlan {
     }
     const isThere = this.current.has(path);
     const database = git ? undefined : this.databaseWith(path, isThere);
+    if (database && this.isPartlyLeftOut(database)) return void this.leftAlone.set(path, PART_OF_DATABASE);
     const writer = (isThere || database) && this.writerOf(database ? filesOfDatabase(database) : [path]);
     if (writer && !database && isGrownLog(path, before)) return void this.leftAlone.set(path, GROWN_LOG);
 
@@ -115,7 +119,7 @@ export class FilePlan {
     if (now.type === "leftOut" && !mayReplaceUncopied) return void this.leftAlone.set(path, TOO_LARGE);
     const isForced = isRewind || (git ? followsRepository(changes[0]!) : !!database && isSharedMemory(path));
     if (now.type === "file" && !writer) this.store.backUp(path, now);
-    const takeBack = (state: Target, change: PathChange): Target =>
+    const takeBack = (state: TargetState, change: PathChange): TargetState =>
       state.type === "obstacle" ? state : targetOf(change, state, this.store, roots);
     const target = this.resume(path, now) ?? (isForced || writer ? before : changes.reduceRight(takeBack, now));
     if (target.type === "obstacle") return { why: target.why, isLaterWork: target.why !== NO_COPY };
@@ -134,7 +138,19 @@ export class FilePlan {
     const database = databaseOf(path);
     if (database === path) return isThere && isDatabase(path, lstat(path)?.size ?? 0) ? path : undefined;
     const stats = lstat(database);
-    return stats ? (stats.size === 0 || isDatabase(database, stats.size) ? database : undefined) : undefined;
+    const isOne = stats
+      ? stats.size === 0 || isDatabase(database, stats.size)
+      : this.options.leftOutSince().has(database);
+    return isOne ? database : undefined;
+  }
+
+  private isPartlyLeftOut(database: string): boolean {
+    const { files, maxBytes } = this.options;
+    return filesOfDatabase(database).some((path) => {
+      const changes = files.get(path);
+      const lacksCopy = changes?.some(({ before, after }) => before.type === "leftOut" || after.type === "leftOut");
+      return lacksCopy || (changes && (lstat(path)?.size ?? 0) > maxBytes) || this.options.leftOutSince().has(path);
+    });
   }
 
   /** Whether a file of the database that does not go back has changed. An empty side file is as good as none. */

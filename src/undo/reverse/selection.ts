@@ -5,7 +5,7 @@ import { databaseOf } from "../databases";
 import { lstatIfReadable } from "../disk";
 import { repositoryName, stashesMissingFrom } from "../git/describe";
 import { groupBy } from "../lists";
-import { isWithinAny, linkAndTarget, nameOf, parentsOfAll, pathOfKey } from "../paths";
+import { isAtOrBelowAny, linkAndTarget, nameOf, parentsOfAll, pathOfKey } from "../paths";
 import { impliedFolders, sameState, type ChangeRecord, type PathChange, type RepositoryChange } from "../store/record";
 import type { UndoneItems } from "../store/undone";
 import { isRepositoryItem, itemsOf, repositoryItem, rootsOf, type Items, type Row } from "../timeline/rows";
@@ -48,7 +48,7 @@ export function onlyFilter({ only = [], bases = [] }: Selection, parts: ChangeRe
   });
   // A database's files go together, whichever of them is named.
   const [wanted, databases] = [new Set(paths), new Set(paths.map(databaseOf))];
-  return (path) => isWithinAny(path, wanted) || databases.has(databaseOf(path));
+  return (path) => isAtOrBelowAny(path, wanted) || databases.has(databaseOf(path));
 }
 
 /** Joins each of a path's changes to the one before it, unless something else changed the path in between. */
@@ -57,7 +57,8 @@ function joinChanges(changes: PathChange[]): PathChange[] {
   const joined: PathChange[] = [];
   for (const change of changes) {
     const last = joined.at(-1);
-    if (last && sameState(last.after, change.before)) joined[joined.length - 1] = { ...last, after: change.after };
+    if (last && sameState(last.after, change.before))
+      joined[joined.length - 1] = { ...last, ...change, before: last.before };
     else joined.push(change);
   }
   return joined.filter(({ before, after }) => !sameState(before, after));
@@ -86,7 +87,9 @@ class Ticks {
   ) {}
 
   /** `isTicked` gives undefined for an item that keeps the tick that it starts with. */
-  set(undone: ReadonlySet<string>, isTicked: (item: string) => boolean | undefined): void {
+  set(undone: ReadonlySet<string>, isRewind: boolean, isTicked: (item: string) => boolean | undefined): void {
+    const doubtOf = ({ doubt, isOnlyCopy }: PathChange | RepositoryChange): string | undefined =>
+      isRewind && !isOnlyCopy ? undefined : doubt;
     const decide = (item: string, doubt: string | undefined, name: () => string): void => {
       if (undone.has(item)) return;
       const choice = isTicked(item);
@@ -94,9 +97,9 @@ class Ticks {
       if (choice === undefined && doubt)
         this.leftAlone.push({ name: name(), why: doubt, canBeNamed: !isRepositoryItem(item) });
     };
-    for (const entry of this.items.files) decide(entry.path, entry.doubt, () => entryName(entry, this.roots));
+    for (const entry of this.items.files) decide(entry.path, doubtOf(entry), () => entryName(entry, this.roots));
     for (const [item, changes] of this.items.repositories)
-      decide(item, changes.find(({ doubt }) => doubt)?.doubt, () => repositoryName(changes[0]!, this.roots));
+      decide(item, changes.map(doubtOf).find(Boolean), () => repositoryName(changes[0]!, this.roots));
   }
 
   /** If one of a database's files stays, all do. */
@@ -150,7 +153,7 @@ class Ticks {
   }
 }
 
-/** `rows` are oldest first. With no `undoneItems` this is a Rewind, for which everything starts ticked. */
+/** `rows` are oldest first. With no `undoneItems` this is a Rewind, for which all starts ticked but an only copy. */
 export function choose(rows: Row[], selection: Selection, undoneItems: UndoneItems | undefined): Chosen {
   const allParts = [...new Set(rows.flatMap(({ parts }) => parts))].sort((a, b) => a.beganAt - b.beganAt);
   const roots = rootsOf(allParts);
@@ -161,10 +164,10 @@ export function choose(rows: Row[], selection: Selection, undoneItems: UndoneIte
   for (const [index, row] of rows.entries()) {
     const items = itemsOf(row);
     const ticks = new Ticks(items, roots, leftAlone);
-    ticks.set(undoneItems?.itemsOf(row).undone ?? new Set(), (item) => {
+    ticks.set(undoneItems?.itemsOf(row).undone ?? new Set(), !undoneItems, (item) => {
       if (isNamed) return !isRepositoryItem(item) && isNamed(item);
       if (skipped?.has(item)) return false;
-      return (skipped && index === 0) || !undoneItems ? true : undefined;
+      return skipped && index === 0 && undoneItems ? true : undefined;
     });
     // A tick holds for its own row alone. What is left of `skipped` are the obstacles in later rows.
     for (const item of index === 0 ? [...items.files.map(({ path }) => path), ...items.repositories.keys()] : [])

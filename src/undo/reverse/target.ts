@@ -3,9 +3,9 @@ import { merge } from "./merge";
 import { sameState, type FileState, type PathChange, type PathState } from "../store/record";
 import type { Store } from "../store/store";
 
-export type Target = PathState | { type: "obstacle"; why: string };
+export type TargetState = PathState | { type: "obstacle"; why: string };
 
-const obstacle = (why: string): Target => ({ type: "obstacle", why });
+const obstacle = (why: string): TargetState => ({ type: "obstacle", why });
 
 export const NO_COPY = "Its saved copy is missing or damaged.";
 
@@ -23,7 +23,7 @@ const sameButForMode = (a: PathState, b: PathState): boolean =>
       : sameState(a, b);
 
 /** If `now` is a file, the store must have a copy of it. */
-export function targetOf(change: PathChange, now: PathState, store: Store, roots: string[]): Target {
+export function targetOf(change: PathChange, now: PathState, store: Store, roots: string[]): TargetState {
   const { path, before, after, git } = change;
   if (sameState(now, after) || sameState(now, before)) return before;
   if (before.type === "file" && after.type === "file" && now.type === "file")
@@ -48,7 +48,7 @@ function revertFile(
   versions: Record<"before" | "after" | "now", FileState>,
   store: Store,
   options: Parameters<typeof merge>[2],
-): Target {
+): TargetState {
   const { before, after, now } = versions;
   const mode = revertMode(before.mode, after.mode, now.mode);
   if (before.hash === after.hash) return { ...now, mode };

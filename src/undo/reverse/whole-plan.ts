@@ -10,10 +10,11 @@ import { nodesOf, skippedIn } from "../snapshot/tree";
 import { netChanges, NO_RECORD, type ChangeRecord, type PathChange } from "../store/record";
 import type { Store } from "../store/store";
 import { UndoneItems } from "../store/undone";
-import { isRepositoryItem, itemsOf, repositoryItem, rootsOf, type Row, type Rows } from "../timeline/rows";
+import { repositoryItem, rootsOf, type Rows } from "../timeline/rows";
 import type { Timeline } from "../timeline/timeline";
 import type { ReverseOptions, Target } from "../types";
 import { FILES_SHOWN } from "../view/summary";
+import { markReversed } from "./mark-reversed";
 import { FilePlan } from "./plan";
 import { planRepository, type RepositoryContext, type RepositoryPlan } from "./repositories";
 import { choose, type Chosen } from "./selection";
@@ -60,7 +61,8 @@ export function makePlan(
   const chosen = rewound ? choose([rewound.all], options, undefined) : choose(rows, options, undoneItems);
 
   const beganAt = Math.min(...parts.map((part) => part.beganAt));
-  const entriesSince = once(() => sources.rows.partsSince(beganAt).map(({ entries }) => entries));
+  const partsSince = once(() => sources.rows.partsSince(beganAt));
+  const entriesSince = (): PathChange[][] => partsSince().map(({ entries }) => entries);
   const shared = { roots, isRewind: !!rewound, changesSince: once(() => netChanges(entriesSince())) };
   const removedRepositories = [...chosen.repositories].flatMap(([top, { changes }]) =>
     changes.at(-1)?.whole === "added" ? top : [],
@@ -77,6 +79,7 @@ export function makePlan(
     unsaved: new Set(options.unsaved?.flatMap(linkAndTarget)),
     jobs: options.jobs,
     journal: journal?.entries ?? [],
+    leftOutSince: once(() => new Set(partsSince().flatMap(({ leftOut = [] }) => leftOut))),
     maxBytes: timeline.halfBudget,
   });
   for (const [path, obstacle] of [...files.obstacles].slice(0, FILES_SHOWN)) {
@@ -118,7 +121,6 @@ export function makePlan(
     beganAt: timeline.head?.at ?? Date.now(),
     entries,
     repositories: changes,
-    gitFolders: parts.flatMap(({ gitFolders = [] }) => gitFolders),
     caveats,
     effects: undoneItems.effects(),
   };
@@ -154,39 +156,6 @@ function planRepositories(
     }
   }
   return { repositories, obstacles };
-}
-
-/**
- * An item reads as undone only if this undo changed it. So does one whose changes in the undone rows cancel out, such
- * as a file that one of them added and another removed.
- */
-function markReversed(
-  rows: Row[],
-  rewound: Row | undefined,
-  chosen: Chosen,
-  written: Set<string>,
-  undoneItems: UndoneItems,
-): void {
-  const mainItem = (item: string): string => (isRepositoryItem(item) ? item.replace(/new\/$/, "") : item);
-  const itemsIn = (row: Row): string[] => {
-    const { files, repositories } = itemsOf(row);
-    return [...files.map(({ path }: PathChange) => path), ...repositories.keys()];
-  };
-  const tickedItems = [...chosen.ticked.values()].flatMap((ticked) => [...ticked]);
-  const counts = rows.length > 1 ? groupBy(tickedItems, (item) => item) : undefined;
-  const netItems = rewound && new Set(itemsIn(rewound));
-  for (const row of rows.toReversed()) {
-    const items = itemsIn(row);
-    const listed = netItems ?? new Set(items);
-    const ticked = chosen.ticked.get(rewound ?? row);
-    const isReversed = (item: string): boolean => {
-      if (!listed.has(item) && !listed.has(mainItem(item))) return !chosen.isNamedOnly;
-      if (!ticked?.has(item) && !ticked?.has(listed.has(item) ? item : mainItem(item))) return false;
-      const cancelsOut = (counts?.get(item)?.length ?? 0) > 1 && !chosen.files.has(item);
-      return written.has(mainItem(item)) || cancelsOut || (!!rewound && isRepositoryItem(item));
-    };
-    undoneItems.markReversed(row, items.filter(isReversed), isReversed);
-  }
 }
 
 /** The folders that a build makes again, and that were removed or built since a time. */

@@ -125,9 +125,10 @@ export class Copier {
   private hasTimeFor({ stamp }: FileNode, earlier: TreeNode | undefined): boolean {
     const isLeftOver = earlier?.type === "file" && !earlier.hash;
     const deadline = isLeftOver ? this.limits.leftOverBy : this.limits.changedBy;
-    const hasTime = this.mayOverrun || Date.now() + stamp.size / BYTES_PER_MS < deadline;
+    if (Date.now() + stamp.size / BYTES_PER_MS < deadline) return true;
+    const mayOverrun = this.mayOverrun;
     this.mayOverrun = false;
-    this.hasLeftOver ||= !hasTime;
-    return hasTime;
+    this.hasLeftOver ||= !mayOverrun;
+    return mayOverrun;
   }
 }

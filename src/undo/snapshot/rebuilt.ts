@@ -3,7 +3,7 @@ import { basename, dirname } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { attempt } from "../../files/errors";
 import { foldersAbove, readGitFile, repositoryAt } from "../git/locate";
-import { Git } from "../git/run";
+import { Git, GitNotFound } from "../git/run";
 import { parentsOfAll } from "../paths";
 
 /** A folder is explained by one of these names, */
@@ -41,16 +41,22 @@ export function isExplained(folder: string, inside: string[], beside: string[]):
 /** Answers for one snapshot, and reads each of git's files at most once. */
 export class IgnoredPaths {
   private readonly rules = new Map<string, Ignore>();
-  private readonly tracked = new Map<string, Set<string>>();
+  private readonly tracked = new Map<string, Set<string> | undefined>();
 
   constructor(private readonly roots: string[]) {}
 
-  /** Whether git ignores the path and tracks nothing in it. That holds for any path that is in no repository. */
-  has(path: string, isFolder: boolean): boolean {
+  /**
+   * Whether git ignores the path and tracks nothing in it. That holds for any path that is in no repository. Undefined
+   * if git fails to tell.
+   */
+  has(path: string, isFolder: boolean): boolean | undefined {
     const above = foldersAbove(path);
     const [top] = above;
     if (top === undefined) return true;
-    return this.isIgnored(isFolder ? `${path}/` : path, above) && !this.trackedIn(top).has(path);
+    if (!this.isIgnored(isFolder ? `${path}/` : path, above)) return false;
+    if (!this.tracked.has(top)) this.tracked.set(top, this.trackedIn(top));
+    const tracked = this.tracked.get(top);
+    return tracked && !tracked.has(path);
   }
 
   private isIgnored(path: string, above: string[]): boolean {
@@ -75,14 +81,14 @@ export class IgnoredPaths {
     return rules;
   }
 
-  /** The folders that hold a tracked file, and the tracked records of builds. None if git cannot tell. */
-  private trackedIn(top: string): Set<string> {
-    let tracked = this.tracked.get(top);
-    if (!tracked) {
-      const listing = attempt(() => new Git(repositoryAt(top), this.roots).read(["ls-files", "-z"])) ?? "";
+  /** The folders that hold a tracked file, and the tracked records of builds. Someone with no git tracks none. */
+  private trackedIn(top: string): Set<string> | undefined {
+    try {
+      const listing = new Git(repositoryAt(top), this.roots).read(["ls-files", "-z"]);
       const paths = listing.split("\0").map((name) => `${top}/${name}`);
-      this.tracked.set(top, (tracked = new Set([...parentsOfAll(paths), ...paths.filter(isBuildRecord)])));
+      return new Set([...parentsOfAll(paths), ...paths.filter(isBuildRecord)]);
+    } catch (error) {
+      return error instanceof GitNotFound ? new Set() : undefined;
     }
-    return tracked;
   }
 }

@@ -116,7 +116,7 @@ export class Scan {
     if (isSameRebuilt && !rechecksIgnoring) return skipped({ path, stamp }, "rebuilt");
     const inside = pathsIn(path);
     const mayBeRebuilt = isSameRebuilt || (!place.isData && isExplained(path, inside, place.beside));
-    if (mayBeRebuilt && this.ignored.has(path, true)) return skipped({ path, stamp }, "rebuilt");
+    if (mayBeRebuilt && (this.ignored.has(path, true) ?? isSameRebuilt)) return skipped({ path, stamp }, "rebuilt");
     return this.folder(path, stamp, inside, undefined, undefined);
   }
 
@@ -160,7 +160,7 @@ export class Scan {
   private withoutBuildRecords(children: TreeNode[]): TreeNode[] {
     if (!children.some((child) => isRebuilt(child) && isBuildOutput(child.path))) return children;
     const isLeftOut = (child: TreeNode): boolean =>
-      child.type === "file" && isBuildRecord(child.path) && this.ignored.has(child.path, false);
+      child.type === "file" && isBuildRecord(child.path) && !!this.ignored.has(child.path, false);
     return children.map((child) => (isLeftOut(child) ? skipped(child, "rebuilt") : child));
   }
 }

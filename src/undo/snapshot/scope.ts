@@ -76,9 +76,12 @@ export function scanScope(
   const ofWorkspace = new Set(trees.keys());
   for (const path of named.toSorted()) if (!findNearest(trees, path)) addTree(path, undefined);
   const namedTops = [...trees.keys()].filter((top) => !ofWorkspace.has(top));
-  return { trees, namedTops, repositories: repositoriesOf(trees, roots) };
+  // A `.git` that leads to no folder is a file like any other.
+  const repositories = repositoriesOf(trees, roots).filter(({ gitDir }) => findNode(trees, gitDir)?.type === "folder");
+  return { trees, namedTops, repositories };
 }
 
+/** The home folder, and any above it, hold too much to look at. */
 function unscanned(path: string): TreeNode | undefined {
   const stats = lstatIfReadable(path);
   return stats && skipped({ path, stamp: stampOf(stats, Date.now()) }, "tooMany");

@@ -54,7 +54,7 @@ export interface FolderNode extends BaseNode {
  * Why a snapshot does not look into something.
  * - `rebuilt`: a build or an install makes it again. `tooMany`: a folder with more files than fit in memory.
  * - `special`: a pipe, a socket or a device.
- * - `other`: our own folder, the home folder, or the top of another tree.
+ * - `other`: our own folder, or the top of another tree.
  */
 export const SKIP_REASONS = ["rebuilt", "tooMany", "special", "unreadable", "other"] as const;
 export type SkipReason = (typeof SKIP_REASONS)[number];

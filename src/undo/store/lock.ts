@@ -25,6 +25,11 @@ export class Lock {
     this.own = join(storage, "locks", owner);
   }
 
+  /** True from its owner's first use of the lock until `abandon`. */
+  get isInUse(): boolean {
+    return fs.existsSync(join(this.held, this.owner)) || fs.existsSync(this.own);
+  }
+
   async hold<T>(work: () => T | Promise<T>): Promise<T> {
     for (const deadline = Date.now() + MAX_WAIT_MS; !this.take(); await sleep(RETRY_MS)) {
       if (Date.now() > deadline) throw new Error("another window or server has kept Undo busy for two minutes");

@@ -17,8 +17,8 @@ export interface PruneLimits {
   since: number;
   /** More records go while the store would hold more than this. */
   bytes: number;
-  /** The records from this time on stay, whatever the other limits say. */
-  keepsFrom: number;
+  /** The paths of the records that stay, whatever the other limits say. */
+  keeps: ReadonlySet<string>;
 }
 
 export const timeBefore = (days: number): number => Date.now() - days * DAY_MS;
@@ -40,7 +40,7 @@ function inspect(path: string): { isNewer: boolean; hashes: string[] } {
 }
 
 /** `needed` are the hashes that the head names. Returns how much the store then holds. */
-export function prune(store: Store, needed: Set<string>, { since, bytes: maxBytes, keepsFrom }: PruneLimits): number {
+export function prune(store: Store, needed: Set<string>, { since, bytes: maxBytes, keeps }: PruneLimits): number {
   const copies = [...filesIn(store, "large"), ...store.list("copies").flatMap((one) => filesIn(store, "copies", one))];
   const byHash = new Map(copies.map(({ name, stats }) => [name, stats]));
   // The versions of a file that grew are names of one inode.
@@ -60,7 +60,7 @@ export function prune(store: Store, needed: Set<string>, { since, bytes: maxByte
   const records = [...filesIn(store, "records"), ...filesIn(store, "running"), ...others];
   for (const file of records.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs || b.name.localeCompare(a.name))) {
     const { isNewer, hashes } = inspect(file.path);
-    const mustStay = isNewer || file.stats.mtimeMs >= keepsFrom;
+    const mustStay = isNewer || keeps.has(file.path);
     const room: number = isFull && !mustStay ? 0 : roomFor(file.stats.size) + roomOf(hashes);
     isFull ||= kept + room > maxBytes || file.stats.mtimeMs <= since;
     // The snapshots of earlier releases only sped up their next start.
@@ -73,7 +73,7 @@ export function prune(store: Store, needed: Set<string>, { since, bytes: maxByte
     if (isNewer && hashes.length === 0) canSweep = false;
   }
 
-  for (const { path, stats } of filesIn(store, "undone")) if (stats.mtimeMs <= Math.min(since, keepsFrom)) remove(path);
+  for (const { path, stats } of filesIn(store, "undone")) if (stats.mtimeMs <= since) remove(path);
   for (const name of store.list("locks")) if (name !== "held" && !isAlive(name)) remove(store.path("locks", name));
   remove(store.path("tmp"));
   for (const { name, path } of canSweep ? copies : []) if (!needed.has(name)) remove(path);

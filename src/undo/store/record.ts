@@ -3,7 +3,6 @@
 import { dirname } from "node:path";
 import * as z from "zod";
 import { isWithinAny } from "../../files/path-names";
-import { isInGitFolder } from "../paths";
 import { readIfExists, VERSION, versionOf, type Store } from "./store";
 
 /** Version 3 added `size` and `mtimeMs`. */
@@ -28,6 +27,8 @@ export interface PathChange {
   after: PathState;
   /** Why the change starts unticked. */
   doubt?: string;
+  /** The doubt is that it holds the only copy of something, so Rewind leaves it too. */
+  isOnlyCopy?: true;
   /** The path that had this file's inode before. */
   movedFrom?: string;
   /** For one of git's own files: the top of its repository, whose tick box it follows. */
@@ -72,6 +73,7 @@ const RepositoryChange = z.object({
   before: Checkout,
   after: Checkout,
   doubt: z.string().optional(),
+  isOnlyCopy: z.literal(true).optional(),
   /** These are new commits, stashes and branches that may be the user's. They have a tick box of their own. */
   isNew: z.literal(true).optional(),
   /** Set if git could not compare the two states. All of the repository's files then go back as files. */
@@ -93,18 +95,16 @@ const ChangeRecord = z
     beganAt: z.number().default(0),
     /** Set only in the record of an undo or a redo. */
     effects: z.array(Effect).optional(),
-    /** Only in version 2: the `.git` folders that came or went, whose files are listed like any others. */
-    gitFolders: z.array(Path).optional(),
     /** From version 3: the paths outside the workspace that were covered. */
     outside: z.array(Path).optional(),
     /** From version 3: the folders that a build makes again, and that were removed. */
     rebuilt: z.array(Path).optional(),
+    /** From version 3: the files that changed while they were left out. */
+    leftOut: z.array(Path).optional(),
   })
-  .refine(({ roots, outside = [], entries, gitFolders = [] }) => {
+  .refine(({ roots, outside = [], entries }) => {
     const covered = [...roots, ...outside];
-    return entries.every(
-      ({ path, git }) => isWithinAny(path, covered) && (git || !isInGitFolder(path) || isWithinAny(path, gitFolders)),
-    );
+    return entries.every(({ path }) => isWithinAny(path, covered));
   });
 export type ChangeRecord = z.infer<typeof ChangeRecord>;
 

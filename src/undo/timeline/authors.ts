@@ -1,6 +1,6 @@
 // Decides whose each change of a snapshot is. Two snapshots do not show that, so it goes by who was active.
 import { CLOCK_TICK_MS } from "../../files/disk";
-import { isWithinAny } from "../paths";
+import { isAtOrBelowAny } from "../paths";
 import type { Call } from "./calls";
 
 /** Whose a group of changes is. With neither `calls` nor `undoId`, they are edits between commands. */
@@ -53,7 +53,7 @@ export function authorsBy(evidence: Evidence): (change: Suspect) => Author {
 function authorOf({ path, at, kind }: Suspect, { calls, endedNow, undo, check, ...evidence }: Evidence): Author {
   if (undo?.paths.has(path)) return { calls: [], undoId: undo.id };
   if (evidence.isReported(path, at)) return { calls: [], isReported: true };
-  if (check && kind === "inPlace" && !isWithinAny(path, check.reported)) {
+  if (check && kind === "inPlace" && !isAtOrBelowAny(path, check.reported)) {
     const step = check.steps.findLast(({ beganAt, endedAt }) => at > beganAt - CLOCK_TICK_MS && at < endedAt);
     if (step) return { calls: step.calls, beganAt: step.beganAt };
   }

@@ -1,5 +1,6 @@
 // The commands and jobs that have begun and not ended. They are part of the head, so every process sees the same ones.
 import * as z from "zod";
+import { Lock } from "../store/lock";
 import { isAlive } from "../store/owner";
 import { statIfExists, type Store } from "../store/store";
 
@@ -37,9 +38,9 @@ export function withState(call: Call, state: Call["state"], at: number): Call {
 /** An owner touches this while it has an active call. */
 export const heartbeatPath = (store: Store, owner: string): string => store.path("locks", owner);
 
-/** The call, ended if its process has died. */
+/** The call, ended if its process or its worker thread has died. */
 export function endIfAbandoned(call: Call, store: Store): Call {
-  if (call.state === "ended" || isAlive(call.owner)) return call;
+  if (call.state === "ended" || (isAlive(call.owner) && new Lock(store.folder, call.owner).isInUse)) return call;
   const aliveAt = Math.max(call.beganAt, statIfExists(heartbeatPath(store, call.owner))?.mtimeMs ?? 0);
   return withState(call, "ended", aliveAt + DEATH_GRACE_MS);
 }

@@ -1,10 +1,10 @@
 // Keeps the store within its budget and its age, and clears it.
 import { copyOf, MARK, nodesOf, visitMarked } from "../snapshot/tree";
 import { prune, removeEverything, timeBefore, type PruneLimits } from "../store/prune";
-import { statIfExists, type Store } from "../store/store";
+import { recordPath } from "../store/record";
+import type { Store } from "../store/store";
 import { endIfAbandoned, isActive } from "./calls";
 import type { Head } from "./head";
-import type { Step } from "./steps";
 import type { Timeline } from "./timeline";
 
 /** Pruning reads the whole store, so it leaves some room, and is not done again until that has been used. */
@@ -37,11 +37,8 @@ export class CleanUp {
     // The latest command can be undone even if it has filled the disk.
     const latest = steps.all.findLast(({ jobs, isShown }) => isShown && !jobs)?.rows[0];
     const since = timeBefore(days);
-    const keepsFrom = Math.min(
-      this.firstOfActiveCalls(),
-      latest && latest.beganAt > since ? this.writtenAt(steps.ofRow(latest.id)) : Infinity,
-    );
-    this.prune({ since, bytes: (1 - SPARE_SHARE) * budget, keepsFrom });
+    const keeps = this.recordsOf([...this.activeIds(), ...(latest && latest.beganAt > since ? [latest.id] : [])]);
+    this.prune({ since, bytes: (1 - SPARE_SHARE) * budget, keeps });
   }
 
   /** Removes all but what the open calls need. */
@@ -49,7 +46,7 @@ export class CleanUp {
     const calls = this.timeline.calls.map((call) => endIfAbandoned(call, this.store));
     const open = calls.filter(({ state }) => state !== "ended");
     if (open.length === 0) return removeEverything(this.store);
-    this.prune({ since: Infinity, bytes: 0, keepsFrom: this.firstOfActiveCalls() });
+    this.prune({ since: Infinity, bytes: 0, keeps: this.recordsOf(this.activeIds()) });
     this.timeline.rewrite({ calls: open.map((call) => (isActive(call) ? call : { ...call, hasSteps: false })) });
   }
 
@@ -58,15 +55,14 @@ export class CleanUp {
     this.timeline.rewrite({ storedBytes: this.bytesAfterPruning });
   }
 
-  private firstOfActiveCalls(): number {
-    const { calls, steps } = this.timeline;
-    return this.writtenAt(calls.filter(isActive).flatMap(({ id }) => steps.ofRow(id)));
+  private activeIds(): string[] {
+    return this.timeline.calls.filter(isActive).map(({ id }) => id);
   }
 
-  /** When the first of these steps was written, by the disk's clock. */
-  private writtenAt(steps: Step[]): number {
-    return Math.min(
-      ...steps.map(({ number }) => statIfExists(this.timeline.steps.pathOf(number))?.mtimeMs ?? Infinity),
-    );
+  /** The paths of the files that hold these rows. */
+  private recordsOf(ids: string[]): Set<string> {
+    const { steps } = this.timeline;
+    const ofSteps = ids.flatMap((id) => steps.ofRow(id)).map(({ number }) => steps.pathOf(number));
+    return new Set([...ofSteps, ...ids.map((id) => recordPath(this.store, id))]);
   }
 }

@@ -108,11 +108,19 @@ function makeRecord(
   const doubt = calls.length > 1 ? SHARED_DOUBT : calls[0]?.hadNoSnapshot ? NO_SNAPSHOT_DOUBT : undefined;
   for (const change of author.undoId ? [] : changes) {
     const { entry } = change;
-    const isOnlyCopy = lost.length > 0 && isNewContent(entry) && !entry.movedFrom;
-    const why = doubt ?? (isMovedIn(change, since) ? MOVED_IN_DOUBT : isOnlyCopy ? lostDoubt : undefined);
-    if (why && !entry.git) entry.doubt ??= why;
+    const holdsLost = lost.length > 0 && isNewContent(entry) && !entry.movedFrom;
+    const onlyCopy = isMovedIn(change, since) ? MOVED_IN_DOUBT : holdsLost ? lostDoubt : undefined;
+    if (entry.git) continue;
+    if (onlyCopy) Object.assign(entry, { doubt: onlyCopy, isOnlyCopy: true });
+    else if (doubt) entry.doubt ??= doubt;
   }
-  if (doubt) for (const repository of repositories) repository.doubt ??= doubt;
+  // After a move, a repository's left-out pack stays under the new name. The rest must not go back without it.
+  const hasLostObjects =
+    lost.some(({ path }) => isInGitFolder(path)) && repositories.some(({ whole }) => whole === "added");
+  for (const repository of author.undoId ? [] : repositories) {
+    if (hasLostObjects && repository.whole) Object.assign(repository, { doubt: lostDoubt, isOnlyCopy: true });
+    else if (doubt) repository.doubt ??= doubt;
+  }
 
   const pathsOf = (reason: string): string[] => gaps.flatMap((gap) => (gap.reason === reason ? gap.path : []));
   const reachesBeyond = ({ top, before, after }: RepositoryChange): boolean =>
@@ -128,7 +136,7 @@ function makeRecord(
   const hasItems = repositories.length > 0 || entries.some(({ git }) => !git);
   return {
     author,
-    record: { roots, outside, beganAt, entries, repositories, caveats, rebuilt },
+    record: { roots, outside, beganAt, entries, repositories, caveats, rebuilt, leftOut: pathsOf("leftOut") },
     changedAt: latestOf([...changes, ...gaps]),
     // A large file that a job keeps writing to would otherwise make a row after every command.
     isShown: hasItems || (calls.length > 0 ? caveats.length + rebuilt.length > 0 : gaps.some(isRemoval)),

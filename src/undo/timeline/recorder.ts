@@ -5,6 +5,7 @@ import type { Coverage } from "../../protocol/undo";
 import { coverageOf, leftOutOfNamed } from "../estimate";
 import { linkAndTarget } from "../paths";
 import { coveredRoots, resolveNamed } from "../snapshot/scope";
+import { findNearest } from "../snapshot/tree";
 import type { Store } from "../store/store";
 import type { CallState, CommandFacts } from "../types";
 import { DEATH_GRACE_MS, heartbeatPath, isActive, withState, type Call } from "./calls";
@@ -82,8 +83,12 @@ export class Recorder {
     };
     await this.opening(callAt, async () => {
       const known = timeline.calls.find((call) => call.id === id);
+      const { head } = timeline;
+      // A snapshot that came in between, for another command, has dropped what only this one names.
+      const isCovered =
+        head && [...roots, ...named].every((path) => head.trees.has(path) || findNearest(head.trees, path));
       if (known) timeline.setCall({ ...withState(known, state, Date.now()), owner });
-      else if (timeline.head && (hasSnapshot || state === "idle")) timeline.setCall(callAt(timeline.head.at));
+      else if (head && (state === "idle" || (hasSnapshot && isCovered))) timeline.setCall(callAt(head.at));
       else return timeline.snapshot({ roots, named, copiesBy, opens: callAt });
       timeline.saveCalls();
     });
@@ -110,6 +115,10 @@ export class Recorder {
       if (!wasActive && state === "idle") return timeline.saveCalls();
       await timeline.snapshot({ endedNow: Date.now() - at < LATE_MS ? id : undefined });
     });
+  }
+
+  async separateEdits(): Promise<void> {
+    await this.locked(async () => this.timeline.head && this.timeline.snapshot({ endsEdits: true }));
   }
 
   /** Copies files that the user has just saved, in case a command removes them a moment later. */

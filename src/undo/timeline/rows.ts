@@ -81,9 +81,9 @@ export class Rows {
   /** A row with no steps may lie within one. That step counts if anything in it changed later. */
   timeOf({ id, at }: Moment): number {
     const { steps } = this.timeline;
-    const own = steps.ofRow(id)[0]?.rows.find((row) => row.id === id);
-    const around = own ? undefined : steps.all.find(({ beganAt, changedAt }) => beganAt < at && changedAt >= at + 1);
-    return (own ?? around)?.beganAt ?? at;
+    const [first] = steps.ofRow(id);
+    if (first) return Math.min(first.beganAt, ...first.rows.flatMap((row) => (row.id === id ? row.beganAt : [])));
+    return steps.all.find(({ beganAt, changedAt }) => beganAt < at && changedAt >= at + 1)?.beganAt ?? at;
   }
 
   isCompleteSince(at: number): boolean {

@@ -1,10 +1,12 @@
 // Takes one snapshot: scans, leaves out what does not fit, copies, and compares with the head. It stores only copies.
+import { dirname } from "node:path";
 import { CLOCK_TICK_MS } from "../../files/disk";
 import { isWithin } from "../../files/path-names";
 import type { LeftOut } from "../../protocol/undo";
 import { GitComparer } from "../git/compare";
 import { GitFolders, isDamage } from "../git/files";
 import { readGitState, type GitState } from "../git/state";
+import { distinct } from "../lists";
 import { leftOutOf } from "../snapshot/budget";
 import { Difference } from "../snapshot/compare";
 import { Copier, type CopyLimits } from "../snapshot/copy";
@@ -17,6 +19,9 @@ import type { ChangedPaths } from "../snapshot/watcher";
 import type { PathChange, RepositoryChange } from "../store/record";
 import type { Store } from "../store/store";
 import type { Head } from "./head";
+
+/** With more moved paths than this, the folders that they are in are covered instead, from the next snapshot on. */
+const MAX_MOVED = 20;
 
 export interface SnapshotRequest extends Omit<CopyLimits, "tooLarge"> {
   scope: Scope;
@@ -59,10 +64,15 @@ export class SnapshotTaker {
 
     const difference = new Difference(head.trees, trees);
     const moved = findMovedData(difference.departed, nodesOf(trees), head.fullAt - CLOCK_TICK_MS);
-    for (const path of moved.filter((path) => !trees.get(path))) {
-      const found = new Scan({ roots, excluded: new Set() }).tree(path, undefined);
-      const fits = found && tooLargeIn({ ...scanned, trees: new Map([...trees, [path, found]]) }, halfBudget);
-      trees.set(path, found && fits && new Copier(store, { ...limits, tooLarge: fits }).copy(found, undefined));
+    const isMany = moved.length > MAX_MOVED;
+    const movedIn = isMany ? [] : moved.filter((path) => !trees.get(path));
+    const scan = new Scan({ roots, excluded: new Set() });
+    for (const path of movedIn) trees.set(path, scan.tree(path, undefined));
+    const movedCopier =
+      movedIn.length > 0 && new Copier(store, { ...limits, tooLarge: tooLargeIn(scanned, halfBudget) });
+    for (const path of movedIn) {
+      const found = trees.get(path);
+      trees.set(path, found && movedCopier ? movedCopier.copy(found, undefined) : undefined);
       difference.add(path, undefined, trees.get(path));
     }
     difference.noteMoves();
@@ -75,7 +85,10 @@ export class SnapshotTaker {
     return {
       trees,
       namedTops,
-      movedData: [...scope.movedData, ...moved].filter((path) => trees.get(path)),
+      movedData: [
+        ...[...scope.movedData, ...movedIn].filter((path) => trees.get(path)),
+        ...(isMany ? distinct(moved.map(dirname)) : []),
+      ],
       git,
       rechecksIgnoring: (isPartial && head.rechecksIgnoring) || entries.some(({ path }) => affectsIgnoring(path)),
       difference,

@@ -35,6 +35,8 @@ export interface SnapshotOptions {
   isIdle?: boolean;
   /** When large files must be copied by, since a command waits. */
   copiesBy?: number;
+  /** Later edits go into a new row. */
+  endsEdits?: boolean;
   endedNow?: Evidence["endedNow"];
   undo?: Evidence["undo"];
   /** The call as it is from this snapshot on, given the snapshot's time. */
@@ -182,7 +184,8 @@ export class Timeline {
       .map((call) => (recorded.has(call.id) ? { ...call, hasSteps: true } : call));
     const last = steps.at(-1);
     const facts = { at, fullAt: isPartial ? head.fullAt : at, lastStep: last?.number ?? head.lastStep, roots };
-    const canExtendEdits = opened?.state !== "active" && (last ? !!last.jobs : head.canExtendEdits);
+    const canExtendEdits =
+      !options.endsEdits && opened?.state !== "active" && (last ? !!last.jobs : head.canExtendEdits);
     this.save({ ...head, ...taken, ...facts, calls: next, canExtendEdits });
 
     this.unsaved.clear();

@@ -5,11 +5,13 @@ import * as z from "zod";
 import { attempt } from "../../files/errors";
 import { readJson } from "../../files/whole-files";
 import { GitState } from "../git/state";
+import { copyOf, MARK, nodesOf, visitMarked } from "../snapshot/tree";
 import { isAlive } from "../store/owner";
 import type { Store } from "../store/store";
 import { DEATH_GRACE_MS, type Call } from "./calls";
 import { TreeReader, type Head } from "./head";
 
+const { COPYFILE_FICLONE } = fs.constants;
 const Strings = z.array(z.string());
 
 const RunningFile = z.object({
@@ -41,6 +43,16 @@ export function migrateVersion2(store: Store, save: (head: Head) => void): void 
   const [first] = unfinished;
   const trees = first && attempt(() => treesOf(first.path.replace(/\.json$/, ".snapshot"), first.lines));
   if (!first || !trees) return;
+
+  // Version 2 kept large copies among the others, where its records still look for them.
+  visitMarked(nodesOf(trees), MARK.unwatched, (node) => {
+    const copy = copyOf(node);
+    if (!copy || store.has(copy)) return;
+    const path = store.copyPath(copy);
+    attempt(() =>
+      store.withFolder(path, () => fs.copyFileSync(store.copyPath({ hash: copy.hash }), path, COPYFILE_FICLONE)),
+    );
+  });
 
   const { roots, beganAt: at } = first;
   const calls = unfinished.map(({ id, owner, path }): Call => {

@@ -53,7 +53,7 @@ function extend(stored: Steps, earlier: Step, step: Step, { author, record }: Au
     jobs: distinct([...(earlier.jobs ?? []), ...(step.jobs ?? [])]),
     isShown: earlier.isShown || step.isShown,
   };
-  const both = (field: "caveats" | "outside" | "rebuilt"): string[] =>
+  const both = (field: "caveats" | "outside" | "rebuilt" | "leftOut"): string[] =>
     distinct([first, record].flatMap((one) => one[field] ?? []));
   stored.write(joined, {
     ...record,
@@ -62,6 +62,7 @@ function extend(stored: Steps, earlier: Step, step: Step, { author, record }: Au
     caveats: both("caveats"),
     outside: both("outside"),
     rebuilt: both("rebuilt"),
+    leftOut: both("leftOut"),
   });
   return joined;
 }

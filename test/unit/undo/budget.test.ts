@@ -96,6 +96,21 @@ describe("undo: a workspace that does not fit", () => {
     assert.ok(fs.statSync(workspace.path("a")).size > MIB);
   });
 
+  for (const [command, kept] of [
+    ["mv big a", "a"],
+    ["gzip big", "big.gz"],
+    ["mv p q", "q/.git/HEAD"],
+  ]) {
+    test(`Rewind leaves the only copy of what was left out, after ${command}`, async (workspace) => {
+      workspace.sizeMiB = 8;
+      workspace.sh(`large big; mkdir p; cd p; ${random("x", 5)}; repo; rm x`);
+      const { id } = await workspace.run("echo a >a");
+      await workspace.run(command);
+      assert.match((await workspace.rewind(id)).leftAlone[0].why, /only copy/);
+      assert.ok(fs.existsSync(workspace.path(kept)));
+    });
+  }
+
   test("the largest is left out before it is copied, and is covered once there is room", async (workspace) => {
     workspace.sizeMiB = 10;
     workspace.sh(`${random("a", 3)}; ${random("b", 4)}`);
@@ -146,6 +161,17 @@ describe("undo: a store that is full", () => {
     assert.deepEqual([firstKept > 2, areKept.slice(firstKept).every(Boolean)], [true, true]);
     await assert.rejects(workspace.rewind(ids[0], { at: 0 }), /cannot go back that far/);
     await workspace.rewind(ids[firstKept - 1]);
+  });
+
+  test("loses old rows of edits too, and keeps the latest command", async (workspace) => {
+    workspace.sizeMiB = 12;
+    const { id } = await workspace.run("touch made");
+    for (let round = 0; round < 10; round++) {
+      workspace.sh(random("a", 2));
+      await workspace.run("true");
+    }
+    assert.ok(storedMiB(workspace) <= 12, `${storedMiB(workspace)} MiB`);
+    assert.deepEqual(listed((await workspace.undone(id)).done), ["-made"]);
   });
 
   test("is not filled by a large log that grows, and every length of that comes back", async (workspace) => {

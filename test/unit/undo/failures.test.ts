@@ -76,6 +76,18 @@ describe("undo: when things go wrong", () => {
     assert.deepEqual(listed((await undo.end("q")).changes), ["+a"]);
   });
 
+  test("a worker that crashes at a command's end does not leave that command active", async (workspace) => {
+    const undo = (workspace.undo = workspace.open(
+      fault(["lstatSync"], 'String(args[0]).endsWith("/crash")', "process.exit(1)"),
+    ));
+    const id = await workspace.begin();
+    workspace.sh("touch a crash");
+    assert.match((await undo.end(id)).why, /worker thread stopped/);
+    workspace.sh("rm crash");
+    assert.deepEqual(doubted((await workspace.run("touch b")).changes), []);
+    assert.deepEqual(listed((await undo.changes(id)).changes), ["+a"]);
+  });
+
   test("a worker that cannot start, or was closed, gives reasons", async ({ top, roots, files, undo }) => {
     const broken = new Undo({ ...files(""), worker: join(top, "missing.js"), settings: () => ({}) });
     broken.warm(roots);

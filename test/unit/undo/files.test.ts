@@ -48,6 +48,11 @@ describe("undo: kinds of file", () => {
       command: "mv x t; mv y x; mv t y",
       files: ["~x", "+x/z/b", "~y", "-y/z/b"],
     },
+    "a .git that leads nowhere": {
+      given: "mkdir d; echo 'gitdir: /gone' >d/.git",
+      command: "mv d e",
+      files: ["-d/.git", "+e/.git"],
+    },
     "empty folders": { given: "mkdir -p a/b", command: "rm -r a; mkdir -p c/d", files: ["-a/b/", "+c/d/"] },
     "a FIFO is never opened": { given: "mkfifo pipe .gitignore; echo a >a", command: "rm a", files: ["-a"] },
     "a new FIFO stays, and so does its folder": {

@@ -33,6 +33,14 @@ describe("undo: what a line names outside the workspace", () => {
     },
   });
 
+  test("is covered though another snapshot came between the verdict's and the command", async (workspace) => {
+    workspace.sh("echo a >../notes");
+    await coverage(workspace, ["../notes"], true);
+    await workspace.run("true");
+    await workspace.undone((await workspace.run("rm ../notes", { named: ["../notes"], hasSnapshot: true })).id);
+    assert.equal(workspace.read("../notes"), "a\n");
+  });
+
   test("is covered for that one command", async (workspace) => {
     workspace.sh("echo a >../notes");
     const { changes } = await workspace.run("echo b >../notes", { named: ["../notes"] });

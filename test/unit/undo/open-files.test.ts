@@ -74,6 +74,17 @@ describe("undo: a database", () => {
     );
   });
 
+  test("does not get its -wal file back if the file itself was left out", async (workspace) => {
+    workspace.sizeMiB = 2;
+    workspace.sh(
+      `${create("wal")}; ${sql("create table big as select zeroblob(3000000)")}; ${crashAfter("insert into t values (4)")}`,
+    );
+    const { id } = await workspace.run(sql("delete from t"));
+    for (const result of [await workspace.undone(id), await workspace.rewind(id)])
+      assert.match(result.leftAlone[0].why, /was left out/);
+    assert.equal(workspace.sh(COUNT), "0 ok\n");
+  });
+
   test("that changed while it was copied is copied again", async (workspace) => {
     workspace.sh(create("wal"));
     workspace.sh(crashAfter("insert into t values (4)"));

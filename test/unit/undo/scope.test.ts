@@ -135,6 +135,13 @@ describe("undo: what a build makes again", () => {
     });
   }
 
+  test("so do many files that are moved there one by one", async (workspace) => {
+    workspace.sh("many data 30; mkdir node_modules; echo mine >data/7");
+    await workspace.run("mv data/* node_modules");
+    await workspace.undone((await workspace.run("rm node_modules/7")).id);
+    assert.equal(workspace.read("node_modules/7"), "mine\n");
+  });
+
   test("a folder is data from when a file in it is tracked, and node_modules is not from when it is ignored", async (workspace) => {
     workspace.sh(`echo {} >package.json; ${IGNORED("dist")}; mkdir dist node_modules; touch dist/a node_modules/a`);
     await workspace.run("git add -f dist; echo node_modules >>.gitignore");

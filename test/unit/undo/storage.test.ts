@@ -66,7 +66,6 @@ describe("undo: storage", () => {
   for (const [title, change] of Object.entries({
     "cut short": (text) => text.slice(0, -20),
     "that leads out of the workspace": (text) => text.replace('/work/a"', '/work/../a"'),
-    "that leads into the repository": (text) => text.replace('/work/a"', '/work/.git/a"'),
   })) {
     test(`a record ${title} costs only itself`, async (workspace) => {
       const { id, file } = await removal(workspace);
