@@ -82,6 +82,20 @@ describe("undo, through the server", () => {
     assert.deepEqual(text.match(/(old|new) words/g), ["old words", "new words"]);
   });
 
+  it("brings back a worktree outside the workspace that git removed", async () => {
+    const server = await connect();
+    await server.bash(
+      "git init -q; git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m first; git worktree add -q ../home/tree",
+    );
+    box.write("../home/tree/draft", "mine");
+    await server.bash("git worktree remove --force ~/tree");
+    await server.call("undo", {});
+    assert.equal(
+      await server.say("cd ~/tree; git status --short --branch"),
+      `## tree\n?? draft\n[now in ${box.env.HOME}/tree]`,
+    );
+  });
+
   it("names the job that has a file open", async () => {
     box.write("data", "\0");
     const server = await connect();

@@ -113,6 +113,10 @@ function refineInit({ unknownFlags }: ParsedArgs, usage: ProgramUsage): void {
   for (const flag of unknownFlags) addPath(usage, flag, "write", ".git/hooks");
 }
 
+function refineWorktreeRemove({ operands }: ParsedArgs, usage: ProgramUsage): void {
+  for (const path of operands.splice(0)) addPath(usage, path, "overwriteTree");
+}
+
 function refineClean(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
   if (given(parsedArgs, "-n", "--dry-run")) return;
   const operands = parsedArgs.operands.splice(0);
@@ -182,7 +186,12 @@ const SUBCOMMANDS = table({
       push: writer("write", "-uakq -m= --message= --include-untracked"),
     }),
   }),
-  worktree: writer("unknown", "", { subcommands: table({ list: program("none", "-vz --porcelain --verbose") }) }),
+  worktree: writer("unknown", "", {
+    subcommands: table({
+      list: program("none", "-vz --porcelain --verbose"),
+      remove: writer("unknown", "-f --force", { refine: refineWorktreeRemove }),
+    }),
+  }),
   submodule: program("none", "-q --quiet", {
     subcommands: table({
       status: reads("--cached --recursive"),

@@ -3,9 +3,10 @@ import { attempt } from "../../files/errors";
 import { distinct, groupBy } from "../lists";
 import type { GitChange, PathChange, RepositoryChange } from "../store/record";
 import type { Copy, Store } from "../store/store";
+import { isIndexEntry } from "./describe";
 import { isDamage } from "./files";
 import { Git } from "./run";
-import { checkoutOf, readIndex, type GitState, type Refs } from "./state";
+import { branchOf, checkoutOf, readIndex, type GitState, type Refs } from "./state";
 
 const NO_CHECKOUT = { head: "", commit: "" };
 
@@ -18,6 +19,20 @@ function changesBetween(before: Map<string, string>, after: Map<string, string>)
     .map((name) => ({ name, before: before.get(name) ?? "", after: after.get(name) ?? "" }));
 }
 
+/** Worktrees share their refs. A ref's change stays with the one that has it checked out, or else with the first. */
+function giveSharedRefsToOne(worktrees: { commonDir: string; change: RepositoryChange }[]): void {
+  for (const group of groupBy(worktrees, ({ commonDir }) => commonDir).values()) {
+    const owners = new Map<string | undefined, RepositoryChange>();
+    for (const { change } of group)
+      for (const { head } of [change.before, change.after]) owners.set(branchOf(head), change);
+    for (const { change } of group) {
+      const shared = change.changes.filter((one) => one.name !== "HEAD" && !isIndexEntry(one));
+      for (const { name } of shared) if (!owners.has(name)) owners.set(name, change);
+      change.changes = change.changes.filter(({ name }) => (owners.get(name) ?? change) === change);
+    }
+  }
+}
+
 export class GitComparer {
   /** The index that was read last, which is usually the next comparison's first. */
   private lastIndex: { hash: string; entries: Map<string, string> } | undefined;
@@ -27,36 +42,42 @@ export class GitComparer {
   /** `entries` are the changes to git's own files. */
   compare(before: GitState[], after: GitState[], entries: PathChange[], roots: string[]): RepositoryChange[] {
     const entriesByTop = groupBy(entries, ({ git }) => git?.top);
-    // Worktrees share their refs. A change to one is recorded once.
-    const recorded = new Set<string>();
-    return distinct([...before, ...after].map(({ repository }) => repository.top)).flatMap((top) => {
+    const pairs = distinct([...before, ...after].map(({ repository }) => repository.top)).map((top) => {
       const [was, now] = [before, after].map((states) => states.find(({ repository }) => repository.top === top));
+      const isSame = was && now && was.identity === now.identity && was.repository.gitDir === now.repository.gitDir;
+      const change =
+        isSame && was.problem === now.problem ? attempt(() => this.byPlumbing(was, now, roots)) : undefined;
+      return { top, was, now, change };
+    });
+    giveSharedRefsToOne(
+      pairs.flatMap(({ now, change }) => (now && change ? { commonDir: now.repository.commonDir, change } : [])),
+    );
+    return pairs.flatMap(({ top, was, now, change }) => {
       const own = entriesByTop.get(top) ?? [];
-      const isComparable = was && now && was.identity === now.identity && was.problem === now.problem;
-      const change = isComparable && attempt(() => this.byPlumbing(was, now, recorded, roots));
       if (change) {
         const hasChanged = change.changes.length > 0 || own.some(({ git }) => git?.role === "state") || isDamage(own);
         return hasChanged ? change : [];
       }
-      if (own.every(({ git }) => git?.role === "note")) return [];
+      // If git could read the refs and still cannot compare, the index is damaged.
+      const counts = ({ path, git }: PathChange): boolean =>
+        git?.role !== "note" || (!!was?.refs && path.endsWith("/index"));
+      if (!own.some(counts)) return [];
       const whole = !was ? "added" : !now ? "removed" : "changed";
       return { top, changes: [], before: NO_CHECKOUT, after: NO_CHECKOUT, whole } as const satisfies RepositoryChange;
     });
   }
 
   /** Throws if git could not read one of the states. */
-  private byPlumbing(before: GitState, after: GitState, recorded: Set<string>, roots: string[]): RepositoryChange {
-    const { top, commonDir } = after.repository;
+  private byPlumbing(before: GitState, after: GitState, roots: string[]): RepositoryChange {
+    const { top } = after.repository;
     const was = this.refsOf(before);
     const now = after.refs?.hash === before.refs?.hash ? was : this.refsOf(after);
     const isOurs = ({ name, after }: GitChange): boolean => {
       if (FOLLOWS_REMOTE.test(name) && after) return false;
-      const isAnotherWorktrees = was.elsewhere.includes(name) && now.elsewhere.includes(name);
-      return name === "HEAD" || (!isAnotherWorktrees && !recorded.has(`${commonDir} ${name}`));
+      return !was.elsewhere.includes(name) || !now.elsewhere.includes(name);
     };
     const valuesOf = ({ values }: Refs): Map<string, string> => new Map(Object.entries(values));
     const refs = was === now ? [] : changesBetween(valuesOf(was), valuesOf(now)).filter(isOurs);
-    for (const { name } of refs) recorded.add(`${commonDir} ${name}`);
     // Git rewrites its index to refresh cached file times, so only the entries tell whether anything changed.
     const indexOf = ({ index }: GitState): Map<string, string> => this.indexOf(index, new Git(after.repository, roots));
     const index = before.index?.hash === after.index?.hash ? [] : changesBetween(indexOf(before), indexOf(after));

@@ -13,6 +13,8 @@ const OBJECT = /(^|\/)objects(\/|$)/;
 const REF = /^(HEAD|packed-refs|refs|reftable)(\/|$)|^logs\/refs\/stash$/;
 const NOTE =
   /^(index|sharedindex\..*|logs|(FETCH|ORIG)_HEAD|AUTO_MERGE|\w+_EDITMSG|MERGE_RR|rr-cache|gc\..*|fsmonitor.*|info\/refs|lfs)(\/|$)|\.lock$/;
+/** In the folder that worktrees share, these are the main worktree's alone. It may lie outside the workspace. */
+const OF_ONE_WORKTREE = /^([A-Z_]+|rebase-\w+|sequencer|config\.worktree|info\/sparse-checkout)(\/|$)/;
 /** The folder of a submodule or a worktree, which has files of all kinds. */
 const INNER_REPOSITORY = /^(modules|worktrees)\/[^/]+/;
 
@@ -44,8 +46,10 @@ export function isDamage(entries: PathChange[]): boolean {
 export class GitFolders {
   /** Each folder with the top of its repository, innermost first. */
   private readonly folders: [folder: string, top: string][];
+  private readonly gitDirs: Set<string>;
 
   constructor(repositories: Repository[]) {
+    this.gitDirs = new Set(repositories.flatMap(({ gitDir, top }) => [gitDir, `${top}/.git`]));
     // Worktrees share a folder. It counts as the main worktree's, or else as the first one's.
     const shared = repositories.toReversed().map(({ commonDir, top }) => [commonDir, top] as const);
     const own = repositories.flatMap(({ gitDir, top }) => [[gitDir, top] as const, [`${top}/.git`, top] as const]);
@@ -62,7 +66,8 @@ export class GitFolders {
       if (folder === undefined || top === undefined) continue;
       const name = entry.path.slice(folder.length + 1);
       const inner = INNER_REPOSITORY.exec(name)?.[0];
-      entry.git = { top, role: roleOf(name, inner, cameOrWent.has(`${folder}/${inner}`)) };
+      const isMainWorktrees = !this.gitDirs.has(folder) && OF_ONE_WORKTREE.test(name);
+      entry.git = { top, role: isMainWorktrees ? "note" : roleOf(name, inner, cameOrWent.has(`${folder}/${inner}`)) };
     }
   }
 }

@@ -8,19 +8,14 @@ const MAX_CONFLICTS = 127;
 
 const TOO_LARGE = { why: "It has been edited since, and is too large to merge." };
 
-/** With `keepsBoth`, lines that both edits touch are all kept, which suits a list of settings. */
 export function merge(
   store: Store,
   { now, after, before }: Record<"now" | "after" | "before", Copy>,
-  { roots, keepsBoth }: { roots: string[]; keepsBoth: boolean },
+  roots: string[],
 ): Buffer | { why: string } {
   if ([now, after, before].some((copy) => store.sizeOf(copy) > MAX_TEXT_BYTES)) return TOO_LARGE;
   const mergeFiles = (...files: string[]): ReturnType<typeof runPlainGit> =>
-    runPlainGit(
-      roots,
-      ["merge-file", "--stdout", "--quiet", ...(keepsBoth ? ["--union"] : []), ...files],
-      MAX_TEXT_BYTES,
-    );
+    runPlainGit(roots, ["merge-file", "--stdout", "--quiet", ...files], MAX_TEXT_BYTES);
   let result: ReturnType<typeof runPlainGit>;
   try {
     result = store.withFileOf(now, (ours) =>

@@ -6,6 +6,9 @@ import { readProcessStat } from "../../files/process-stat";
 
 const LSOF_MS = 20_000;
 
+/** What Linux adds to the path of an open file that has been removed. */
+export const REMOVED = " (deleted)";
+
 export interface Writer {
   pid: number;
   program: string;

@@ -3,12 +3,12 @@ import * as fs from "node:fs";
 import { basename, dirname } from "node:path";
 import { databaseOf, filesOfDatabase, isDatabase, isSharedMemory } from "../databases";
 import { BINARY_TEST_BYTES, explain, hashFile, isDiskFull, lstat, readStart } from "../disk";
-import { isBelow, nameOf, native, parents, parentsOfAll } from "../paths";
+import { fromText, isBelow, nameOf, native, parents, parentsOfAll } from "../paths";
 import { ABSENT, sameState, type PathChange, type PathState } from "../store/record";
 import type { Store } from "../store/store";
 import type { ReverseOptions } from "../types";
 import { CurrentFiles, readState } from "./current-files";
-import { findWriters, type Writer } from "./open-files";
+import { findWriters, REMOVED, type Writer } from "./open-files";
 import { NO_COPY, targetOf, type TargetState } from "./target";
 
 /** For a folder that a restored file needs, and that something else than the command removed. */
@@ -108,10 +108,13 @@ export class FilePlan {
       return undefined;
     }
     const isThere = this.current.has(path);
-    const database = git ? undefined : this.databaseWith(path, isThere);
+    const database = git ? undefined : this.databaseWith(path, isThere, before);
     if (database && this.isPartlyLeftOut(database)) return void this.leftAlone.set(path, PART_OF_DATABASE);
-    const writer = (isThere || database) && this.writerOf(database ? filesOfDatabase(database) : [path]);
-    if (writer && !database && isGrownLog(path, before)) return void this.leftAlone.set(path, GROWN_LOG);
+    const writer =
+      (isThere || database) &&
+      this.writerOf(database ? filesOfDatabase(database).flatMap((one) => [one, one + REMOVED]) : [path]);
+    if (writer && !database && !last.movedFrom && isGrownLog(path, before))
+      return void this.leftAlone.set(path, GROWN_LOG);
 
     const now = isThere ? readState(path, maxBytes) : ABSENT;
     // A file that is too large to copy is replaced only if all that it holds is what the command wrote.
@@ -134,14 +137,14 @@ export class FilePlan {
   }
 
   /** The database that the path is a file of. */
-  private databaseWith(path: string, isThere: boolean): string | undefined {
+  private databaseWith(path: string, isThere: boolean, before: PathState): string | undefined {
     const database = databaseOf(path);
-    if (database === path) return isThere && isDatabase(path, lstat(path)?.size ?? 0) ? path : undefined;
-    const stats = lstat(database);
-    const isOne = stats
-      ? stats.size === 0 || isDatabase(database, stats.size)
-      : this.options.leftOutSince().has(database);
-    return isOne ? database : undefined;
+    const stats = database !== path || isThere ? lstat(database) : undefined;
+    if (stats)
+      return isDatabase(database, stats.size) || (database !== path && stats.size === 0) ? database : undefined;
+    const was = database === path ? before : this.options.files.get(database)?.[0]?.before;
+    const wasOne = was?.type === "file" && isDatabase(fromText(this.store.copyPath(was)), this.store.sizeOf(was));
+    return wasOne || (database !== path && this.options.leftOutSince().has(database)) ? database : undefined;
   }
 
   private isPartlyLeftOut(database: string): boolean {
@@ -164,7 +167,10 @@ export class FilePlan {
 
   private writerOf(paths: string[]): Writer | undefined {
     const { files } = this.options;
-    this.knownWriters ??= findWriters((path) => filesOfDatabase(databaseOf(path)).some((one) => files.has(one)));
+    this.knownWriters ??= findWriters((name) => {
+      const path = name.endsWith(REMOVED) ? name.slice(0, -REMOVED.length) : name;
+      return filesOfDatabase(databaseOf(path)).some((one) => files.has(one));
+    });
     return paths.map((path) => this.knownWriters?.get(path)).find(Boolean);
   }
 

@@ -1,4 +1,6 @@
 // Works out how one repository goes back: through git's plumbing, or as files where git could not compare its states.
+import { dirname, resolve } from "node:path";
+import { isWithin } from "../../files/path-names";
 import { lstat } from "../disk";
 import { labelOf } from "../git/describe";
 import { OPERATIONS } from "../git/files";
@@ -6,6 +8,7 @@ import { readGitFile, repositoryAt } from "../git/locate";
 import { affectsCheckout, lacksObjectFor, planGit, type GitPlan } from "../git/plan";
 import { Git } from "../git/run";
 import { branchOf } from "../git/state";
+import { sentence } from "../paths";
 import type { PathChange, RepositoryChange } from "../store/record";
 import type { ChosenRepository } from "./selection";
 
@@ -15,6 +18,7 @@ export interface RepositoryPlan {
   plumbing?: GitPlan;
   /** For the undo's own record. */
   change: RepositoryChange;
+  caveats?: string[];
 }
 
 export interface RepositoryContext {
@@ -58,10 +62,12 @@ function asFiles(
   if (!context.isRewind && later.some(isRefFile))
     return { why: "Since then, its refs have changed again.", isLaterWork: true };
   const whole = wasThere === isThere ? "changed" : wasThere ? "added" : "removed";
+  // Git's folder was moved here from elsewhere, and its objects go back there.
+  const wasPointer = files.get(`${top}/.git`)?.[0]?.before.type === "file";
   const nothing = { head: "", commit: "" };
   return {
     files: wasThere
-      ? filtered(files, (first) => !isAddedObject(first))
+      ? filtered(files, (first) => !isAddedObject(first) || (wasPointer && isWithin(first.path, `${top}/.git`)))
       : new Map([...files, ...later.map((change): [string, PathChange[]] => [change.path, [change]])]),
     change: { top, changes: [], before: nothing, after: nothing, whole },
   };
@@ -78,14 +84,24 @@ function byPlumbing(
     chosen.files,
     (first) => first.git?.role === "state" || (first.git?.role === "object" && !isAddedObject(first)),
   );
-  const goingHeads = [...files].filter(
-    ([path, [first]]) => /\/worktrees\/[^/]+\/HEAD$/.test(path) && first?.before.type === "absent",
+  // A worktree outside the workspace may hold work that no snapshot has, and would break without its record.
+  const added = [...files].flatMap(([path, [first]]) =>
+    /\/worktrees\/[^/]+$/.test(path) && first?.before.type === "absent" ? path : [],
   );
-  const goingWorktrees = [...goingHeads.map(([path]) => path), ...headsOfAddedWorktrees(repository.commonDir, context)];
-  const freedBranches = goingWorktrees.flatMap((path) => branchOf(readGitFile(path).trim()) ?? []);
+  const staying = added.filter(worktreeOf);
+  for (const path of files.keys()) if (staying.some((folder) => isWithin(path, folder))) files.delete(path);
+  const keptBranches = staying.map(branchCheckedOutIn);
+  const changes = chosen.changes.map((one) => ({
+    ...one,
+    changes: one.changes.filter(({ name }) => !keptBranches.includes(name)),
+  }));
+  const removed = context.removedRepositories.map(repositoryAt).filter((one) => one.commonDir === repository.commonDir);
+  const freedBranches = [...added, ...removed.map(({ gitDir }) => gitDir)].flatMap(
+    (one) => branchCheckedOutIn(one) ?? [],
+  );
 
   const options = { journal: context.journal, isForced: context.isRewind, freedBranches };
-  const plumbing = planGit(new Git(repository, context.roots), chosen.changes, options);
+  const plumbing = planGit(new Git(repository, context.roots), changes, options);
   if (typeof plumbing === "string") return { why: plumbing, isLaterWork: plumbing.startsWith("Since then") };
 
   const isBegunSince = (name: string): boolean =>
@@ -111,11 +127,19 @@ function byPlumbing(
     if (![...files.values()].some(([first]) => first?.git?.role === "object"))
       return { why: `Git has pruned the objects that ${labelOf(lacking)} needs.` };
   }
-  return { files, plumbing, change: plumbing.change };
+  const worktrees = staying.flatMap((folder) => worktreeOf(folder) ?? []);
+  const caveats = sentence(
+    "These worktrees are outside the workspace, and stay with their branches",
+    worktrees,
+    context.roots,
+  );
+  return { files, plumbing, change: plumbing.change, caveats };
 }
 
-/** The `HEAD` files of the worktrees in the workspace that the same undo removes. */
-function headsOfAddedWorktrees(commonDir: string, { removedRepositories }: RepositoryContext): string[] {
-  const removed = removedRepositories.map(repositoryAt);
-  return removed.filter((one) => one.commonDir === commonDir).map(({ gitDir }) => `${gitDir}/HEAD`);
+const branchCheckedOutIn = (gitDir: string): string | undefined => branchOf(readGitFile(`${gitDir}/HEAD`).trim());
+
+/** The folder of the linked worktree that `gitDir` is the record of, if it is still there. */
+function worktreeOf(gitDir: string): string | undefined {
+  const pointer = resolve(gitDir, readGitFile(`${gitDir}/gitdir`).trim());
+  return pointer !== gitDir && lstat(pointer) ? dirname(pointer) : undefined;
 }

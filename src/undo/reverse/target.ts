@@ -1,4 +1,5 @@
 // What one path should become when a command is taken back, given what has happened to it since.
+import { mergeConfig } from "../git/config";
 import { merge } from "./merge";
 import { sameState, type FileState, type PathChange, type PathState } from "../store/record";
 import type { Store } from "../store/store";
@@ -27,7 +28,12 @@ export function targetOf(change: PathChange, now: PathState, store: Store, roots
   const { path, before, after, git } = change;
   if (sameState(now, after) || sameState(now, before)) return before;
   if (before.type === "file" && after.type === "file" && now.type === "file")
-    return revertFile({ before, after, now }, store, { roots, keepsBoth: !!git && path.endsWith("/config") });
+    return revertFile(
+      { before, after, now },
+      store,
+      roots,
+      git && /\/config(\.worktree)?$/.test(path) ? mergeConfig : merge,
+    );
   if (before.type === "folder" && after.type === "folder" && now.type === "folder") {
     return { type: "folder", mode: revertMode(before.mode, after.mode, now.mode) };
   }
@@ -47,7 +53,8 @@ export function targetOf(change: PathChange, now: PathState, store: Store, roots
 function revertFile(
   versions: Record<"before" | "after" | "now", FileState>,
   store: Store,
-  options: Parameters<typeof merge>[2],
+  roots: string[],
+  mergeEdits: typeof merge,
 ): TargetState {
   const { before, after, now } = versions;
   const mode = revertMode(before.mode, after.mode, now.mode);
@@ -55,6 +62,6 @@ function revertFile(
   if (now.hash === after.hash || now.hash === before.hash) return { ...before, mode };
   const areIntact = [before, after, now].every((copy) => store.verifyOrDiscard(copy));
   if (!areIntact) return obstacle(NO_COPY);
-  const merged = merge(store, versions, options);
+  const merged = mergeEdits(store, versions, roots);
   return "why" in merged ? obstacle(merged.why) : { type: "file", mode, ...store.put(merged) };
 }

@@ -107,6 +107,7 @@ export function makePlan(
   const caveats = distinct([
     ...rows.flatMap((row) => (row.effects ? [] : row.parts.flatMap((part) => part.caveats))),
     ...(repositories.some(({ plumbing }) => plumbing && dropsPushedCommit(plumbing)) ? [PUSH_CAVEAT] : []),
+    ...repositories.flatMap(({ caveats = [] }) => caveats),
     ...sentence("Folders that hold other files stay", files.kept.toReversed(), roots),
     ...sentence("These are too large to copy, so Redo cannot bring back what they hold now", uncopied, roots),
     ...sentence(

@@ -1,6 +1,7 @@
 // The difference between two snapshots: what can be undone, and what cannot.
+import { dirname } from "node:path";
 import { sameState, type PathChange } from "../store/record";
-import { childrenByPath, findNode, inodeOf, sameInode, sameStamp, stateOf } from "./tree";
+import { childrenByPath, copyOf, findNode, inodeOf, sameInode, sameStamp, stateOf } from "./tree";
 import type { SkipReason, TreeNode, Trees } from "./tree";
 
 export interface Change {
@@ -9,6 +10,8 @@ export interface Change {
   at: number;
   /** The file that is there now, if its inode is new to the path. */
   arrived?: TreeNode;
+  /** Whether that file was moved here from a covered place, with other content than the snapshot had of it. */
+  wasEditedAndMoved?: boolean;
 }
 
 /** A change to a path of which there is no copy from before. */
@@ -24,6 +27,7 @@ export class Difference {
   readonly gaps: Gap[] = [];
   /** The files and folders that left a path. A move shows here, and in the `arrived` of a change. */
   readonly departed: TreeNode[] = [];
+  private readonly arrivedFolders: TreeNode[] = [];
 
   /** A tree that only one of the snapshots has is not compared. */
   constructor(before: Trees, after: Trees) {
@@ -39,6 +43,7 @@ export class Difference {
     const at = Math.max(movedAt, after?.stamp.ctimeMs ?? parentAt);
     const isReplaced = !before || !after || !sameInode(before.stamp, after.stamp);
     if (before && isReplaced) this.departed.push(before);
+    if (after?.type === "folder" && isReplaced) this.arrivedFolders.push(after);
     if (before?.type === "skipped") return this.addGap(before.reason, before, after, at);
     if (after?.type === "skipped") return this.addGap(after.reason, before, after, at);
 
@@ -61,9 +66,15 @@ export class Difference {
   noteMoves(): void {
     const arrivals = this.changes.filter(({ arrived }) => arrived);
     const origins = new Map(arrivals.length > 0 ? this.departed.map((node) => [inodeOf(node.stamp), node]) : []);
-    for (const { entry, arrived } of arrivals) {
+    const moved = this.arrivedFolders.filter(({ stamp }) => origins.has(inodeOf(stamp)));
+    const movedFolders = new Set(moved.map(({ path }) => path));
+    for (const change of arrivals) {
+      const { entry, arrived } = change;
       const origin = arrived && origins.get(inodeOf(arrived.stamp));
       if (origin?.type === "file" && origin.hash) entry.movedFrom = origin.path;
+      change.wasEditedAndMoved = origin
+        ? copyOf(origin)?.hash !== copyOf(arrived)?.hash
+        : movedFolders.has(dirname(entry.path));
     }
   }
 

@@ -69,15 +69,20 @@ export function scanScope(
   for (const top of [...roots, ...movedData]) addTree(top, options.changes);
   if (!roots.some((root) => trees.get(root)?.type === "folder" || earlier.has(root)))
     throw new Error(roots.map((root) => `${toText(root)} is not a folder that can be read`).join("; "));
+  const ofRoots = new Set(trees.keys());
   for (const { gitDir, commonDir } of repositoriesOf(trees, roots)) {
     const isRepository = (folder: string): boolean => earlier.has(folder) || !!lstatIfReadable(`${folder}/HEAD`);
     for (const folder of [commonDir, gitDir].filter(isRepository)) addTree(folder, options.changes);
   }
   const ofWorkspace = new Set(trees.keys());
+  const gitFolders = new Set([...ofWorkspace].filter((top) => !ofRoots.has(top)));
   for (const path of named.toSorted()) if (!findNearest(trees, path)) addTree(path, undefined);
   const namedTops = [...trees.keys()].filter((top) => !ofWorkspace.has(top));
   // A `.git` that leads to no folder is a file like any other.
-  const repositories = repositoriesOf(trees, roots).filter(({ gitDir }) => findNode(trees, gitDir)?.type === "folder");
+  const workingTrees: Trees = new Map([...trees].filter(([top]) => !gitFolders.has(top)));
+  const repositories = repositoriesOf(workingTrees, roots).filter(
+    ({ gitDir }) => findNode(trees, gitDir)?.type === "folder",
+  );
   return { trees, namedTops, repositories };
 }
 

@@ -157,7 +157,11 @@ export class Store {
   /** Runs `use` with a file that holds exactly the copy's content, for a program to read. */
   withFileOf<T>(copy: Copy, use: (file: string) => T): T {
     const path = this.copyPath(copy);
-    if (statIfExists(path)?.size === this.sizeOf(copy)) return use(path);
+    return statIfExists(path)?.size === this.sizeOf(copy) ? use(path) : this.withScratchFileOf(copy, use);
+  }
+
+  /** The same, with a file that may be changed. */
+  withScratchFileOf<T>(copy: Copy, use: (file: string) => T): T {
     return this.withTemporary((temporary) => {
       this.withFolder(temporary, () => this.restore(copy, fromText(temporary)));
       return use(temporary);

@@ -4,8 +4,10 @@ import { Lock } from "../store/lock";
 import { isAlive } from "../store/owner";
 import { statIfExists, type Store } from "../store/store";
 
+export const HEARTBEAT_MS = 200;
+
 /** A command may go on writing for a moment after its process last showed that it was alive. */
-export const DEATH_GRACE_MS = 5000;
+export const DEATH_GRACE_MS = 500;
 
 export const Call = z.object({
   id: z.string(),

@@ -2,6 +2,7 @@
 import { CLOCK_TICK_MS } from "../../files/disk";
 import { splitNewRefs } from "../git/new-refs";
 import { PUSH_CAVEAT } from "../git/plan";
+import { onlyInStash } from "../git/stash";
 import { groupBy } from "../lists";
 import { isBelow, isInGitFolder, listNames, nameOf, parentsOfAll, sentence, sortByPath } from "../paths";
 import type { Change, Difference, Gap } from "../snapshot/compare";
@@ -13,6 +14,12 @@ const SHARED_DOUBT = "Another command was running when it changed.";
 const NO_SNAPSHOT_DOUBT = "There was no snapshot just before this command, so the change may not be its own.";
 const MOVED_IN_DOUBT =
   "It seems to have been moved here from a place that Undo does not cover, so it may be the only copy.";
+const EDITED_DOUBT = "It was edited a while before it was moved, perhaps by you, and is the only copy of that edit.";
+const STASH_DOUBT = "Its new stash holds the only copy of changes that Undo cannot bring back, to";
+
+/** A command's own edit and move follow each other more quickly than this. */
+const EDIT_AND_MOVE_MS = 300;
+
 const BEYOND_CAVEAT = "The repository reaches beyond the workspace. Its files out there are not put back.";
 
 const GAP_CAVEATS: Partial<Record<Gap["reason"], string>> = {
@@ -113,12 +120,16 @@ function makeRecord(
     if (entry.git) continue;
     if (onlyCopy) Object.assign(entry, { doubt: onlyCopy, isOnlyCopy: true });
     else if (doubt) entry.doubt ??= doubt;
+    else if (calls.length > 0 && wasEditedLongBeforeMove(change)) entry.doubt ??= EDITED_DOUBT;
   }
   // After a move, a repository's left-out pack stays under the new name. The rest must not go back without it.
-  const hasLostObjects =
-    lost.some(({ path }) => isInGitFolder(path)) && repositories.some(({ whole }) => whole === "added");
+  const hasArrived =
+    gaps.some(({ change }) => change === "added") || repositories.some(({ whole }) => whole === "added");
+  const hasMovedObjects = hasArrived && lost.some(({ path }) => isInGitFolder(path));
   for (const repository of author.undoId ? [] : repositories) {
-    if (hasLostObjects && repository.whole) Object.assign(repository, { doubt: lostDoubt, isOnlyCopy: true });
+    const stashed = onlyInStash(repository, entries, roots);
+    const onlyCopy = hasMovedObjects && repository.whole ? lostDoubt : sentence(STASH_DOUBT, stashed, roots)[0];
+    if (onlyCopy) Object.assign(repository, { doubt: onlyCopy, isOnlyCopy: true });
     else if (doubt) repository.doubt ??= doubt;
   }
 
@@ -151,6 +162,9 @@ const isRemoval = (gap: Gap): boolean => isLoss(gap) && gap.change === "removed"
 
 const isNewContent = ({ before, after }: PathChange): boolean =>
   after.type === "leftOut" || (after.type === "file" && before.type !== "file");
+
+const wasEditedLongBeforeMove = ({ wasEditedAndMoved, arrived, at }: Change): boolean =>
+  !!wasEditedAndMoved && !!arrived && at - arrived.stamp.mtimeMs > EDIT_AND_MOVE_MS;
 
 /** Whether the file is older than the command, and came from no path that the snapshot held. */
 function isMovedIn({ entry, arrived }: Change, since: number): boolean {

@@ -8,10 +8,8 @@ import { coveredRoots, resolveNamed } from "../snapshot/scope";
 import { findNearest } from "../snapshot/tree";
 import type { Store } from "../store/store";
 import type { CallState, CommandFacts } from "../types";
-import { DEATH_GRACE_MS, heartbeatPath, isActive, withState, type Call } from "./calls";
+import { DEATH_GRACE_MS, HEARTBEAT_MS, heartbeatPath, isActive, withState, type Call } from "./calls";
 import type { Timeline } from "./timeline";
-
-const HEARTBEAT_MS = 1000;
 
 /** A snapshot that begins this long after a call has ended may show later changes too. */
 const LATE_MS = 1000;

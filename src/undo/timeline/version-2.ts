@@ -8,10 +8,12 @@ import { GitState } from "../git/state";
 import { copyOf, MARK, nodesOf, visitMarked } from "../snapshot/tree";
 import { isAlive } from "../store/owner";
 import type { Store } from "../store/store";
-import { DEATH_GRACE_MS, type Call } from "./calls";
+import type { Call } from "./calls";
 import { TreeReader, type Head } from "./head";
 
 const { COPYFILE_FICLONE } = fs.constants;
+/** For this long after the file was last touched, version 2 took changes for the command's. */
+const GRACE_MS = 5000;
 const Strings = z.array(z.string());
 
 const RunningFile = z.object({
@@ -56,7 +58,7 @@ export function migrateVersion2(store: Store, save: (head: Head) => void): void 
 
   const { roots, beganAt: at } = first;
   const calls = unfinished.map(({ id, owner, path }): Call => {
-    const activeUntil = fs.statSync(path).mtimeMs + DEATH_GRACE_MS;
+    const activeUntil = fs.statSync(path).mtimeMs + GRACE_MS;
     return { id, owner, beganAt: at, state: "ended", activeUntil, roots, named: [], writesGit: true };
   });
   const git = first.git.map(({ refs, index, ...state }) => ({

@@ -99,6 +99,8 @@ describe("undo: a workspace that does not fit", () => {
   for (const [command, kept] of [
     ["mv big a", "a"],
     ["gzip big", "big.gz"],
+    ["mv p/.git old", "old/HEAD"],
+    ["cd p; mv ../big .; git stash -qu", "p/.git/refs/stash"],
     ["mv p q", "q/.git/HEAD"],
   ]) {
     test(`Rewind leaves the only copy of what was left out, after ${command}`, async (workspace) => {

@@ -48,11 +48,6 @@ describe("undo: kinds of file", () => {
       command: "mv x t; mv y x; mv t y",
       files: ["~x", "+x/z/b", "~y", "-y/z/b"],
     },
-    "a .git that leads nowhere": {
-      given: "mkdir d; echo 'gitdir: /gone' >d/.git",
-      command: "mv d e",
-      files: ["-d/.git", "+e/.git"],
-    },
     "empty folders": { given: "mkdir -p a/b", command: "rm -r a; mkdir -p c/d", files: ["-a/b/", "+c/d/"] },
     "a FIFO is never opened": { given: "mkfifo pipe .gitignore; echo a >a", command: "rm a", files: ["-a"] },
     "a new FIFO stays, and so does its folder": {
@@ -145,6 +140,13 @@ describe("undo: kinds of file", () => {
     const [old, began] = [timeOf("gone"), Date.now()];
     await workspace.undone((await workspace.run("rm gone; echo b >changed")).id);
     assert.deepEqual([timeOf("gone"), timeOf("changed") >= began], [old, true]);
+  });
+
+  test("a .git that leads nowhere is a file like any other", async (workspace) => {
+    workspace.sh("mkdir d; echo 'gitdir: /gone' >d/.git");
+    const { id, changes } = await workspace.run("mv d e");
+    await workspace.undone(id);
+    assert.deepEqual([listed(changes), fs.readdirSync(workspace.root)], [["-d/.git", "+e/.git"], ["d"]]);
   });
 
   test("many changes are counted by folder", async (workspace) => {

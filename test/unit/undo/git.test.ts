@@ -175,6 +175,7 @@ describe("undo: git's state", () => {
     "every file is emptied": "find .git -type f -exec sh -c 'chmod u+w $0; : >$0' {} ';'",
     "a ref is emptied": ": >.git/refs/heads/main",
     "HEAD is removed": "rm .git/HEAD",
+    "the index is emptied": ": >.git/index",
   })) {
     test(`history comes back after ${title}`, async (workspace) => {
       workspace.sh(`${STASHES}; echo b >b`);
@@ -268,6 +269,20 @@ describe("undo: git's state after later work", () => {
       later: "git config later.kept yes",
       verify: "git config later.kept; git rev-parse side@{upstream}",
     },
+    "a setting that was added goes, beside a later one": {
+      given: ONE,
+      command: "git config added.key 1",
+      git: ["git: config changed"],
+      later: "git config later.kept yes",
+      verify: 'git config later.kept; test -z "$(git config added.key)"',
+    },
+    "a setting that has been changed again": {
+      given: ONE,
+      command: "git config added.key 1",
+      git: ["git: config changed"],
+      later: "git config added.key 2",
+      refused: { git: /added\.key has been changed since/ },
+    },
     "a merge that has begun since": {
       given: `${SIDE}; echo c >c`,
       command: "commit",
@@ -346,6 +361,38 @@ describe("undo: kinds of repository", () => {
       files: ["+b"],
       git: [MAIN_MOVED, "git: branch tree deleted (was #)", "git: index changed for b", "git: worktrees changed"],
       verify: "git cat-file -e tree:b; test ! -e b; git worktree list | grep -q tree",
+    },
+    "a new branch in a worktree": {
+      given: `${ONE}; echo tree >.gitignore; commit; git worktree add -q tree`,
+      command: "git -C tree switch -qc next",
+      git: ["git in tree: HEAD moved from tree to next", "git in tree: branch next created at #"],
+    },
+    "a new branch in a workspace that is a worktree": {
+      given: `mkdir ../main; cd ../main; ${ONE}; git worktree add -q ../work`,
+      command: "git switch -qc next; cd ../main; git checkout -q --detach",
+      git: ["git: HEAD moved from work to next", "git: branch next created at #"],
+      verify: 'test "$(git branch --show-current)" = work; test -z "$(git branch --list next)"',
+    },
+    "a worktree that is added outside the workspace stays whole": {
+      given: ONE,
+      command: "git worktree add -q ../tree; git tag v1",
+      git: ["git: branch tree created at #", "git: tag v1 created at #", "git: worktrees changed"],
+      verify: 'git -C ../tree log; test -z "$(git tag)"',
+    },
+    "a submodule whose folder git takes in": {
+      given: `mkdir lib; (cd lib; echo l >l; repo); ${ONE}; git config -f .gitmodules submodule.lib.path lib; commit`,
+      command: "git submodule -q absorbgitdirs",
+      git: ["git: modules changed", "git in lib: the repository's own files changed"],
+    },
+    "a stash that holds a file outside the workspace starts unticked": {
+      given: "mkdir p; echo a | tee top p/a; repo; echo b | tee top p/a",
+      roots: ["p"],
+      command: "git stash -qm kept",
+      files: ["~a"],
+      git: ['git: stash "On main: kept" added'],
+      unticked: ["git"],
+      skip: ["git"],
+      verify: "holds p/a b; git rev-parse stash",
     },
     "a worktree that is added, with its branch": {
       given: ONE,

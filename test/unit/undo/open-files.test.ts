@@ -53,6 +53,17 @@ describe("undo: a database", () => {
     });
   }
 
+  test("is not brought back while a process still writes to the removed one", async (workspace) => {
+    workspace.sh(create("delete"));
+    const id = await beside(workspace, SERVICE, async () => {
+      const { id } = await workspace.run("rm app.db");
+      assert.match((await workspace.reverse(id)).obstacles[0].why, /open for writing/);
+      return id;
+    });
+    await workspace.undone(id);
+    assert.equal(workspace.sh(COUNT), "3 ok\n");
+  });
+
   const crashAfter = (text) => sql(text).replace(/'$/, "; import os; os._exit(0)'");
 
   test("is not put under a -wal file that was written since", async (workspace) => {

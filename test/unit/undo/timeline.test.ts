@@ -133,6 +133,18 @@ describe("undo: a file that the user saves while a command runs", () => {
     });
   }
 
+  for (const [command, holder] of [
+    ["mv src lib", "cat lib/a lib/new"],
+    ["git stash -qu", "git show stash:src/a stash^3:src/new"],
+  ]) {
+    test(`is kept after ${command}, also if no editor reported it`, async (workspace) => {
+      workspace.sh("mkdir src; echo old >src/a; repo");
+      const { id } = await workspace.run(`echo saved | tee src/a src/new; sleep 0.4; ${command}`);
+      await workspace.undone(id, byDefault);
+      assert.equal(workspace.sh(holder), "saved\nsaved\n");
+    });
+  }
+
   test("belongs to no command, though the command ends before it is copied", async (workspace) => {
     const id = await workspace.begin();
     const other = workspace.open("for (const end = Date.now() + 500; Date.now() < end; );");
