@@ -31,6 +31,7 @@ const WARNING_MS = 2000;
 const END_MS = 10_000;
 const CLOSE_MS = 3000;
 const IDLE_MS = 2000;
+const MAX_IDLE_MS = 30_000;
 
 /** Large files are copied for at most this share of the time that a command waits. */
 const COPY_SHARE = 0.8;
@@ -231,11 +232,17 @@ export class Undo {
     return (await waitFor(result, this.limits.endMs))?.value ?? { late: result };
   }
 
+  /** Work that fails, as on a full disk, is tried again less often. */
+  private workWhenIdle(ms: number): void {
+    clearTimeout(this.idleTimer);
+    const work = (): void =>
+      void this.thread.call("idle", []).catch(() => this.workWhenIdle(Math.min(2 * ms, MAX_IDLE_MS)));
+    if (!this.thread.isStopped) this.idleTimer = setTimeout(work, ms).unref();
+  }
+
   private takeNews({ rows, leftOut, hasIdleWork }: News): void {
     clearTimeout(this.idleTimer);
-    // Work that fails, as on a full disk, is not tried again until something else has been asked.
-    const work = (): void => void this.thread.call("idle", []).catch(() => clearTimeout(this.idleTimer));
-    if (hasIdleWork) this.idleTimer = setTimeout(work, IDLE_MS).unref();
+    if (hasIdleWork) this.workWhenIdle(IDLE_MS);
     if (rows.length > 0) this.options.onRows?.(rows);
     if (leftOut) this.options.onLeftOut?.(leftOut);
   }

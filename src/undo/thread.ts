@@ -21,10 +21,10 @@ export type Reply = ({ value: unknown } | { error: string }) & { news?: News };
 
 export class Thread {
   hasStarted = false;
+  isStopped = false;
   private worker: Worker | undefined;
   private settle: ((reply: Reply) => void) | undefined;
   private queue: Promise<unknown> = Promise.resolve();
-  private stopped = false;
 
   constructor(
     private readonly file: string,
@@ -46,12 +46,12 @@ export class Thread {
   }
 
   async stop(): Promise<void> {
-    this.stopped = true;
+    this.isStopped = true;
     await this.worker?.terminate();
   }
 
   private async send(request: Request): Promise<Reply> {
-    if (this.stopped) return { error: "undo has been shut down" };
+    if (this.isStopped) return { error: "undo has been shut down" };
     const worker = (this.worker ??= this.start());
     worker.ref();
     try {

@@ -108,7 +108,7 @@ export function describeReversal(target: UndoTarget, reversal: Reversal, hints: 
   const lines = [
     done
       ? `${describeUndo({ kind, rewind, command: entry.decided.command }, later)}: ${oneLine(changes.summary)}`
-      : `Nothing was changed: nothing is left to ${rewind ? "rewind" : kind} of \`${oneLine(entry.decided.command, 100)}\`.`,
+      : `Nothing was changed: nothing ${leftAlone.length > 0 ? "else " : ""}is left to ${rewind ? "rewind" : kind} of \`${oneLine(entry.decided.command, 100)}\`.`,
     ...(leftAlone.length > 0 ? ["Left alone:", ...namesWithReasons(leftAlone).map(indented)] : []),
     ...(leftAlone.some(({ canBeNamed }) => canBeNamed) ? [hints.leftAlone] : []),
     ...[...changes.caveats, ...(editsBeside ? [editsBeside] : [])].map((sentence) => oneLine(sentence)),

@@ -5,7 +5,7 @@ import { explain, isDiskFull, list, lstatIfReadable } from "../disk";
 import { repositoryName } from "../git/describe";
 import { dropsPushedCommit, PUSH_CAVEAT } from "../git/plan";
 import { distinct, groupBy } from "../lists";
-import { keyOf, linkAndTarget, nameOf, sentence, sortByPath } from "../paths";
+import { isInGitFolder, keyOf, linkAndTarget, nameOf, sentence, sortByPath } from "../paths";
 import { nodesOf, skippedIn } from "../snapshot/tree";
 import { netChanges, NO_RECORD, type ChangeRecord, type PathChange } from "../store/record";
 import type { Store } from "../store/store";
@@ -108,7 +108,11 @@ export function makePlan(
     ...rows.flatMap((row) => (row.effects ? [] : row.parts.flatMap((part) => part.caveats))),
     ...(repositories.some(({ plumbing }) => plumbing && dropsPushedCommit(plumbing)) ? [PUSH_CAVEAT] : []),
     ...repositories.flatMap(({ caveats = [] }) => caveats),
-    ...sentence("Folders that hold other files stay", files.kept.toReversed(), roots),
+    ...sentence(
+      "Folders that hold other files stay",
+      files.kept.filter((path) => !isInGitFolder(path)).reverse(),
+      roots,
+    ),
     ...sentence("These are too large to copy, so Redo cannot bring back what they hold now", uncopied, roots),
     ...sentence(
       "A build makes these, and they may now be out of date",

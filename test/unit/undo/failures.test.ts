@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { Undo } from "../../../src/undo";
-import { doubted, fault, inWorkspace, KILL, killedIn, listed, script, test } from "./workspace";
+import { doubted, fault, inWorkspace, KILL, killedIn, listed, script, test, until } from "./workspace";
 
 const NOBODY = 65534;
 const FULL = 'throw Object.assign(new Error("ENOSPC"), { code: "ENOSPC" })';
@@ -136,6 +136,17 @@ describe("undo: when things go wrong", () => {
       workspace.sh("rm ../full; echo mine >later");
       await workspace.undone(id, { skip: null });
       assert.deepEqual([fs.readdirSync(workspace.root), workspace.read("a")], [["a", "later"], "a\n"]);
+    });
+
+    test("has its row recorded by itself once there is room", async (workspace) => {
+      workspace.undo = whileFull(workspace, "true");
+      const id = await workspace.begin();
+      workspace.sh("touch a ../full");
+      await workspace.undo.end(id);
+      await pause(2500);
+      workspace.sh("rm ../full");
+      await until(() => workspace.rows.length > 0);
+      assert.equal(workspace.rows[0].id, id);
     });
 
     for (const [title, where, message] of [
