@@ -42,17 +42,23 @@ export function roomBeside(notes: string[], bytes: number): number {
   return Math.max(0, bytes - FRAME_BYTES - Buffer.byteLength(inBrackets(notes).join("")));
 }
 
-/** stdout, stderr and notes, within `bytes`. `read` gets the room that the notes leave. */
-export function outputBlocks(read: (bytes: number) => Excerpt, notes: string[], bytes: number): string[] {
+/** stdout, stderr and notes, within `bytes`. `read` gets the room that the notes leave. Those in `last` end the reply. */
+export function outputBlocks(
+  read: (bytes: number) => Excerpt,
+  notes: string[],
+  bytes: number,
+  last: string[] = [],
+): string[] {
   const excerpt = read(roomBeside(notes, bytes));
   const stderr = excerpt.stderr && `--- stderr ---\n${excerpt.stderr}`;
-  const blocks = [excerpt.stdout, stderr, ...inBrackets([...excerpt.notes, ...notes])].filter(Boolean);
+  const ordered = [...notes, ...excerpt.notes].sort((a, b) => Number(last.includes(a)) - Number(last.includes(b)));
+  const blocks = [excerpt.stdout, stderr, ...inBrackets(ordered)].filter(Boolean);
   return blocks.length ? blocks : ["(no output)"];
 }
 
 /** The reply of the call that started `command`, with as much of its output as fits in `bytes`. */
 export function replyWithExcerpt(command: Command, notes: string[], bytes: number): Reply {
-  const blocks = outputBlocks((room) => command.output.excerpt(room), notes, bytes);
+  const blocks = outputBlocks((room) => command.output.excerpt(room), notes, bytes, command.changeNotes);
   return replyAbout(command, blocks);
 }
 

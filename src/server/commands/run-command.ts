@@ -61,8 +61,7 @@ async function judgeAndRun(runtime: Runtime, call: Call, request: CommandRequest
   return whileCallLasts(call, command, async () => {
     await answerable;
     const about = request.about ?? command;
-    // These go first, so that the reply ends with what this command changed.
-    if (!call.signal.aborted) command.notes.unshift(...commands.takeMissedNotes(call.chat, about));
+    if (!call.signal.aborted) command.notes.push(...commands.takeMissedNotes(call.chat, about));
     try {
       return await plan.reply(command, call);
     } finally {

@@ -63,7 +63,7 @@ async function pollOutput(command: Command, wait: Wait, { signal, deadline = Inf
 export function newOutputBlocks(command: Command, missed: string[], bytes: number, more: string[] = []): string[] {
   const { output } = command;
   command.noteSandboxLimits();
-  const notes = [...missed, tellState(command), ...more, ...command.notes.splice(0)];
+  const notes = [...missed, tellState(command), ...command.notes.splice(0), ...more];
   return outputBlocks(
     (room) => {
       const unread = output.takeNew(room);
@@ -73,5 +73,6 @@ export function newOutputBlocks(command: Command, missed: string[], bytes: numbe
     },
     notes,
     bytes,
+    command.changeNotes,
   );
 }
