@@ -37,6 +37,12 @@ export function withState(call: Call, state: Call["state"], at: number): Call {
   return { ...call, state, activeUntil: call.state === "active" && state !== "active" ? at : call.activeUntil };
 }
 
+/** The calls as they are once a snapshot has recorded all that they did. */
+export const afterSnapshot = (calls: Call[]): Call[] =>
+  calls
+    .filter(({ state }) => state !== "ended")
+    .map((call) => ({ ...call, activeUntil: undefined, hadNoSnapshot: undefined }));
+
 /** An owner touches this while it has an active call. */
 export const heartbeatPath = (store: Store, owner: string): string => store.path("locks", owner);
 

@@ -99,7 +99,7 @@ export class Recorder {
     const call = find() ?? (await this.locked(find));
     if (!call || call.state === state) return;
     if (state === "active" || state === "waiting") {
-      const next = { ...call, state, activeUntil: undefined };
+      const next = { ...call, state, activeUntil: undefined, hadNoSnapshot: undefined };
       if (call.state === "active") timeline.setCall(withState(call, state, at));
       return this.opening(
         () => next,

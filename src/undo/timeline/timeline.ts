@@ -7,7 +7,7 @@ import { changedPaths, Watcher } from "../snapshot/watcher";
 import type { Store } from "../store/store";
 import { readUserChanges } from "../user-changes";
 import { authorsBy, type Evidence, type UncheckedStep } from "./authors";
-import { endIfAbandoned, isActive, type Call } from "./calls";
+import { afterSnapshot, endIfAbandoned, isActive, type Call } from "./calls";
 import { HeadFile, type Head } from "./head";
 import { makeRecords } from "./make-records";
 import { SnapshotTaker } from "./snapshot";
@@ -168,6 +168,7 @@ export class Timeline {
       isReported: hasChanges ? readUserChanges(this.userChangesFile, head.fullAt) : () => false,
       check: isWalk && reported ? { steps: this.unchecked, reported: reported.paths } : undefined,
     });
+    // A line that pushes gets a row that says so, also if it changed nothing here.
     const pushed = active.some((call) => call.pushes && !call.hasSteps && call.state !== "active");
     const always = pushed && !isPartial ? [authorOf({ path: "/", at: 0, kind: "removal" })] : [];
     const outside = [...taken.trees.keys()].filter((top) => !roots.includes(top));
@@ -177,9 +178,8 @@ export class Timeline {
 
     const recorded = new Set(steps.flatMap(({ rows }) => rows.map(({ id }) => id)));
     const opened = opens?.(at);
-    const next = calls
-      .filter(({ id, state }) => (isPartial || state !== "ended") && id !== opened?.id)
-      .map((call) => (isPartial ? call : { ...call, activeUntil: undefined }))
+    const stillOpen = (isPartial ? calls : afterSnapshot(calls)).filter(({ id }) => id !== opened?.id);
+    const next = stillOpen
       .concat(opened ?? [])
       .map((call) => (recorded.has(call.id) ? { ...call, hasSteps: true } : call));
     const last = steps.at(-1);
