@@ -67,6 +67,9 @@ export interface Obstacle {
   isLaterWork?: boolean;
 }
 
+/** An obstacle, as the planner of one file or one repository gives it. */
+export type ObstacleReason = Pick<Obstacle, "why" | "isLaterWork">;
+
 /** An item that an undo leaves as it is, though nothing refuses the undo. */
 export interface LeftAlone {
   name: string;

@@ -2,7 +2,6 @@
 import { attempt, messageOf } from "../files/errors";
 import type { Coverage, DiffPart, LeftOut } from "../protocol/undo";
 import { explain } from "./disk";
-import { distinct } from "./lists";
 import { Reverser } from "./reverse/reverse";
 import { BYTES_IN_GB } from "./snapshot/budget";
 import { Lock } from "./store/lock";
@@ -12,7 +11,7 @@ import { UndoneItems } from "./store/undone";
 import type { Call } from "./timeline/calls";
 import { CleanUp } from "./timeline/clean-up";
 import { Recorder, type BeginRequest } from "./timeline/recorder";
-import { rowInfosOf, Rows } from "./timeline/rows";
+import { partsOf, rowInfosOf, Rows } from "./timeline/rows";
 import { Timeline } from "./timeline/timeline";
 import type {
   FileVersions,
@@ -77,8 +76,9 @@ export class Engine {
   /** Called after each operation. */
   takeNews(): News {
     const { steps, written, leftOut, hasIdleWork } = this.timeline;
-    const isTold = JSON.stringify(leftOut) === this.toldLeftOut;
-    this.toldLeftOut = JSON.stringify(leftOut);
+    const json = JSON.stringify(leftOut);
+    const isTold = json === this.toldLeftOut;
+    this.toldLeftOut = json;
     steps.release();
     const rows = rowInfosOf(written.splice(0)).filter(({ id }) => id !== this.answeredRow);
     this.answeredRow = undefined;
@@ -149,8 +149,7 @@ export class Engine {
   diff(target: Target, selection: Selection): Promise<DiffPart[]> {
     return this.upToDate(() => {
       const rows = "ids" in target ? this.rows.findAll(target.ids) : [this.rows.since(target.rewindTo).all];
-      const parts = distinct(rows.flatMap((row) => row.parts)).sort((a, b) => a.beganAt - b.beganAt);
-      return unifiedDiff(this.store, parts, selection);
+      return unifiedDiff(this.store, partsOf(rows), selection);
     });
   }
 

@@ -1,7 +1,7 @@
 // What a snapshot would leave out, worked out from a scan alone. It copies nothing and writes nothing.
 import { messageOf } from "../files/errors";
 import { stateFolder } from "../files/own-folders";
-import { isWithin } from "../files/path-names";
+import { pathsOverlap } from "../files/path-names";
 import type { Coverage, LeftOut } from "../protocol/undo";
 import { toText } from "./paths";
 import { budgetOf, BYTES_IN_GB, leftOutOf } from "./snapshot/budget";
@@ -11,8 +11,7 @@ import { changedPaths } from "./snapshot/watcher";
 
 /** `named` are a caller's paths. */
 export function coverageOf(leftOut: LeftOut[], named: string[]): Coverage {
-  const touches = (path: string): boolean =>
-    leftOut.some((one) => isWithin(one.path, path) || isWithin(path, one.path));
+  const touches = (path: string): boolean => leftOut.some((one) => pathsOverlap(one.path, path));
   return { leftOut, uncovered: named.filter((path) => touches(toText(resolveNamed(path)))) };
 }
 

@@ -2,6 +2,7 @@
 // which calls are open. Several processes may share one storage folder, and every answer reflects what the others did.
 import { existsSync, rmSync } from "node:fs";
 import { messageOf } from "../files/errors";
+import { orTimeout } from "../files/time-limit";
 import type { Coverage, CoverageRequest, DiffPart, LeftOut } from "../protocol/undo";
 import type { News } from "./engine";
 import { Thread } from "./thread";
@@ -51,14 +52,6 @@ export interface UndoOptions {
   limits?: { beginMs?: number; endMs?: number };
 }
 
-/** Resolves to undefined if `work` is not done after `ms`. The work goes on. */
-function waitFor<T>(work: Promise<T>, ms: number): Promise<{ value: T } | undefined> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => resolve(undefined), ms);
-    void work.then((value) => resolve({ value }), reject).finally(() => clearTimeout(timer));
-  });
-}
-
 const notRecorded = (error: unknown): RecordResult => ({
   why: `The changes are not recorded yet: ${messageOf(error)}.`,
 });
@@ -92,10 +85,10 @@ export class Undo {
       const late = isNeeded
         ? { ...nothing, noSnapshot: "The first snapshot of this workspace is not ready yet." }
         : nothing;
-      const answer = await waitFor(asked, ms);
+      const answer = await orTimeout(asked, ms);
       // Once the snapshot is ready after all, the command has its time again, as it is then asked about.
       if (!answer) void asked.catch(ignoreError).then(() => this.waitedMs.delete(id));
-      return answer?.value ?? late;
+      return answer ?? late;
     } catch (error) {
       return { ...nothing, noSnapshot: `No snapshot can be taken: ${messageOf(error)}.` };
     } finally {
@@ -115,8 +108,9 @@ export class Undo {
     const slow = setTimeout(() => onSlow?.(), SLOW_MS);
     const deadlines = { deadline: Date.now() + ms, copiesBy: Date.now() + COPY_SHARE * ms };
     try {
-      if (await waitFor(this.thread.call("begin", [id, roots, { ...facts, state, ...deadlines }]), ms)) return {};
-      return { why: `No snapshot was taken: it was not ready within ${this.limits.beginMs / 1000} seconds.` };
+      const begun = this.thread.call("begin", [id, roots, { ...facts, state, ...deadlines }]).then(() => ({}));
+      const late = { why: `No snapshot was taken: it was not ready within ${this.limits.beginMs / 1000} seconds.` };
+      return (await orTimeout(begun, ms)) ?? late;
     } catch (error) {
       return { why: `No snapshot was taken: ${messageOf(error)}.` };
     } finally {
@@ -213,7 +207,7 @@ export class Undo {
 
   /** Waits a moment for work in progress. What a command that has not ended did is left to the next `catchUp`. */
   async close(): Promise<void> {
-    if (this.thread.hasStarted) await waitFor(this.thread.call("close", []), CLOSE_MS).catch(ignoreError);
+    if (this.thread.hasStarted) await orTimeout(this.thread.call("close", []), CLOSE_MS).catch(ignoreError);
     clearTimeout(this.idleTimer);
     await this.thread.stop();
   }
@@ -229,7 +223,7 @@ export class Undo {
 
   private async change(id: string, state: CallState | "ended", byItself: boolean): Promise<EndResult> {
     const result = this.thread.call("change", [id, state, { at: Date.now(), byItself }]).catch(notRecorded);
-    return (await waitFor(result, this.limits.endMs))?.value ?? { late: result };
+    return (await orTimeout(result, this.limits.endMs)) ?? { late: result };
   }
 
   /** Work that fails, as on a full disk, is tried again less often. */

@@ -61,9 +61,8 @@ export class UndoRows {
       const target = await this.actions.targetOf(id, andLater ? "andLater" : "alone");
       const reversal = await this.actions.reverseByHand(target, { skip });
       const { obstacles, leftAlone } = reversal;
-      const whyNothing = [NOTHING_LEFT, ...leftAlone.slice(0, 1).map(({ name, why }) => `${name} stays. ${why}`)].at(
-        -1,
-      );
+      const [staying] = leftAlone;
+      const whyNothing = staying ? `${staying.name} stays. ${staying.why}` : NOTHING_LEFT;
       attempt = { obstacles, error: obstacles.length > 0 || changedAnything(reversal) ? undefined : whyNothing };
     } catch (error) {
       attempt = { obstacles: [], error: messageOf(error) };

@@ -94,12 +94,10 @@ export function describeReversal(target: UndoTarget, reversal: Reversal, hints: 
     // Without git's state, the files alone would be half of what the command did.
     const areOthersWhole =
       changes.total > 0 && !changes.repositories && obstacles.every(({ isRepository }) => !isRepository);
-    const advice = [
-      ...(areOthersWhole && obstacles.every(({ isLaterWork }) => isLaterWork) ? [hints.others] : []),
-      ...(obstacles.every(({ isLaterWork }) => isLaterWork) && target.kind === "undo" && !target.rewind
-        ? [hints.rewind]
-        : []),
-    ];
+    const mayRewind = target.kind === "undo" && !target.rewind;
+    const advice = obstacles.every(({ isLaterWork }) => isLaterWork)
+      ? [...(areOthersWhole ? [hints.others] : []), ...(mayRewind ? [hints.rewind] : [])]
+      : [];
     const lines = ["Nothing was changed, because of these:", ...namesWithReasons(obstacles).map(indented), ...advice];
     return { done: false, text: lines.join("\n") };
   }

@@ -1,5 +1,5 @@
 // The verdict on an action that runs inside the sandbox, where only refusals and a few named paths still matter.
-import { isWithin } from "../../files/path-names";
+import { pathsOverlap } from "../../files/path-names";
 import { type Action, folderOf, onlyReads } from "../action";
 import { shorten } from "../arg";
 import type { Context } from "../context";
@@ -84,7 +84,7 @@ export class InsideDecider {
     const uncovered = this.context.undo?.uncovered ?? [];
     if (!uncovered.length) return [];
     const lost = lostAt(path, this.resolver);
-    const first = uncovered.find((one) => lost.some((named) => isWithin(one, named) || isWithin(named, one)));
+    const first = uncovered.find((one) => lost.some((named) => pathsOverlap(one, named)));
     if (first === undefined) return [];
     const shown = this.resolver.describe(first);
     // Of a folder, Undo may lack only some files, and the command may remove only some.

@@ -1,7 +1,7 @@
 // Decides whether a command runs, and whether a running one gets a permission: by the policy, and where that asks, by
 // the user.
 import { messageOf } from "../../files/errors";
-import { isWithin } from "../../files/path-names";
+import { pathsOverlap } from "../../files/path-names";
 import { newId, shorten } from "../../output";
 import type { Decided, PermissionOutcome, Question } from "../../protocol/events";
 import type { LeftOut } from "../../protocol/undo";
@@ -54,8 +54,7 @@ function maskedTexts(
 
 function undoWarnings({ judgement, coverage, settings }: Judged): string[] {
   const { leftOut = [], noSnapshot } = coverage ?? {};
-  const isNamed = ({ path }: LeftOut): boolean =>
-    !!coverage?.uncovered.some((one) => isWithin(path, one) || isWithin(one, path));
+  const isNamed = ({ path }: LeftOut): boolean => !!coverage?.uncovered.some((one) => pathsOverlap(path, one));
   const namedFirst = leftOut.toSorted((a, b) => Number(isNamed(b)) - Number(isNamed(a)));
   const warnings = namedFirst
     .slice(0, MAX_WARNED_PATHS)

@@ -1,6 +1,6 @@
 // Many clients give up on a call after 60 s, and a command or a person may take longer. So a call with a deadline is
 // answered by then, if need be with only an id. Its work goes on, and its real reply is kept here under that id.
-import { setTimeout as sleep } from "node:timers/promises";
+import { orTimeout } from "../../files/time-limit";
 import { newId } from "../../output";
 import type { Call, Reply } from "../call";
 import type { CommandList } from "./command-list";
@@ -30,17 +30,6 @@ interface LateReply {
   ready: boolean;
   /** Takes back its question, or its place in the queue. */
   withdraw(): void;
-}
-
-/** Resolves to undefined if `work` takes longer than `ms`. */
-async function orTimeout<T>(work: Promise<T>, ms: number, signal?: AbortSignal): Promise<T | undefined> {
-  const finished = new AbortController();
-  const stopTimer = signal ? AbortSignal.any([signal, finished.signal]) : finished.signal;
-  try {
-    return await Promise.race([work, sleep(Math.max(0, ms), undefined, { signal: stopTimer })]);
-  } finally {
-    finished.abort();
-  }
 }
 
 export class LateReplies {

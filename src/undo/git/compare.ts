@@ -1,14 +1,12 @@
 // What changed in each repository between two snapshots.
 import { attempt } from "../../files/errors";
 import { distinct, groupBy } from "../lists";
-import type { GitChange, PathChange, RepositoryChange } from "../store/record";
+import { wholeChange, type GitChange, type PathChange, type RepositoryChange } from "../store/record";
 import type { Copy, Store } from "../store/store";
 import { isIndexEntry } from "./describe";
-import { isDamage } from "./files";
+import { needsFilesBack } from "./files";
 import { Git } from "./run";
 import { branchOf, checkoutOf, readIndex, type GitState, type Refs } from "./state";
-
-const NO_CHECKOUT = { head: "", commit: "" };
 
 /** Refs that follow another repository. One that was deleted comes back, and otherwise they stay as they are. */
 const FOLLOWS_REMOTE = /^refs\/(remotes|prefetch)\//;
@@ -54,16 +52,12 @@ export class GitComparer {
     );
     return pairs.flatMap(({ top, was, now, change }) => {
       const own = entriesByTop.get(top) ?? [];
-      if (change) {
-        const hasChanged = change.changes.length > 0 || own.some(({ git }) => git?.role === "state") || isDamage(own);
-        return hasChanged ? change : [];
-      }
+      if (change) return change.changes.length > 0 || needsFilesBack(own) ? change : [];
       // If git could read the refs and still cannot compare, the index is damaged.
       const counts = ({ path, git }: PathChange): boolean =>
         git?.role !== "note" || (!!was?.refs && path.endsWith("/index"));
       if (!own.some(counts)) return [];
-      const whole = !was ? "added" : !now ? "removed" : "changed";
-      return { top, changes: [], before: NO_CHECKOUT, after: NO_CHECKOUT, whole } as const satisfies RepositoryChange;
+      return wholeChange(top, !was ? "added" : !now ? "removed" : "changed");
     });
   }
 

@@ -19,6 +19,10 @@ export function stashesMissingFrom(list: string, other: string): string[] {
   return linesOf(other).filter((line) => !present.has(line));
 }
 
+/** The stashes that a change added. */
+export const newStashes = ({ changes }: RepositoryChange): string[] =>
+  changes.flatMap(({ name, before, after }) => (name === "stash" ? stashesMissingFrom(before, after) : []));
+
 /** "git" for the repository of the only workspace folder, and "git in lib" for any other. */
 export function repositoryName({ top, isNew }: Pick<RepositoryChange, "top" | "isNew">, roots: string[]): string {
   const isMain = roots.every((root) => root === top || isBelow(root, top));

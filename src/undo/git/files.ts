@@ -42,6 +42,10 @@ export function isDamage(entries: PathChange[]): boolean {
   return objects.some(({ before, after }) => before.type === "file" && (after.type !== "absent" || !isRepacked));
 }
 
+/** Whether the changes to one repository's own files are worth an undo, whatever became of its refs and its index. */
+export const needsFilesBack = (entries: PathChange[]): boolean =>
+  entries.some(({ git }) => git?.role === "state") || isDamage(entries);
+
 /** Tells whose each of git's files is. */
 export class GitFolders {
   /** Each folder with the top of its repository, innermost first. */

@@ -2,7 +2,7 @@
 import { attempt } from "../../files/errors";
 import type { GitChange, PathChange, RepositoryChange } from "../store/record";
 import { isIndexEntry, linesOf, stashesMissingFrom } from "./describe";
-import { isDamage } from "./files";
+import { needsFilesBack } from "./files";
 import { repositoryAt } from "./locate";
 import { Git } from "./run";
 import { branchOf } from "./state";
@@ -50,7 +50,7 @@ export function splitNewRefs(change: RepositoryChange, entries: PathChange[], ro
   const held = new Set(committed.split("\0").map((name) => `${top}/${name}`));
   for (const entry of entries) if (entry.before.type === "absent" && held.has(entry.path)) entry.doubt ??= HELD_DOUBT;
   const own = entries.filter(({ git }) => git?.top === top);
-  const hasRest = rest.length > 0 || own.some(({ git }) => git?.role === "state") || isDamage(own);
+  const hasRest = rest.length > 0 || needsFilesBack(own);
   return [
     ...(hasRest ? [{ ...change, changes: rest }] : []),
     { ...change, changes: fresh, isNew: true, doubt: NEW_DOUBT },

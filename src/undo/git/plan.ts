@@ -1,5 +1,6 @@
 // Works out how to take back changes to one repository's refs and index, or what stands in the way. It writes nothing.
 import { attempt } from "../../files/errors";
+import type { ObstacleReason } from "../../protocol/undo";
 import { lstat } from "../disk";
 import { distinct } from "../lists";
 import { parents, parentsOfAll } from "../paths";
@@ -40,8 +41,8 @@ const sameCheckout = (a: Checkout, b: Checkout): boolean => a.head === b.head &&
 const isHalfRestoredStash = ({ name, before, after }: GitChange, now: string): boolean =>
   name === "stash" && [before, after].some((list) => list.startsWith(now));
 
-/** `changes` are those of a run of steps, newest first. Returns a sentence if the undo must be refused. */
-export function planGit(git: Git, changes: RepositoryChange[], options: GitPlanOptions): GitPlan | string {
+/** `changes` are those of a run of steps, newest first. */
+export function planGit(git: Git, changes: RepositoryChange[], options: GitPlanOptions): GitPlan | ObstacleReason {
   const { values, elsewhere } = readRefs(git);
   const needsIndex = changes.some((change) => change.changes.some(isIndexEntry));
   const now = new Map([...Object.entries(values), ...(needsIndex ? readIndex(git) : [])]);
@@ -55,7 +56,7 @@ export function planGit(git: Git, changes: RepositoryChange[], options: GitPlanO
   const target = new Map(start);
   for (const change of changes) {
     const why = options.isForced ? undefined : whyNotTakenBack(change, target);
-    if (why) return why;
+    if (why) return { why, isLaterWork: true };
     for (const one of change.changes)
       target.set(one.name, one.name === "stash" ? stashesWithout(one, target.get("stash") ?? "") : one.before);
   }
@@ -68,7 +69,8 @@ export function planGit(git: Git, changes: RepositoryChange[], options: GitPlanO
   const [before, after] = [checkoutOf((name) => start.get(name)), checkoutOf((name) => target.get(name))];
   const taken = elsewhere.filter((branch) => !options.freedBranches.includes(branch));
   const change = { top: git.repository.top, changes: from(start), before, after };
-  return whyRefsCannotChange(steps, target, taken) ?? whyLocked(git, steps) ?? { git, steps, change };
+  const why = whyRefsCannotChange(steps, target, taken) ?? whyLocked(git, steps);
+  return why ? { why, isLaterWork: false } : { git, steps, change };
 }
 
 /** The stash list `now` without what the change pushed, and with what it dropped. Later stashes stay. */

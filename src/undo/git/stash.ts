@@ -2,7 +2,7 @@
 import { attempt } from "../../files/errors";
 import { distinct } from "../lists";
 import type { PathChange, RepositoryChange } from "../store/record";
-import { stashesMissingFrom } from "./describe";
+import { newStashes } from "./describe";
 import { repositoryAt } from "./locate";
 import { Git } from "./run";
 
@@ -10,13 +10,11 @@ import { Git } from "./run";
  * The paths that the change's new stashes hold, and that have no copy from before among the step's `entries`: they are
  * outside the workspace, are left out, or were edited after the step began.
  */
-export function onlyInStash({ top, changes }: RepositoryChange, entries: PathChange[], roots: string[]): string[] {
-  const stashes = changes.flatMap(({ name, before, after }) =>
-    name === "stash" ? stashesMissingFrom(before, after) : [],
-  );
+export function onlyInStash(change: RepositoryChange, entries: PathChange[], roots: string[]): string[] {
+  const { top } = change;
   const namesFrom = (...args: string[]): string[] =>
     (attempt(() => new Git(repositoryAt(top), roots).read(args)) ?? "").split("\0").slice(0, -1);
-  const names = stashes.flatMap((line) => {
+  const names = newStashes(change).flatMap((line) => {
     const [id = ""] = line.split(" ");
     const tracked = namesFrom(
       "diff-tree",

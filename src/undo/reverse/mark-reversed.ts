@@ -1,16 +1,11 @@
 // Works out which items of which rows an undo makes read as undone.
 import { groupBy } from "../lists";
 import type { UndoneItems } from "../store/undone";
-import { isRepositoryItem, itemsOf, type Row } from "../timeline/rows";
+import { isRepositoryItem, itemsOf, listItems, type Row } from "../timeline/rows";
 import type { Chosen } from "./selection";
 
 /** An undo's own record has one item for a repository, which stands for its new refs too. */
 const mainItemOf = (item: string): string => (isRepositoryItem(item) ? item.replace(/new\/$/, "") : item);
-
-function listItems(row: Row): Set<string> {
-  const { files, repositories } = itemsOf(row);
-  return new Set([...files.map(({ path }) => path), ...repositories.keys()]);
-}
 
 /**
  * An item reads as undone only if this undo changed it, or if its changes cancel out, as with a file that one row added
@@ -27,10 +22,10 @@ export function markReversed(
   const ticksByItem = groupBy(allTicks, (item) => item);
   const cancelsOut = (item: string): boolean =>
     (rewound ? isRepositoryItem(item) : (ticksByItem.get(item)?.length ?? 0) > 1) && !chosen.files.has(item);
-  const rewoundItems = rewound && listItems(rewound);
+  const rewoundItems = rewound && new Set(listItems(itemsOf(rewound)));
 
   for (const row of rows.toReversed()) {
-    const items = listItems(row);
+    const items = new Set(listItems(itemsOf(row)));
     const [withTickBox, ticked] = [rewoundItems ?? items, chosen.ticked.get(rewound ?? row)];
     const isReversed = (item: string): boolean => {
       const tickBox = [item, mainItemOf(item)].find((one) => withTickBox.has(one));

@@ -1,6 +1,7 @@
 // Works out every step of an undo of files, and all that stands in its way, without writing to the workspace.
 import * as fs from "node:fs";
 import { basename, dirname } from "node:path";
+import type { ObstacleReason } from "../../protocol/undo";
 import { databaseOf, filesOfDatabase, isDatabase, isSharedMemory } from "../databases";
 import { BINARY_TEST_BYTES, explain, hashFile, isDiskFull, lstat, readStart } from "../disk";
 import { fromText, isBelow, nameOf, native, parents, parentsOfAll } from "../paths";
@@ -22,11 +23,6 @@ const GROWN_LOG = "It is a log that only grew, and a process is still writing to
 export function replaces({ before, after }: PathChange): boolean {
   if (before.type === "file" && after.type === "file") return before.hash !== after.hash;
   return before.type !== "folder" || after.type !== "folder";
-}
-
-export interface FileObstacle {
-  why: string;
-  isLaterWork?: boolean;
 }
 
 export interface FilePlanOptions extends Pick<ReverseOptions, "jobs"> {
@@ -53,7 +49,7 @@ export class FilePlan {
   /** By path. `before` is what is there now, and `after` what the undo leaves. */
   readonly steps = new Map<string, PathChange>();
   /** Why a path cannot be undone. */
-  readonly obstacles = new Map<string, FileObstacle>();
+  readonly obstacles = new Map<string, ObstacleReason>();
   /** Why a path stays as it is, while the rest goes back. */
   readonly leftAlone = new Map<string, string>();
   /** Added folders that stay, since they hold more than the undo removes. */
@@ -84,9 +80,9 @@ export class FilePlan {
   }
 
   /** Notes each path for which `findObstacle` returns one, or throws. */
-  private check(paths: string[], findObstacle: (path: string) => FileObstacle | undefined): void {
+  private check(paths: string[], findObstacle: (path: string) => ObstacleReason | undefined): void {
     for (const path of paths) {
-      let obstacle: FileObstacle | undefined;
+      let obstacle: ObstacleReason | undefined;
       try {
         obstacle = findObstacle(path);
       } catch (error) {
@@ -98,7 +94,7 @@ export class FilePlan {
     }
   }
 
-  private decide(path: string): FileObstacle | undefined {
+  private decide(path: string): ObstacleReason | undefined {
     const { files, folders, maxBytes, isRewind, roots, unsaved } = this.options;
     const changes = files.get(path) ?? folders.get(path)!;
     const [{ before, git }, last] = [changes[0]!, changes.at(-1)!];
@@ -193,7 +189,7 @@ export class FilePlan {
   }
 
   /** Called for the deepest first, so that what becomes of a folder's contents is known. */
-  private keepIfOccupied({ path, before, after }: PathChange): FileObstacle | undefined {
+  private keepIfOccupied({ path, before, after }: PathChange): ObstacleReason | undefined {
     if (before.type !== "folder" || after.type === "folder") return undefined;
     const goes = (name: string): boolean => this.steps.get(`${path}/${name}`)?.after.type === "absent";
     if ([...this.current.names(path)].every(goes)) return undefined;
@@ -202,7 +198,7 @@ export class FilePlan {
     return { why: "It is now a folder, with files in it that this undo does not remove." };
   }
 
-  private provideFolders({ path, after, git }: PathChange): FileObstacle | undefined {
+  private provideFolders({ path, after, git }: PathChange): ObstacleReason | undefined {
     if (after.type === "absent") return undefined;
     const { folders, roots, covered } = this.options;
     const missing: PathChange[] = [];
@@ -223,7 +219,7 @@ export class FilePlan {
     return undefined;
   }
 
-  private whyUnwritable(step: PathChange): FileObstacle | undefined {
+  private whyUnwritable(step: PathChange): ObstacleReason | undefined {
     if (!replaces(step)) return undefined;
     const hasCopy = step.after.type !== "file" || this.store.verifyOrDiscard(step.after);
     if (!hasCopy) return { why: NO_COPY };

@@ -1,6 +1,7 @@
 // Works out how one repository goes back: through git's plumbing, or as files where git could not compare its states.
 import { dirname, resolve } from "node:path";
 import { isWithin } from "../../files/path-names";
+import type { ObstacleReason } from "../../protocol/undo";
 import { lstat } from "../disk";
 import { labelOf } from "../git/describe";
 import { OPERATIONS } from "../git/files";
@@ -9,7 +10,7 @@ import { affectsCheckout, lacksObjectFor, planGit, type GitPlan } from "../git/p
 import { Git } from "../git/run";
 import { branchOf } from "../git/state";
 import { sentence } from "../paths";
-import type { PathChange, RepositoryChange } from "../store/record";
+import { wholeChange, type PathChange, type RepositoryChange } from "../store/record";
 import type { ChosenRepository } from "./selection";
 
 export interface RepositoryPlan {
@@ -34,8 +35,6 @@ export interface RepositoryContext {
   eachChangeSince(): PathChange[];
 }
 
-export type RepositoryObstacle = { why: string; isLaterWork?: boolean };
-
 const filtered = (files: ChosenRepository["files"], test: (first: PathChange) => boolean): ChosenRepository["files"] =>
   new Map([...files].filter(([, changes]) => test(changes[0]!)));
 
@@ -46,7 +45,7 @@ export function planRepository(
   top: string,
   chosen: ChosenRepository,
   context: RepositoryContext,
-): RepositoryPlan | RepositoryObstacle {
+): RepositoryPlan | ObstacleReason {
   return (chosen.changes.some(({ whole }) => whole) ? asFiles : byPlumbing)(top, chosen, context);
 }
 
@@ -54,7 +53,7 @@ function asFiles(
   top: string,
   { changes, files }: ChosenRepository,
   context: RepositoryContext,
-): RepositoryPlan | RepositoryObstacle {
+): RepositoryPlan | ObstacleReason {
   const [wasThere, isThere] = [changes.at(-1)?.whole !== "added", changes[0]?.whole !== "removed"];
   const later = context.changesSince().filter(({ path, git }) => git?.top === top && !files.has(path));
   const isRefFile = ({ git, before, after }: PathChange): boolean =>
@@ -64,12 +63,11 @@ function asFiles(
   const whole = wasThere === isThere ? "changed" : wasThere ? "added" : "removed";
   // Git's folder was moved here from elsewhere, and its objects go back there.
   const wasPointer = files.get(`${top}/.git`)?.[0]?.before.type === "file";
-  const nothing = { head: "", commit: "" };
   return {
     files: wasThere
       ? filtered(files, (first) => !isAddedObject(first) || (wasPointer && isWithin(first.path, `${top}/.git`)))
       : new Map([...files, ...later.map((change): [string, PathChange[]] => [change.path, [change]])]),
-    change: { top, changes: [], before: nothing, after: nothing, whole },
+    change: wholeChange(top, whole),
   };
 }
 
@@ -77,7 +75,7 @@ function byPlumbing(
   top: string,
   chosen: ChosenRepository,
   context: RepositoryContext,
-): RepositoryPlan | RepositoryObstacle {
+): RepositoryPlan | ObstacleReason {
   const repository = repositoryAt(top);
   if (!lstat(`${repository.gitDir}/HEAD`)) return { why: "The repository is no longer there.", isLaterWork: true };
   const files = filtered(
@@ -102,7 +100,7 @@ function byPlumbing(
 
   const options = { journal: context.journal, isForced: context.isRewind, freedBranches };
   const plumbing = planGit(new Git(repository, context.roots), changes, options);
-  if (typeof plumbing === "string") return { why: plumbing, isLaterWork: plumbing.startsWith("Since then") };
+  if ("why" in plumbing) return plumbing;
 
   const isBegunSince = (name: string): boolean =>
     !!lstat(`${repository.gitDir}/${name}`) &&

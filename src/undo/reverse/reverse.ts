@@ -7,7 +7,6 @@ import { applyIndex, applyRefs } from "../git/apply";
 import { groupBy } from "../lists";
 import { sortByPath, toText } from "../paths";
 import { journalPath, loadRecord, recordPath, type ChangeRecord, type PathState } from "../store/record";
-import { repositoryItem } from "../timeline/rows";
 import type { Reversal, ReverseOptions, Target } from "../types";
 import { summarize } from "../view/summary";
 import { FileWriter } from "./apply";
@@ -51,9 +50,9 @@ export class Reverser {
     const { store } = this.sources;
     if (fs.existsSync(recordPath(store, undoId))) throw new Error("This undo's id is taken. Nothing was undone.");
     const plan = this.plan(target, options);
-    const { files, repositories, record, undoneItems } = plan;
+    const { files, repositories, record, written, undoneItems } = plan;
     const result = resultOf(plan);
-    if (plan.obstacles.length > 0 || record.entries.length + record.repositories.length === 0) return { result };
+    if (plan.obstacles.length > 0 || written.size === 0) return { result };
     if (!this.isAsShown(record, options)) return { result: { ...result, hasOtherPlan: true } };
 
     const journal = this.journalOf(target);
@@ -82,7 +81,6 @@ export class Reverser {
         cause,
       });
     }
-    const written = new Set([...record.entries.map(({ path }) => path), ...record.repositories.map(repositoryItem)]);
     return { result, written };
   }
 

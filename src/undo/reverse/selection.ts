@@ -3,12 +3,21 @@ import { resolve } from "node:path";
 import type { LeftAlone } from "../../protocol/undo";
 import { databaseOf } from "../databases";
 import { lstatIfReadable } from "../disk";
-import { repositoryName, stashesMissingFrom } from "../git/describe";
+import { newStashes, repositoryName } from "../git/describe";
 import { groupBy } from "../lists";
 import { isAtOrBelowAny, linkAndTarget, nameOf, parentsOfAll, pathOfKey } from "../paths";
 import { impliedFolders, sameState, type ChangeRecord, type PathChange, type RepositoryChange } from "../store/record";
 import type { UndoneItems } from "../store/undone";
-import { isRepositoryItem, itemsOf, repositoryItem, rootsOf, type Items, type Row } from "../timeline/rows";
+import {
+  isRepositoryItem,
+  itemsOf,
+  listItems,
+  partsOf,
+  repositoryItem,
+  rootsOf,
+  type Items,
+  type Row,
+} from "../timeline/rows";
 import type { Selection } from "../types";
 import { entryName } from "../view/summary";
 
@@ -127,21 +136,18 @@ class Ticks {
         before.type === "file" && before.size && after.type === "absent" && !git ? [[before.hash, path] as const] : [],
       ),
     );
-    const why = (source: string): string =>
-      `It holds the other copy of ${nameOf(source, this.roots)}, which does not come back.`;
+    const why = (holder: string, source: string): string =>
+      `${holder} holds the other copy of ${nameOf(source, this.roots)}, which does not come back.`;
     for (const entry of this.items.entries) {
       const { path, after, movedFrom = "", git } = entry;
       const source = paths.has(movedFrom) ? movedFrom : !git && after.type === "file" && removed.get(after.hash);
       if (source)
-        this.untick(itemOf(entry), git ? repositoryName(git, this.roots) : nameOf(path, this.roots), why(source));
+        this.untick(itemOf(entry), git ? repositoryName(git, this.roots) : nameOf(path, this.roots), why("It", source));
     }
     const stashed = sources.find(({ git }) => !git);
     for (const [item, changes] of stashed ? this.items.repositories : []) {
-      const addsStash = changes.some((one) =>
-        one.changes.some(({ name, before, after }) => name === "stash" && stashesMissingFrom(before, after).length > 0),
-      );
-      if (addsStash)
-        this.untick(item, repositoryName(changes[0]!, this.roots), why(stashed!.path).replace("It", "Its stash"));
+      if (changes.some((one) => newStashes(one).length > 0))
+        this.untick(item, repositoryName(changes[0]!, this.roots), why("Its stash", stashed!.path));
     }
   }
 
@@ -155,7 +161,7 @@ class Ticks {
 
 /** `rows` are oldest first. With no `undoneItems` this is a Rewind, for which all starts ticked but an only copy. */
 export function choose(rows: Row[], selection: Selection, undoneItems: UndoneItems | undefined): Chosen {
-  const allParts = [...new Set(rows.flatMap(({ parts }) => parts))].sort((a, b) => a.beganAt - b.beganAt);
+  const allParts = partsOf(rows);
   const roots = rootsOf(allParts);
   const isNamed = selection.only && onlyFilter(selection, allParts);
   const skipped = selection.skip && new Set(selection.skip.map(pathOfKey));
@@ -170,8 +176,7 @@ export function choose(rows: Row[], selection: Selection, undoneItems: UndoneIte
       return skipped && index === 0 && undoneItems ? true : undefined;
     });
     // A tick holds for its own row alone. What is left of `skipped` are the obstacles in later rows.
-    for (const item of index === 0 ? [...items.files.map(({ path }) => path), ...items.repositories.keys()] : [])
-      skipped?.delete(item);
+    if (skipped && index === 0) for (const item of listItems(items)) skipped.delete(item);
     ticks.keepDatabasesWhole();
     ticks.keepOtherCopies();
     ticked.set(row, ticks.ticked);

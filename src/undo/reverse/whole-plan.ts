@@ -27,6 +27,8 @@ export interface WholePlan {
   repositories: RepositoryPlan[];
   /** The record that the undo will have. */
   record: ChangeRecord;
+  /** The paths and the repositories' items that it changes. */
+  written: Set<string>;
   /** With this undo's effects, not yet saved. */
   undoneItems: UndoneItems;
   obstacles: Obstacle[];
@@ -133,7 +135,7 @@ export function makePlan(
     ...chosen.leftAlone,
     ...[...files.leftAlone].map(([path, why]) => ({ name: nameOf(path, roots), why })),
   ];
-  return { files, repositories, record, undoneItems, obstacles, leftAlone };
+  return { files, repositories, record, written, undoneItems, obstacles, leftAlone };
 }
 
 function planRepositories(

@@ -3,6 +3,7 @@ import { constants, type Stats } from "node:fs";
 import { isAbsence } from "../../files/errors";
 import { list, lstat, readLink } from "../disk";
 import { isLooseObjects } from "../git/files";
+import { distinct } from "../lists";
 import { isInGitFolder } from "../paths";
 import { IgnoredPaths, isBuildOutput, isBuildRecord, isExplained } from "./rebuilt";
 import { childrenByPath, filesIn, folderNode, MARK, marksOf, sameInode, sameStamp, skipped, stampOf } from "./tree";
@@ -135,7 +136,7 @@ export class Scan {
     const place = { beside, changes: isWatched ? changes : undefined, isData: isInGitFolder(path) };
     // A look at only some paths leaves the others as they were, and the folder's list to be read again.
     const isPartial = !!listed && !!place.changes?.isOnly;
-    const paths = isPartial ? [...new Set([...beside, ...(byPath?.keys() ?? [])])] : beside;
+    const paths = isPartial ? distinct([...beside, ...(byPath?.keys() ?? [])]) : beside;
 
     const children: TreeNode[] = [];
     let [files, same] = [0, true];

@@ -81,6 +81,12 @@ const RepositoryChange = z.object({
 });
 export type RepositoryChange = z.infer<typeof RepositoryChange>;
 
+/** The change of a repository whose states git could not compare. */
+export function wholeChange(top: string, whole: NonNullable<RepositoryChange["whole"]>): RepositoryChange {
+  const unknown = { head: "", commit: "" };
+  return { top, changes: [], before: unknown, after: unknown, whole };
+}
+
 /** What an undo or a redo did to one row: it made these items undone, or made them apply again. */
 const Effect = z.object({ id: z.string(), undone: z.boolean(), items: z.array(z.string()) });
 export type Effect = z.infer<typeof Effect>;

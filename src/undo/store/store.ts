@@ -168,7 +168,8 @@ export class Store {
     });
   }
 
-  private withTemporary<T>(use: (path: string) => T): T {
+  /** Gives `use` an unused path in the store, and removes whatever it leaves there. */
+  withTemporary<T>(use: (path: string) => T): T {
     const temporary = this.path("tmp", randomUUID());
     try {
       return use(temporary);

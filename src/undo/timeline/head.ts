@@ -7,9 +7,10 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import * as z from "zod";
 import { attempt } from "../../files/errors";
-import { readPieces } from "../disk";
+import { readPieces, withOpen } from "../disk";
 import { isLooseObjects } from "../git/files";
 import { GitState } from "../git/state";
+import { fromText } from "../paths";
 import { childrenByPath, filesIn, findNode, folderNode, SKIP_REASONS, totalOf } from "../snapshot/tree";
 import type { FolderNode, TreeNode, Trees } from "../snapshot/tree";
 import { statIfExists, VERSION, versionOf, type Store } from "../store/store";
@@ -90,23 +91,23 @@ export class HeadFile {
 
   /** Starts a new file, which has no trace of earlier snapshots. */
   rewrite(head: Head): void {
-    const temporary = this.store.path("tmp", randomUUID());
-    this.writing(() => {
-      this.forget(`${JSON.stringify({ v: VERSION, id: randomUUID() })}\n`);
-      this.store.withFolder(temporary, () => fs.writeFileSync(temporary, "", { mode: 0o600 }));
-      [this.unwritten, this.lines] = [this.identity, 1];
-      this.append(temporary, head);
-      this.store.withFolder(this.path, () => fs.renameSync(temporary, this.path));
-    }, temporary);
+    this.store.withTemporary((temporary) =>
+      this.writing(() => {
+        this.forget(`${JSON.stringify({ v: VERSION, id: randomUUID() })}\n`);
+        this.store.withFolder(temporary, () => fs.writeFileSync(temporary, "", { mode: 0o600 }));
+        [this.unwritten, this.lines] = [this.identity, 1];
+        this.append(temporary, head);
+        this.store.withFolder(this.path, () => fs.renameSync(temporary, this.path));
+      }),
+    );
   }
 
-  private writing(write: () => void, temporary?: string): void {
+  private writing(write: () => void): void {
     try {
       write();
     } catch (error) {
       // The line numbers in memory no longer match the file, so the next `read` starts from its beginning.
       this.forget("");
-      if (temporary) fs.rmSync(temporary, { force: true });
       throw error;
     }
   }
@@ -117,14 +118,11 @@ export class HeadFile {
   }
 
   private text(from: number, to: number): string {
-    const descriptor = fs.openSync(this.path, "r");
-    try {
-      let text = "";
-      readPieces(descriptor, from, to, (piece) => (text += piece.toString("latin1")));
-      return text;
-    } finally {
-      fs.closeSync(descriptor);
-    }
+    let text = "";
+    withOpen(fromText(this.path), (descriptor) =>
+      readPieces(descriptor, from, to, (piece) => (text += piece.toString("latin1"))),
+    );
+    return text;
   }
 
   /** What follows the last whole head was left by a writer that was killed, and is cut off. */

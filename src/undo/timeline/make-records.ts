@@ -3,7 +3,7 @@ import { CLOCK_TICK_MS } from "../../files/disk";
 import { splitNewRefs } from "../git/new-refs";
 import { PUSH_CAVEAT } from "../git/plan";
 import { onlyInStash } from "../git/stash";
-import { groupBy } from "../lists";
+import { distinct, groupBy } from "../lists";
 import { isBelow, isInGitFolder, listNames, nameOf, parentsOfAll, sentence, sortByPath } from "../paths";
 import type { Change, Difference, Gap } from "../snapshot/compare";
 import type { ChangeRecord, PathChange, RepositoryChange } from "../store/record";
@@ -76,7 +76,7 @@ export function makeRecords(
     context.authorOf({ path, at, kind: change === "removed" ? "removal" : "other" }),
   );
   const git = groupBy(repositories, ({ top }) => authorOfRepository(top));
-  return [...new Set([...changes.keys(), ...gaps.keys(), ...git.keys(), ...context.always])].map((author) =>
+  return distinct([...changes.keys(), ...gaps.keys(), ...git.keys(), ...context.always]).map((author) =>
     makeRecord(author, changes.get(author) ?? [], gaps.get(author) ?? [], git.get(author) ?? [], context),
   );
 }
@@ -115,9 +115,9 @@ function makeRecord(
   const doubt = calls.length > 1 ? SHARED_DOUBT : calls[0]?.hadNoSnapshot ? NO_SNAPSHOT_DOUBT : undefined;
   for (const change of author.undoId ? [] : changes) {
     const { entry } = change;
+    if (entry.git) continue;
     const holdsLost = lost.length > 0 && isNewContent(entry) && !entry.movedFrom;
     const onlyCopy = isMovedIn(change, since) ? MOVED_IN_DOUBT : holdsLost ? lostDoubt : undefined;
-    if (entry.git) continue;
     if (onlyCopy) Object.assign(entry, { doubt: onlyCopy, isOnlyCopy: true });
     else if (doubt) entry.doubt ??= doubt;
     else if (calls.length > 0 && wasEditedLongBeforeMove(change)) entry.doubt ??= EDITED_DOUBT;

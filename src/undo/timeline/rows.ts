@@ -1,5 +1,5 @@
 // The rows of the history, as they follow from the timeline's steps.
-import { groupBy } from "../lists";
+import { distinct, groupBy } from "../lists";
 import { sortByPath } from "../paths";
 import { listedEntries, loadRecord, netChanges, NO_RECORD, recordPath } from "../store/record";
 import type { ChangeRecord, Effect, PathChange, RepositoryChange } from "../store/record";
@@ -40,8 +40,18 @@ export function itemsOf({ parts }: Pick<Row, "parts">): Items {
   return { entries, files: listedEntries(entries), repositories: groupBy(repositories, repositoryItem) };
 }
 
+/** The items that have a tick box. */
+export const listItems = ({ files, repositories }: Items): string[] => [
+  ...files.map(({ path }) => path),
+  ...repositories.keys(),
+];
+
+/** The records of several rows, each once, oldest first. */
+export const partsOf = (rows: Row[]): ChangeRecord[] =>
+  distinct(rows.flatMap(({ parts }) => parts)).sort((a, b) => a.beganAt - b.beganAt);
+
 /** The workspace folders of several records together. */
-export const rootsOf = (parts: ChangeRecord[]): string[] => [...new Set(parts.flatMap(({ roots }) => roots))].sort();
+export const rootsOf = (parts: ChangeRecord[]): string[] => distinct(parts.flatMap(({ roots }) => roots)).sort();
 
 export function rowInfosOf(steps: Step[]): RowInfo[] {
   const infos = steps
@@ -75,7 +85,7 @@ export class Rows {
 
   /** The rows of those ids that have one. */
   findAll(ids: string[]): Row[] {
-    return [...new Set(ids)].flatMap((id) => this.find(id) ?? []);
+    return distinct(ids).flatMap((id) => this.find(id) ?? []);
   }
 
   /** A row with no steps may lie within one. That step counts if anything in it changed later. */

@@ -68,12 +68,13 @@ export class SnapshotTaker {
     const movedIn = isMany ? [] : moved.filter((path) => !trees.get(path));
     const scan = new Scan({ roots, excluded: new Set() });
     for (const path of movedIn) trees.set(path, scan.tree(path, undefined));
-    const movedCopier =
-      movedIn.length > 0 && new Copier(store, { ...limits, tooLarge: tooLargeIn(scanned, halfBudget) });
-    for (const path of movedIn) {
-      const found = trees.get(path);
-      trees.set(path, found && movedCopier ? movedCopier.copy(found, undefined) : undefined);
-      difference.add(path, undefined, trees.get(path));
+    if (movedIn.length > 0) {
+      const movedCopier = new Copier(store, { ...limits, tooLarge: tooLargeIn(scanned, halfBudget) });
+      for (const path of movedIn) {
+        const found = trees.get(path);
+        trees.set(path, found && movedCopier.copy(found, undefined));
+        difference.add(path, undefined, trees.get(path));
+      }
     }
     difference.noteMoves();
 

@@ -5,7 +5,7 @@ import { distinct, groupBy } from "../lists";
 import { keyOf, nameOf, sentence } from "../paths";
 import { isFolderChange, type ChangeRecord, type PathChange, type RepositoryChange } from "../store/record";
 import type { UndoneItems } from "../store/undone";
-import { itemsOf, rootsOf, type Row } from "../timeline/rows";
+import { itemsOf, listItems, rootsOf, type Row } from "../timeline/rows";
 
 export const FILES_SHOWN = 300;
 
@@ -72,7 +72,8 @@ function statusOf(row: Row, items: string[], undoneItems: UndoneItems): UndoStat
 
 /** `undoneItems` is left out for a row that has not been stored. */
 export function summarize(row: Row, undoneItems?: UndoneItems): Changes {
-  const { entries, files: listed, repositories: byItem } = itemsOf(row);
+  const items = itemsOf(row);
+  const { entries, files: listed, repositories: byItem } = items;
   const roots = rootsOf(row.parts);
   const undone = undoneItems?.itemsOf(row).undone;
   const tickBox = (item: string, doubt: string | undefined): Pick<ChangedFile, "key" | "doubt" | "undone"> => ({
@@ -95,7 +96,7 @@ export function summarize(row: Row, undoneItems?: UndoneItems): Changes {
     const details = describeRepository(change, ofGit.get(change.top) ?? []);
     return { ...tickBox(item, change.doubt), name: repositoryName(change, roots), details };
   });
-  const status = undoneItems && statusOf(row, [...listed.map(({ path }) => path), ...byItem.keys()], undoneItems);
+  const status = undoneItems && statusOf(row, listItems(items), undoneItems);
   // Beside other changes, what a build makes again is mentioned only after an undo.
   const rebuilt = listed.length + repositories.length > 0 ? [] : row.parts.flatMap((part) => part.rebuilt ?? []);
   return {
