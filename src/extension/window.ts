@@ -14,6 +14,7 @@ import { serverFile, type WindowPaths } from "./paths";
 import { serverList } from "./provider";
 import { Registration } from "./registration";
 import { SandboxSetup } from "./sandbox";
+import { actionsOnRejected } from "./rejected-versions";
 import { openProblem } from "./settings/open";
 import { WindowSettings } from "./settings/window";
 import { Terminals } from "./terminals";
@@ -47,8 +48,10 @@ export class Window {
       undoWorker: context.asAbsolutePath("dist/undo-worker.js"),
       settings: () => settings.current.settings,
       unsavedFiles,
-      onProblem: (key, text) =>
-        text ? notices.show(key, key === "socket" ? "error" : "warning", text) : notices.remove(key),
+      onProblem: (key, text, rejected) => {
+        const actions = rejected && actionsOnRejected(rejected, this.workspace);
+        return text ? notices.show(key, key === "socket" ? "error" : "warning", text, actions) : notices.remove(key);
+      },
     }));
     const servers = (this.servers = new Servers(workspace, paths.socket, {
       read: () => settings.ready().then(() => settings.refresh().settings),

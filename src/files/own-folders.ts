@@ -12,6 +12,11 @@ export function stateFolder(): string {
   return base && isAbsolute(base) ? join(base, "bash-mcp") : defaultStateFolder();
 }
 
+/** Where the sandbox's guard keeps the versions of protected files that it has rejected. */
+export function rejectedFolder(): string {
+  return join(defaultStateFolder(), "rejected");
+}
+
 /** Where windows announce themselves. It depends on HOME alone, since clients pass on little of the environment. */
 export function windowsFolder(): string {
   return join(defaultStateFolder(), "windows");

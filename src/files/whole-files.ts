@@ -24,7 +24,7 @@ export function writeAtomically(path: string, content: Uint8Array | string, opti
 }
 
 /** For a file of the user's. A link that leads to it and its mode are kept. */
-export function replaceFile(path: string, text: string, newFileMode?: number): void {
+export function replaceFile(path: string, text: string | Uint8Array, newFileMode?: number): void {
   const [file, mode] = [realPath(path), statOf(path)?.mode];
   mkdirSync(dirname(file), { recursive: true });
   writeAtomically(file, text, { mode: mode ?? newFileMode });

@@ -33,19 +33,43 @@ export interface SandboxVariable {
   exported: boolean;
 }
 
+/** One entry of a call's `access`. A path is absolute. */
+export interface AccessRequest {
+  kind: "read" | "write" | "variable";
+  value: string;
+  /** As the model wrote it. */
+  text: string;
+}
+
+/** A repository and the submodules in it, as they are now. */
+export interface RepositoryView {
+  /** Whether its configuration has git sign these. */
+  signs(kind: "commit" | "tag"): boolean;
+  /** The hooks that git would run, by their paths. */
+  hooks(): string[];
+  /** A setting that names a file which sandboxed commands can write to, such as a filter's program or a remote. */
+  settingWithWritablePath(): string | undefined;
+  /** A hook or a setting that runs code, in a repository whose files the sandbox does not protect. */
+  unprotectedCode(): string | undefined;
+}
+
 /** What the policy needs to know of a sandbox that works. All paths are absolute. */
 export interface SandboxView {
   /** The model passed `outside: true`. For input to a job: the job runs outside. */
   outside?: boolean;
+  access?: readonly AccessRequest[];
   /** The variables that were changed inside, less those whose value the user has since approved. */
   changedVariables?: readonly SandboxVariable[];
-  /**
-   * Finds the `.git` folders and files that were read-only before any sandboxed command could write to them. Git runs
-   * outside unasked only in those repositories. If undefined, as for `--check`, every `.git` that exists counts.
-   */
-  trustedRepositories?: () => readonly string[];
-  /** If undefined, as for `--check`, the table has only the rows that follow from the settings. */
+  /** The user's secret variables that commands do not get. */
+  withheld?: readonly string[];
+  /** If undefined, the table has only the rows that follow from the settings. */
   paths?: PathTable;
+  /** Whether commands have put something of their own at this path of the private home folder. */
+  isInPrivateHome?: (path: string) => boolean;
+  /** The repository of a `.git` folder or file. */
+  repository?: (dotGit: string) => RepositoryView;
+  /** A clause that says why nothing may run unasked: a protected file could not be put back. */
+  whyAllAsk?: string;
 }
 
 /** What Undo can do for the line. It matters only to a line that would run unasked in the sandbox. */

@@ -11,15 +11,19 @@ import { PathResolver } from "./path-resolver";
 import { isShell, readShellCall } from "./programs/shells";
 import { liftsDefaultBan } from "./rules/bans";
 import { parsePattern } from "./rules/pattern";
+import { Areas } from "./sandbox/areas";
 import { parseLine } from "./syntax/parse";
 import { TooComplex, withTimeLimit, type LinePart } from "./syntax/tree";
 import { anyEnd, initialState } from "./walk/state";
 import { LineWalker } from "./walk/walk";
 import { likelyText, type StandardInput } from "./walk/walker";
 
-export type { Context, Disk, SandboxVariable, SandboxView, ShellView, UndoView } from "./context";
-export { CREDENTIAL_STORES, DOWNLOAD_CACHES, isProtectedName } from "./known-paths";
-export { isHidden, PATH_REASONS, PathTable, rowsFromSettings, rowsOf, type PathRow } from "./sandbox/path-table";
+export type { AccessRequest, Context, Disk, RepositoryView, SandboxVariable, SandboxView, ShellView } from "./context";
+export { AGENT_FOLDERS, CREDENTIAL_STORES, grantsTrust, isWorkspaceFile, PROTECTED_NAMES } from "./known-paths";
+export { isSystemPath, type Areas } from "./sandbox/areas";
+export { isHarmlessGitSetting } from "./sandbox/git-settings";
+export { accessOf, isHidden, isOutOfSight, PATH_REASONS, PathTable } from "./sandbox/path-table";
+export { readablePaths, rowsFromSettings, rowsOf, type PathRow } from "./sandbox/path-table";
 export { judgeUndo, readableUnasked } from "./undo-verdict";
 
 const MAX_LENGTH = 1 << 20;
@@ -80,6 +84,11 @@ export function filesNamedBy(line: string, context: Context): string[] {
   return [...new Set(named)];
 }
 
+/** What the sandbox's notes need to name the `access` for a path. */
+export function areasOf(context: Context): Areas {
+  return new Areas(context, new PathResolver(context));
+}
+
 /** Why a rule's pattern cannot be understood, if it cannot. */
 export function patternProblem(pattern: string): string | undefined {
   const parsed = parsePattern(pattern);
@@ -107,7 +116,8 @@ function walkLine(text: string, { shell }: Context, resolver: PathResolver, inpu
     const ends = withTimeLimit(text + (likelyText(input) ?? ""), () => walk.walk(parseLine(text), start, scope));
     const { folders, changes } = anyEnd(ends) ?? start;
     const sessionChanges = folders.some((folder) => folder !== shell.cwd) ? ["the cd", ...changes] : changes;
-    return { line, actions: walk.actions, forkBombs: walk.forkBombs, changesShell: walk.changesShell, sessionChanges };
+    const { actions, forkBombs, changesShell, inheritedVariables } = walk;
+    return { line, actions, forkBombs, changesShell, sessionChanges, inheritedVariables };
   } catch (error) {
     const limit: Action = { kind: "limit", why: whyNotJudged(error), part: line, cwd: undefined, refusalsOnly: false };
     return { line, actions: [...walk.actions, limit], forkBombs: walk.forkBombs, changesShell: true };

@@ -3,23 +3,19 @@
 import { isWithin } from "../files/path-names";
 import type { Judgement, Permission, Reason } from "../protocol/verdict";
 import { withPermissions } from "../settings/merge";
-import type { Settings } from "../settings/table";
 import { folderOf, onlyReads, type Action } from "./action";
-import type { Context, SandboxView } from "./context";
+import type { Context } from "./context";
 import { lostAt, namedPaths } from "./named-paths";
 import type { PathResolver } from "./path-resolver";
 import { destructiveEffect } from "./programs/effects";
-import { Decider, STRICTNESS, type ActionVerdict } from "./rules/decide";
+import { decideEach, Decider, STRICTNESS, type ActionVerdict, type PartVerdict } from "./rules/decide";
 import { patternFor } from "./rules/suggest";
 import { Areas } from "./sandbox/areas";
-import { InsideDecider } from "./sandbox/inside";
-import { crossingVariables, describeCrossing, OutsideDecider } from "./sandbox/outside";
+import { decideWithSandbox, type LineVerdict } from "./sandbox/line";
 import type { LinePart } from "./syntax/tree";
 
 const MAX_REASONS = 50;
 const MAX_SUGGESTIONS = 12;
-/** With more than this, the later ones are shown by the next question. */
-const MAX_VARIABLES_SHOWN = 30;
 
 /** What the walk found in a line. */
 export interface Findings {
@@ -30,20 +26,11 @@ export interface Findings {
   forkBombs: LinePart[];
   changesShell: boolean;
   sessionChanges?: readonly string[];
+  inheritedVariables?: ReadonlySet<string>;
   /** The text is typed into a job, whose place is settled already. */
   isJobInput?: boolean;
   /** It is a call to a hosted script, which the sandbox never holds. */
   runsOutsideSandbox?: boolean;
-}
-
-/** One with no action is about the whole line. */
-type PartVerdict = ActionVerdict & { action?: Action };
-
-interface LineVerdict {
-  verdicts: PartVerdict[];
-  sandbox?: true;
-  leavesSandbox?: string;
-  shownVariables?: string[];
 }
 
 export function conclude(findings: Findings, context: Context, resolver: PathResolver): Judgement {
@@ -56,22 +43,22 @@ export function conclude(findings: Findings, context: Context, resolver: PathRes
   }
   if (!reasons.length) reasons.push({ ...located(line), verdict: "allow", why: "runs no program", by: "read" });
   if (reasons.every(({ verdict }) => verdict !== "deny")) {
-    reasons.push(...rulesProblemVerdicts(settings).map((one) => ({ ...located(line), ...one })));
+    reasons.push(...verdictsOnEveryLine(context).map((one) => ({ ...located(line), ...one })));
   }
 
   const shown = distinct(reasons);
   const verdict = shown[0]?.verdict ?? "ask";
-  const canBeSpared = verdict === "ask" && settings.rulesProblem === undefined;
+  const canBeSpared = verdict === "ask" && verdictsOnEveryLine(context).length === 0;
   const asked = verdicts.flatMap((one) => (one.verdict === "ask" && one.action) || []);
   return {
     verdict,
     reasons: shown,
-    suggest: canBeSpared && !findings.isJobInput ? suggestions(asked, findings, context, resolver) : [],
+    suggest: [],
+    ...(canBeSpared && !findings.isJobInput && suggestions(asked, findings, context, resolver)),
     readOnly: actions.every(onlyReads),
     changesShell,
     sessionChanges,
     ...place,
-    untrustedRepositories: verdicts.flatMap(({ untrustedRepository }) => untrustedRepository ?? []),
     ...(canBeSpared && sandboxWouldAllow(findings, context, resolver) && { sandboxWouldAllow: true }),
     ...namedFiles(actions, resolver),
     pushes: actions.some(
@@ -82,10 +69,10 @@ export function conclude(findings: Findings, context: Context, resolver: PathRes
   };
 }
 
-/** While a rule may be missing, nothing is allowed unasked. */
-export function rulesProblemVerdicts({ rulesProblem }: Settings): ActionVerdict[] {
-  if (rulesProblem === undefined) return [];
-  return [{ verdict: "ask", why: `a rule may be missing until this is mended: ${rulesProblem}`, by: "guard" }];
+/** While a rule may be missing, or a protected file may hold a command's code, nothing is allowed unasked. */
+export function verdictsOnEveryLine({ settings: { rulesProblem }, sandbox }: Context): ActionVerdict[] {
+  const whys = [rulesProblem && `a rule may be missing until this is mended: ${rulesProblem}`, sandbox?.whyAllAsk];
+  return whys.flatMap((why) => (why ? { verdict: "ask", why, by: "guard" } : []));
 }
 
 /** Whether the line would run unasked in this other context. */
@@ -98,16 +85,17 @@ function located({ text, range }: LinePart): Pick<Reason, "part" | "range"> {
 }
 
 function reasonFor(decided: PartVerdict, line: LinePart, context: Context, resolver: PathResolver): Reason {
-  const { action, outsidePath, ...verdict } = decided;
-  delete verdict.untrustedRepository;
-  const reason: Reason = { ...located(action?.part ?? line), ...verdict };
+  const { action, outsidePath, part = action?.part ?? line, ...verdict } = decided;
+  delete verdict.needs;
+  delete verdict.opens;
+  const reason: Reason = { ...located(part), ...verdict };
   const cwd = action && context.settings.windowFolders.length > 1 ? folderOf(action) : undefined;
   const folder = cwd && resolver.windowFolder(cwd);
   if (folder) reason.folder = folder;
   if (reason.verdict !== "ask") return reason;
 
   const folderToAdd = outsidePath && new Areas(context, resolver).folderToAdd(outsidePath);
-  if (folderToAdd) reason.settledBy = { kind: "folder", value: folderToAdd };
+  if (folderToAdd) reason.settledBy = [{ kind: "folder", value: folderToAdd }];
   const effect = action?.kind === "command" && destructiveEffect(action, resolver);
   if (effect) reason.why = reason.by === "unlisted" ? effect : `${effect}, and ${reason.why}`;
   return reason;
@@ -145,59 +133,42 @@ function sandboxWouldAllow(findings: Findings, context: Context, resolver: PathR
 }
 
 /** A pattern for each action that is asked about, if together they allow the whole line. Wide ones are tried first. */
-function suggestions(asked: Action[], findings: Findings, context: Context, resolver: PathResolver): string[] {
-  for (const width of ["wide", "exact"] as const) {
-    const patterns = new Set<string>();
-    for (const action of asked) {
-      const pattern = patternFor(action, width, resolver);
-      if (pattern === undefined) return [];
-      patterns.add(pattern);
-      if (patterns.size > MAX_SUGGESTIONS) return [];
+function suggestions(
+  asked: Action[],
+  findings: Findings,
+  context: Context,
+  resolver: PathResolver,
+): Pick<Judgement, "suggest" | "suggestsOutside"> | undefined {
+  // Only an `outside` rule covers a hook. It would also take a line outside that runs inside now.
+  const leavesByItself = (): boolean =>
+    asked.every((action) => action.kind === "command" && /^(git|gh)$/.test(action.name)) &&
+    asked.every(
+      (action) => decideLine({ ...findings, actions: [action] }, withoutRequest(context), resolver).leavesSandbox,
+    );
+  for (const kind of ["rule", "outsideRule"] as const) {
+    if (kind === "outsideRule" && !leavesByItself()) return undefined;
+    for (const width of ["wide", "exact"] as const) {
+      const patterns = new Set<string>();
+      for (const action of asked) {
+        const pattern = patternFor(action, width, resolver);
+        if (pattern === undefined) return undefined;
+        patterns.add(pattern);
+        if (patterns.size > MAX_SUGGESTIONS) return undefined;
+      }
+      const rules = [...patterns].map((value): Permission => ({ kind, value }));
+      if (wouldAllow(findings, { ...context, settings: withPermissions(context.settings, rules) }, resolver))
+        return { suggest: [...patterns], suggestsOutside: kind === "outsideRule" };
     }
-    const rules = [...patterns].map((value): Permission => ({ kind: "rule", value }));
-    const settings = withPermissions(context.settings, rules);
-    if (wouldAllow(findings, { ...context, settings }, resolver)) return [...patterns];
   }
-  return [];
+  return undefined;
+}
+
+function withoutRequest(context: Context): Context {
+  return { ...context, sandbox: context.sandbox && { ...context.sandbox, outside: false } };
 }
 
 function decideLine(findings: Findings, context: Context, resolver: PathResolver): LineVerdict {
   const sandbox = context.settings.unlisted === "sandbox" ? context.sandbox : undefined;
   if (sandbox) return decideWithSandbox(findings, context, sandbox, resolver);
   return { verdicts: decideEach(findings.actions, new Decider(context.settings, resolver)) };
-}
-
-function decideEach(actions: Action[], decider: Pick<Decider, "decide">): PartVerdict[] {
-  return actions.flatMap((action) => {
-    const verdict = decider.decide(action);
-    return verdict ? [{ ...verdict, action }] : [];
-  });
-}
-
-function decideWithSandbox(
-  { line, stdin, actions, isJobInput }: Findings,
-  context: Context,
-  sandbox: SandboxView,
-  resolver: PathResolver,
-): LineVerdict {
-  const areas = new Areas(context, resolver);
-  const outside = new OutsideDecider(context, areas, resolver);
-  if (isJobInput && sandbox.outside)
-    return { verdicts: decideEach(actions, outside), leavesSandbox: "the job runs outside the sandbox" };
-
-  const known = isJobInput ? undefined : actions.map((action) => outside.whyLeaves(action)).find(Boolean);
-  const leavesSandbox = known ?? (sandbox.outside ? "the agent asked to run it outside" : undefined);
-  if (!leavesSandbox)
-    return { verdicts: decideEach(actions, new InsideDecider(context, areas, resolver)), sandbox: true };
-
-  const verdicts = decideEach(actions, outside);
-  if (sandbox.outside && !actions.some((action) => outside.hasOutsideRule(action)))
-    verdicts.push({ verdict: "ask", why: "would run outside the sandbox, at the agent's request", by: "guard" });
-  // A part inside `eval` can name a variable that the line's own text spells in pieces.
-  const text = [line.text, stdin, ...actions.map(({ part }) => part.text)].join("\n");
-  const crossing = crossingVariables(sandbox.changedVariables ?? [], text).slice(0, MAX_VARIABLES_SHOWN);
-  if (!crossing.length) return { verdicts, leavesSandbox };
-  // They come first, so that no limit on the number of reasons can drop one.
-  const questions = crossing.map((one): ActionVerdict => ({ verdict: "ask", why: describeCrossing(one), by: "guard" }));
-  return { verdicts: [...questions, ...verdicts], leavesSandbox, shownVariables: crossing.map(({ name }) => name) };
 }

@@ -2,22 +2,29 @@
 // sandbox both go by these lists.
 import { foldCase } from "../files/path-names";
 
-/** Names in a workspace that decide what git, the editor or an agent runs. A `*` stands for any text. */
-const PROTECTED_NAMES: readonly string[] = [".git", ".vscode", ".mcp.json", "*.code-workspace"];
-/** What decides that within a `.git`, after the folder's name. */
-const GIT_SETTINGS = /^$|(^|\/)(hooks(\/|$)|config(\.worktree)?$|commondir$)/;
+/** The folders in which agents keep their settings, hooks and MCP servers. Their `worktrees` are ordinary files. */
+export const AGENT_FOLDERS: readonly string[] = [".claude", ".codex", ".cursor", ".gemini"];
 
-/** Whether one file name is among `PROTECTED_NAMES`. Case is ignored, as macOS's disks ignore it. */
-export function isProtectedName(name: string): boolean {
-  const lower = foldCase(name);
-  return PROTECTED_NAMES.some((known) => (known.startsWith("*") ? lower.endsWith(known.slice(1)) : lower === known));
-}
+/** What decides, at the top of a workspace folder, what the editor or an agent runs. So do `*.code-workspace` files. */
+export const PROTECTED_NAMES: readonly string[] = [
+  ...[".vscode", ".mcp.json", ".devcontainer", ".devcontainer.json", ".idea", ...AGENT_FOLDERS],
+  ...inFolder(".github", ["hooks", "agents", "copilot", "mcp.json"]),
+];
 
-/** Whether a path has a protected name in it. Of a `.git`, only the folder itself, its hooks and its settings count. */
+export const isWorkspaceFile = (name: string): boolean => foldCase(name).endsWith(".code-workspace");
+
+const GIT_SETTINGS = /(^|\/)\.git(\/?$|(\/.*)?\/(hooks(\/|$)|config(\.worktree)?$|commondir$))/;
+
+/** Whether the path is a `.git`, or its hooks or its configuration. Case is ignored, as macOS's disks ignore it. */
+export const isGitSetting = (path: string): boolean => GIT_SETTINGS.test(foldCase(path));
+
+/** Whether a path has a protected name in it, at any depth. */
 export function grantsTrust(path: string): boolean {
-  const names = foldCase(path).split("/");
-  return names.some((name, i) =>
-    name === ".git" ? GIT_SETTINGS.test(names.slice(i + 1).join("/")) : isProtectedName(name),
+  const names = AGENT_FOLDERS.reduce((rest, one) => rest.replaceAll(`/${one}/worktrees/`, "/"), `/${foldCase(path)}/`);
+  return (
+    isGitSetting(path) ||
+    names.includes(".code-workspace/") ||
+    PROTECTED_NAMES.some((name) => names.includes(`/${name}/`))
   );
 }
 
@@ -25,15 +32,16 @@ function inFolder(folder: string, paths: string[]): string[] {
   return paths.map((path) => `${folder}/${path}`);
 }
 
-const EDITORS = ["Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf"];
-
-/** Files and folders that hold credentials, relative to the home folder. The sandbox hides them. */
+/**
+ * Well-known stores of credentials, relative to the home folder. The sandbox never shows one unless `readable` names it,
+ * also where it lies in a folder that is shown.
+ */
 export const CREDENTIAL_STORES: readonly string[] = [
   ...[".ssh", ".gnupg", ".netrc", ".git-credentials", ".config/git/credentials", ".pgpass", ".pypirc"],
   ...[".aws", ".azure", ".config/gcloud", ".kube", ".docker", ".oci", ".config/doctl", ".config/rclone", ".fly"],
   ...[".config/gh", ".config/glab-cli", ".config/hub", ".config/github-copilot"],
   ...[".vault-token", ".terraform.d/credentials.tfrc.json", ".cargo/credentials", ".cargo/credentials.toml"],
-  ...[".gem/credentials", ".cache/huggingface/token", ".claude/.credentials.json", ".codex/auth.json"],
+  ...[".gem/credentials", ".cache/huggingface/token", ".pulumi/credentials.json", ".claude.json", ...AGENT_FOLDERS],
   ...[".password-store", ".config/op", ".config/sops", ".local/share/keyrings", "Library/Keychains"],
   ...[".bash_history", ".zsh_history"],
   // Browsers' profiles.
@@ -47,25 +55,11 @@ export const CREDENTIAL_STORES: readonly string[] = [
     "Firefox",
   ]),
   // Editors' storage.
-  ...EDITORS.flatMap((name) => [`.config/${name}`, `Library/Application Support/${name}`]),
+  ...["Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf"].flatMap((name) => [
+    `.config/${name}`,
+    `Library/Application Support/${name}`,
+  ]),
   ...[".vscode-server/data", ".vscode-server-insiders/data", ".local/share/code-server", ".config/code-server"],
-];
-
-/** Package managers' download caches, relative to the home folder. The sandbox has its own copy of each. */
-export const DOWNLOAD_CACHES: readonly string[] = [
-  ...[".npm", ".yarn/berry", ".local/share/pnpm/store", ".bun/install/cache"],
-  ...[".cargo/registry", ".cargo/git", "go/pkg", ".m2/repository", ".gradle/caches", ".nuget/packages"],
-  ...[".gradle/wrapper", ".m2/wrapper"],
-  ...inFolder(".cache", ["node/corepack", "typescript", "pre-commit", "ccache"]),
-  ...inFolder(".cache", ["pip", "uv", "pypoetry", "yarn", "pnpm", "node-gyp", "deno", "go-build", "composer"]),
-];
-
-/** Where tools, their libraries and other caches lie, relative to the home folder. Reading there reveals nothing personal. */
-export const INSTALLED_TOOLS: readonly string[] = [
-  ...[".cache", "Library/Caches"],
-  ...inFolder(".local", ["bin", "lib", "share/uv", "share/mise", "share/fnm"]),
-  ...[".nvm", ".volta", ".bun", ".deno", ".pyenv", ".rbenv", ".asdf", ".sdkman", ".rustup", ".cargo/bin", "go/bin"],
-  ...[".virtualenvs", ".local/share/virtualenvs", "miniconda3", "anaconda3", "miniforge3", ".conda/envs"],
 ];
 
 const SECRET_FILE = new RegExp(

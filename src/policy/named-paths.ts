@@ -4,7 +4,7 @@ import { isRebuilt, isWithin } from "../files/path-names";
 import { folderOf, type Action } from "./action";
 import { globFolder, shorten } from "./arg";
 import { absolute, type PathResolver } from "./path-resolver";
-import { isSurelyStream, pathText, type PathUse } from "./programs/program";
+import { changesFiles, isSurelyStream, pathText, type PathUse } from "./programs/program";
 import { expandGlob, quoteGlob } from "./walk/glob";
 
 /** How many names are searched for what `find` would match, before its whole starting point is named instead. */
@@ -54,6 +54,13 @@ function namedPath(use: PathUse, cwd: string | undefined, resolver: PathResolver
   const real = actsOnLink ? resolver.resolveParent(whole) : resolver.resolve(whole);
   return { use, cwd: cwd ?? "/", written: posix.resolve(whole), real };
 }
+
+/** A guess is no named write: the sandbox stops it if it turns out to be one. */
+export const writesTo = (use: PathUse): boolean => changesFiles(use) && use.access !== "guess";
+
+/** Whether the path itself goes, with all that is in it. */
+export const takesAll = ({ access, onlyNames, arg }: PathUse): boolean =>
+  (access === "deleteTree" || access === "move") && !onlyNames && !arg.unknown;
 
 /** How a reason writes one of a command's paths: as where it leads, if that can be known. */
 export function describeUse(use: PathUse, command: Action, resolver: PathResolver): string {

@@ -1,5 +1,6 @@
 // Where does a path really lead, and is that in the workspace?
 import { foldCase, isWithin, isWithinAnyCase } from "../files/path-names";
+import { isPattern, patternTest } from "../files/path-patterns";
 import type { Context, Disk } from "./context";
 import { TooComplex } from "./syntax/tree";
 
@@ -27,6 +28,7 @@ export class PathResolver {
   private readonly kinds = new Map<string, ReturnType<Disk["kind"]>>();
   private readonly lists = new Map<string, string[]>();
   private readonly resolved = new Map<string, string>();
+  private hiddenPatterns?: (relative: string) => boolean;
 
   constructor(private readonly context: Context) {}
 
@@ -85,6 +87,11 @@ export class PathResolver {
     return this.context.settings.workspace.includes(path);
   }
 
+  /** Whether the path is one of the workspace's folders, and lies in none of the others. */
+  isWorkspaceTop(real: string): boolean {
+    return this.inWorkspace(real) && !this.inWorkspace(real.slice(0, real.lastIndexOf("/")));
+  }
+
   inWorkspace(real: string): boolean {
     return this.workspaceOf(real) !== undefined;
   }
@@ -114,7 +121,13 @@ export class PathResolver {
 
   /** Whether the path is, or lies in, one that the `hidden` setting names. */
   isHiddenBySettings(real: string): boolean {
-    return this.context.settings.hidden.some((path) => isWithinAnyCase(real, this.resolve(path)));
+    const isIn = (entry: string): boolean => !isPattern(entry) && isWithinAnyCase(real, this.resolve(entry));
+    return this.context.settings.hidden.some(isIn) || this.matchesHiddenPattern(real);
+  }
+
+  matchesHiddenPattern(real: string): boolean {
+    this.hiddenPatterns ??= patternTest(this.context.settings.hidden);
+    return this.inWorkspace(real) && this.hiddenPatterns(this.belowWorkspace(real).slice(1));
   }
 
   /** The window's folder whose rules bind a command that runs in `cwd`. */

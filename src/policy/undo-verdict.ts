@@ -3,7 +3,7 @@ import type { Judgement, Reason } from "../protocol/verdict";
 import type { FileAction } from "./action";
 import { literal } from "./arg";
 import type { Context } from "./context";
-import { distinct, rulesProblemVerdicts } from "./judgement";
+import { distinct, verdictsOnEveryLine } from "./judgement";
 import { grantsTrust } from "./known-paths";
 import { PathResolver } from "./path-resolver";
 import { Decider, type ActionVerdict } from "./rules/decide";
@@ -23,7 +23,6 @@ export function judgeUndo(
   isRewind = false,
 ): Judgement {
   const context = undoContext(paths, given, home);
-  const { settings } = context;
   const reasons: Reason[] = [];
   const add = (verdict: ActionVerdict): number => reasons.push({ part: "undo", ...verdict });
   try {
@@ -34,7 +33,7 @@ export function judgeUndo(
   }
   if (isRewind) add({ verdict: "ask", why: "takes back all changes since then, whoever made them", by: "guard" });
   if (!paths.length) add(unlistedUndo(context));
-  rulesProblemVerdicts(settings).forEach(add);
+  verdictsOnEveryLine(context).forEach(add);
   const shown = distinct(reasons);
   return { verdict: shown[0]?.verdict ?? "ask", reasons: shown, suggest: [], readOnly: false, changesShell: false };
 }
@@ -52,7 +51,7 @@ export function readableUnasked(paths: readonly string[], given: Omit<Context, "
     for (const path of paths.slice(i, i + PATHS_PER_RESOLVER)) {
       const real = resolver.resolve(path);
       const { verdict = "allow" } = decider.decide(fileAction(path, "read", resolver)) ?? {};
-      if (verdict === "allow" && resolver.inWorkspace(real) && !areas.isHidden(real)) readable.add(path);
+      if (verdict === "allow" && resolver.inWorkspace(real) && !areas.hiddenBy(real)) readable.add(path);
     }
   }
   return readable;
@@ -103,7 +102,7 @@ function decidePaths(paths: readonly string[], context: Context): ActionVerdict[
       areas &&
       (!resolver.inWorkspace(real) ||
         areas.isProtected(real) ||
-        areas.isHidden(real) ||
+        areas.hiddenBy(real) ||
         grantsTrust(resolver.belowWorkspace(real)));
     if (!isGuarded) return unlistedUndo(context);
     const why = `changes ${resolver.describe(real)}, which no command in the sandbox may change`;

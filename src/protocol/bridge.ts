@@ -13,7 +13,7 @@ import { Decided, Event } from "./events";
 import { Permission } from "./verdict";
 
 /** Changes whenever a server of one release could misunderstand a window of another. */
-export const BRIDGE_VERSION = 4;
+export const BRIDGE_VERSION = 5;
 export const OTHER_VERSION = "this server and its window are of different versions. A new chat starts a new server";
 
 export const SettingsRequest = z.object({
@@ -35,8 +35,16 @@ export const Notes = z.array(z.string());
 export const Resume = z.object({ decided: Decided, events: z.array(Event) });
 export type Resume = z.infer<typeof Resume>;
 
+/** A protected file that the sandbox's guard has put back, and the file in which it keeps what a command wrote there. */
+export const RejectedVersion = z.object({ path: z.string(), keptAt: z.string() });
+export type RejectedVersion = z.infer<typeof RejectedVersion>;
+
 /** A fault that is about no one command. It replaces the earlier one with its `key`; an empty `text` withdraws that one. */
-export const ServerProblem = z.object({ key: z.string().optional(), text: z.string() });
+export const ServerProblem = z.object({
+  key: z.string().optional(),
+  text: z.string(),
+  rejected: RejectedVersion.optional(),
+});
 
 /** What a job's terminal printed, for a window that attached to it. */
 export const TerminalData = z.object({ id: z.string(), data: z.string() });

@@ -6,7 +6,7 @@ export const Question = z.object({
   id: z.string(),
   /**
    * `input` is text for a job's terminal, `script` a call of a hosted script's tool, and `undo` a call of the undo tool.
-   * `permission` asks for `offers` alone, and `command` is then the running command that needs them, masked.
+   * `permission` asks for `offers` alone, and `command` is then the command that needs them. If that runs already, it is masked.
    */
   kind: z.enum(["command", "input", "script", "undo", "permission"]),
   /** Whole and unmasked: the user must see what will run. For `undo`, the command that would be reversed. */
@@ -110,7 +110,7 @@ export const Ended = z.object({
   durationMs: z.number(),
   /** A masked excerpt. */
   output: z.string(),
-  /** What the user should see on its row: a limit of the sandbox that it met, or a protected path that it made. */
+  /** What the user should see on its row: a limit of the sandbox that it met, or a protected file that was put back. */
   warnings: z.array(z.string()).optional(),
 });
 export type Ended = z.infer<typeof Ended>;
@@ -154,6 +154,7 @@ export const Event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("job"), ...stampFields, terminal: z.boolean(), leader: z.int().optional() }),
   /** It is `active` from its start. As a job, it is so during a call that types into it, and `waiting` during a wait. */
   z.object({ type: z.literal("call"), ...stampFields, state: z.enum(["active", "waiting", "idle"]) }),
-  Ended,
+  /** `hasSnapshot` says that the snapshot after it has just been taken, for the sandbox's guard. */
+  Ended.extend({ hasSnapshot: z.boolean().optional() }),
 ]);
 export type Event = z.infer<typeof Event>;

@@ -1,13 +1,11 @@
-// A permission is something that the user allows for longer than one command: a rule, a host or a folder. It is one entry
-// of a setting. The panel's bundle holds no schema, so this file imports nothing.
+// A permission is something that the user allows for longer than one command: a rule, a host, a path or a variable. It is
+// one entry of a setting. The panel's bundle holds no schema, so this file imports nothing.
 
 interface PermissionKindRow {
   /** The list setting that it is an entry of. */
   setting: string;
   /** The label of its value on a card. */
   noun: string;
-  /** The title of a question that is about it alone. */
-  question: string;
   /** The words before its value on the button that saves it. */
   button: string;
   /** What it lets commands do. The value follows. */
@@ -15,28 +13,35 @@ interface PermissionKindRow {
 }
 
 export const PERMISSION_KINDS = {
-  /** The user may edit its pattern before it is saved. */
-  rule: {
+  rule: { setting: "rules", noun: "Rule", button: "Always allow", allows: "run unasked if they match" },
+  outsideRule: {
     setting: "rules",
     noun: "Rule",
-    question: "Allow these commands?",
-    button: "Always allow",
-    allows: "run unasked if they match",
+    button: "Always allow outside",
+    allows: "run outside the sandbox if they match",
   },
-  host: {
-    setting: "hosts",
-    noun: "Host",
-    question: "Connect to this host?",
-    button: "Always allow",
-    allows: "connect to",
-  },
-  folder: {
-    setting: "folders",
-    noun: "Folder",
-    question: "Use this folder?",
-    button: "Add folder",
-    allows: "work as in the workspace in",
-  },
+  host: { setting: "hosts", noun: "Host", button: "Always allow", allows: "connect to" },
+  folder: { setting: "folders", noun: "Folder", button: "Always allow writing to", allows: "write to" },
+  readable: { setting: "readable", noun: "Path", button: "Always allow reading", allows: "read" },
+  variable: { setting: "variables", noun: "Variable", button: "Always allow", allows: "use the variable" },
 } as const satisfies Record<string, PermissionKindRow>;
 
 export type PermissionKind = keyof typeof PERMISSION_KINDS;
+
+/** The value of a rule is its pattern, which the user may edit before it is saved. */
+export const isRule = (kind: PermissionKind): boolean => PERMISSION_KINDS[kind].setting === "rules";
+
+/** Such as "write to ../hotfix and read ../notes". `show` writes a value. */
+export function describePermissions(
+  permissions: readonly { kind: PermissionKind; value: string }[],
+  show = (value: string): string => value,
+): string {
+  return permissions.map(({ kind, value }) => `${PERMISSION_KINDS[kind].allows} ${show(value)}`).join(" and ");
+}
+
+/** A path in the directory `cwd` or beside it, as it would be typed there. Any other value stays as it is. */
+export function shortPath(value: string, cwd: string): string {
+  const parent = cwd.slice(0, cwd.lastIndexOf("/") + 1);
+  if (value.startsWith(`${cwd}/`)) return value.slice(cwd.length + 1);
+  return parent.length > 1 && value.startsWith(parent) ? `../${value.slice(parent.length)}` : value;
+}

@@ -96,6 +96,10 @@ export const Coverage = z.object({
   leftOut: z.array(LeftOut),
   /** Those of the named paths, as they were given, that are or hold any of that. */
   uncovered: z.array(z.string()),
+  /** The files and the folders of installed packages that have hard links from outside the workspace. */
+  hardLinked: z.array(z.string()).optional(),
+  /** The top of each repository in the workspace that is not below an ignored folder. */
+  repositories: z.array(z.string()).optional(),
 });
 export type Coverage = z.infer<typeof Coverage>;
 
@@ -110,6 +114,17 @@ export const CoverageRequest = z.object({
   takesSnapshot: z.boolean(),
 });
 export type CoverageRequest = z.infer<typeof CoverageRequest>;
+
+/** A protected file that has changed while something ran in the sandbox. */
+export const ProtectedChange = z.object({
+  path: z.string(),
+  changedAt: z.number(),
+  /** Whether it was removed. `content` is then what it held. */
+  isRemoval: z.boolean(),
+  /** In base64. Absent if no commit could hold it. */
+  content: z.string().optional(),
+});
+export type ProtectedChange = z.infer<typeof ProtectedChange>;
 
 /** The arguments of the undo tool. */
 export const UndoRequest = z.object({
@@ -159,6 +174,10 @@ export type DiffPart = z.infer<typeof DiffPart>;
 export interface UndoService {
   /** Waits for the first snapshot as a command would. */
   undoCoverage(request: CoverageRequest): Promise<Coverage>;
+  /** Takes the snapshot after the command `id`, which has ended. Gives `Coverage.repositories`, or null if it cannot. */
+  repositoriesAfter(request: { id: string }): Promise<string[] | null>;
+  /** The paths of the changes that the user saved in the editor, or that lead to what a commit of theirs holds. */
+  usersChanges(request: { changes: ProtectedChange[] }): Promise<string[]>;
   undoPreview(request: UndoRequest): Promise<UndoPreview>;
   /** The unified diff of what the commands changed. The server leaves out, masks and cuts. */
   undoDiff(request: UndoRequest): Promise<DiffPart[]>;
@@ -168,6 +187,8 @@ export interface UndoService {
 /** The schemas of each method's request and response. */
 export const UNDO_METHODS = {
   undoCoverage: { request: CoverageRequest, response: Coverage },
+  repositoriesAfter: { request: z.object({ id: z.string() }), response: z.array(z.string()).nullable() },
+  usersChanges: { request: z.object({ changes: z.array(ProtectedChange) }), response: z.array(z.string()) },
   undoPreview: { request: UndoRequest, response: UndoPreview },
   undoDiff: { request: UndoRequest, response: z.array(DiffPart) },
   undo: { request: UndoOrder, response: UndoResult },

@@ -58,8 +58,8 @@ export const Reason = z.object({
   /** On a ban that a rule can lift, the pattern that lifts it. */
   lift: z.string().optional(),
   ban: BanKind.optional(),
-  /** On a question, a permission that would settle it, such as the folder of a path outside the workspace. */
-  settledBy: Permission.optional(),
+  /** On a question, the permissions that would settle it, such as the folder of a path outside the workspace. */
+  settledBy: z.array(Permission).optional(),
   /** In a window of several folders, the one whose rules judged this, if that can be known. A new rule belongs there. */
   folder: z.string().optional(),
 });
@@ -71,6 +71,8 @@ export interface Judgement {
   reasons: Reason[];
   /** The patterns that "Always allow" would save. Empty unless they would allow the line. */
   suggest: string[];
+  /** They would be saved as `outside` rules, since `allow` rules would not be enough. */
+  suggestsOutside?: boolean;
   /** Known to change no file, whatever the verdict. Such a line needs no snapshot. */
   readOnly: boolean;
   /** False only if it is known to leave the shell as it was: no `cd`, variable, function, option, trap or `&`. */
@@ -79,12 +81,20 @@ export interface Judgement {
   sessionChanges?: readonly string[];
   /** The line runs inside the sandbox, whether it is allowed at once or after a question. */
   sandbox?: boolean;
-  /** Set if the sandbox is in use and the line runs outside it. A clause that says why: `git commit writes to the repository`. */
+  /** Set if the sandbox is in use and the line runs outside it. A clause that says why: `git push needs the user's credentials`. */
   leavesSandbox?: string;
   /** The variables changed in the sandbox whose values the question shows. Approving the line approves those values. */
   shownVariables?: string[];
-  /** The `.git` of each repository that the line is asked about because the sandbox has not protected it. */
-  untrustedRepositories?: string[];
+  /** What a line in the sandbox needs beyond the settings. If it is allowed to run, it gets these for itself. */
+  needs?: Permission[];
+  /** Likewise, the read-only paths in the workspace that it may write to, such as a protected file. */
+  opens?: string[];
+  /** The folders that it is given and that must be made first, since only what exists can be made writable. */
+  newFolders?: string[];
+  /** In it, git changes a local repository. `alone` says that every other part of it only reads, and git has no hook to run. */
+  gitLine?: "alone" | "mixed";
+  /** It looks for processes, as `pgrep` does. */
+  findsProcesses?: boolean;
   /** The sandbox is off and the line is asked about, but with the sandbox on it would run unasked. */
   sandboxWouldAllow?: boolean;
   /**

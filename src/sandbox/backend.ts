@@ -28,15 +28,31 @@ export interface BackendOptions {
   hasRunningCommand(): boolean;
 }
 
+/** What one command is held to. The same object is given for as long as nothing in it, or on the disk, has changed. */
+export interface Limits {
+  paths: PathTable;
+  /** The environment that sessions start with. */
+  env: NodeJS.ProcessEnv;
+  /** Variables that it gets beside the backend's own. */
+  variables: Record<string, string>;
+  /** The protected paths that are writable for it. Undefined unless it has a shell of its own. */
+  unlocked?: readonly string[];
+}
+
 /** One system's way to confine commands. */
 export interface Backend {
   /** False once a process that the sandbox needs has died. */
   readonly alive: boolean;
   /** Whether `/tmp` inside is `SandboxFolders.tmp`. */
   readonly hasPrivateTmp: boolean;
-  /** Every path in the table exists. */
-  confine(paths: PathTable, searchPath: string): Confinement;
-  /** Whether it is certain that no process runs inside but shells that wait for a command. */
+  /** Whether it can find and end all that a command has started. */
+  readonly canEndDaemons: boolean;
+  confine(limits: Limits): Confinement;
+  /** What a process inside calls a file in `SandboxFolders.shellFiles`. */
+  pathInside(path: string): string;
+  /** Makes paths read-only for what runs already, as they have been made or replaced. Resolves to whether it could. */
+  lockInRunning(paths: string[]): Promise<boolean>;
+  /** Whether no process runs inside but shells that wait for a command. On macOS a daemon cannot be seen. */
   hasOnlyShells(): boolean;
   /** Brings the forwarded ports up to date, which takes several milliseconds. */
   refreshPorts(): Promise<void>;

@@ -30,7 +30,7 @@ export async function doctor(settings: Settings): Promise<{ works: boolean; text
   }
 
   const launcher = new Launcher();
-  const sandbox = new Sandbox(launcher.tempFolder);
+  const sandbox = new Sandbox({ launcher, holdsSecret: () => true }, settings);
   const problem = await sandbox.ensureWorking(settings);
   await sandbox.close();
   await launcher.close();
@@ -41,8 +41,8 @@ export async function doctor(settings: Settings): Promise<{ works: boolean; text
     );
   } else {
     lines.push(
-      "ok    Sandbox: a write in the workspace worked. A write outside it, a write to a protected path and a read of a",
-      "      hidden one all failed, as they should.",
+      "ok    Sandbox: a command could write in the workspace, and git, mktemp and the proxy worked. It could not write",
+      "      elsewhere or to a protected path, and saw neither your home folder nor a withheld variable.",
       ...(unlisted === "sandbox"
         ? []
         : ['      To turn it on, set bashMcp.unlisted to "sandbox" or pass --unlisted sandbox.']),

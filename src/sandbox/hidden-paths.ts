@@ -1,10 +1,12 @@
-// What the sandbox hides on this machine beside the usual stores of credentials: those that variables have moved, and in
-// WSL the files of Windows and of the other distributions.
-import { join, resolve } from "node:path";
-import { entryAt, realPath } from "../files/disk";
+// What the sandbox hides on this machine beside the home folder: the stores of credentials that variables have moved, what
+// the user's patterns match, and in WSL the files of Windows and of the other distributions.
+import { join, relative, resolve } from "node:path";
+import { entriesOf, entryAt, realPath } from "../files/disk";
 import type { SystemMount } from "../files/mount-info";
 import { isWithin } from "../files/path-names";
+import { isPattern, patternTest } from "../files/path-patterns";
 import { CREDENTIAL_STORES } from "../policy";
+import { DiskCache } from "./stamps";
 
 /** Variables that move a folder out of the home folder, and with it the credentials that it holds. */
 const MOVED_FOLDERS = {
@@ -64,4 +66,31 @@ const WINDOWS_DRIVE = /drvfs|^9p [A-Z]:/;
 export function wslFoldersToHide(mounts: SystemMount[]): string[] {
   const drives = mounts.filter(({ description }) => WINDOWS_DRIVE.test(description));
   return [...SHARED_FOLDERS, ...drives.map(({ point }) => join(point, "Users"))];
+}
+
+/** Finds what the patterns of the `hidden` setting match. A folder is read again only if its list of names has changed. */
+export class PatternMatches {
+  #patterns = "";
+  #folders = new DiskCache<{ matches: string[]; inner: string[] }>();
+
+  find(workspace: readonly string[], hidden: readonly string[]): string[] {
+    const patterns = hidden.filter(isPattern).join("\n");
+    if (patterns === "") return [];
+    if (patterns !== this.#patterns) [this.#patterns, this.#folders] = [patterns, new DiskCache()];
+    const matches = patternTest(hidden);
+    const isSearched = (name: string): boolean =>
+      name !== ".git" && (name !== "node_modules" || patterns.includes(name));
+    const search = (top: string, folder: string): string[] => {
+      const found = this.#folders.get(folder, (stamps) => {
+        const entries = entriesOf(stamps.add(folder)).map((entry) => ({ entry, path: join(folder, entry.name) }));
+        const matching = entries.filter(({ path }) => matches(relative(top, path)));
+        const inner = entries.filter(
+          (one) => one.entry.isDirectory() && isSearched(one.entry.name) && !matching.includes(one),
+        );
+        return { matches: matching.map(({ path }) => realPath(path)), inner: inner.map(({ path }) => path) };
+      });
+      return [...found.matches, ...found.inner.flatMap((inner) => search(top, inner))];
+    };
+    return workspace.flatMap((top) => search(top, top));
+  }
 }

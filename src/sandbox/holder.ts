@@ -1,7 +1,7 @@
 // The process that keeps the sandbox's user, network, process and IPC namespaces. Every shell inside joins them.
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readlinkSync } from "node:fs";
 import type { Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
@@ -23,7 +23,17 @@ export class Holder {
    * inside. It inherits orphans, and ignores CHLD so that they do not stay as zombies.
    */
   static async start(programs: { bwrap: string; env: string }, searchPath: string): Promise<Holder> {
-    const namespaces = ["--unshare-user", "--unshare-net", "--unshare-pid", "--unshare-ipc"];
+    // The user is root there, so that `mount` keeps its rights when the server starts it. No command is.
+    const namespaces = [
+      "--unshare-user",
+      "--uid",
+      "0",
+      "--gid",
+      "0",
+      "--unshare-net",
+      "--unshare-pid",
+      "--unshare-ipc",
+    ];
     const options = ["--die-with-parent", "--dev-bind", "/", "/", "--proc", "/proc", "--as-pid-1", "--info-fd", "3"];
     const child = spawn(programs.bwrap, [...namespaces, ...options, programs.env, "--ignore-signal=CHLD", "cat"], {
       cwd: "/",
@@ -58,16 +68,9 @@ export class Holder {
     return !this.child.killed && this.child.exitCode === null && this.child.signalCode === null;
   }
 
-  /** The parent of each process inside, by the ids that they have there. Undefined if one ends while they are read. */
-  parentsByProcess(): Map<number, number> | undefined {
-    const folder = `/proc/${this.pid}/root/proc`;
-    const parentOf = (id: string): number =>
-      Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`${folder}/${id}/status`, "latin1"))?.[1]);
-    try {
-      return new Map(readdirSync(folder).flatMap((id) => (/^\d+$/.test(id) ? [[Number(id), parentOf(id)]] : [])));
-    } catch {
-      return undefined;
-    }
+  /** The sandbox's own `/proc`, which lists its processes by the ids that they have there. */
+  get proc(): string {
+    return `/proc/${this.pid}/root/proc`;
   }
 
   onExit(listener: () => void): void {

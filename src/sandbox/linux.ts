@@ -5,13 +5,13 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { AddressInfo, Server, Socket } from "node:net";
 import { basename, join } from "node:path";
 import { entryAt, existingRealPath } from "../files/disk";
+import { sha256 } from "../files/hashes";
 import { otherNamesOf, parseMountInfo, readMountInfo, type SystemMount } from "../files/mount-info";
 import { findProgram } from "../files/programs";
 import { leaderConnecting, openConnections } from "../files/tcp-table";
-import type { PathTable } from "../policy";
-import type { Confinement, ProgramCall } from "../shell/execution";
+import type { Confinement, ProgramCall, WrappedCall } from "../shell/execution";
 import { withoutComments } from "../shell/shell-code";
-import type { Backend, BackendOptions } from "./backend";
+import type { Backend, BackendOptions, Limits } from "./backend";
 import ENTER from "./enter-sandbox.sh";
 import { Holder, START_TIMEOUT_MS } from "./holder";
 import { isReachable, planMounts, prepareMounts, type MountTable } from "./mounts";
@@ -19,14 +19,14 @@ import { Ports } from "./ports";
 import { missingProgram, SandboxError } from "./problems";
 import { proxyVariables, serveProxy } from "./proxy";
 import { Relay } from "./relay";
+import { RunningShells } from "./running-shells";
+import { identify } from "./stamps";
 
 /** Where the shells inside find their FIFOs and scripts. No command can rename or replace anything in `/dev`. */
 const SHELL_FILES = "/dev/bash-mcp";
 
-/** The mounts for a shell, and what they were worked out from. */
+/** The mounts for a shell, and the system's mounts that they were worked out from. */
 interface MountPlan {
-  paths: PathTable;
-  searchPath: string;
   mountInfo: string;
   systemMounts: SystemMount[];
   table: MountTable;
@@ -53,12 +53,6 @@ function refuseOldBubblewrap(bwrap: string): void {
   if (version) throw new SandboxError(`The sandbox needs bubblewrap 0.5.0 or later, and ${bwrap} is ${version}.`);
 }
 
-/** A mount over a file is lost when the file is replaced, as editors do. The text then changes. */
-function identify(path: string): string {
-  const entry = entryAt(path);
-  return `${path}:${entry?.ino}:${entry?.birthtimeMs}`;
-}
-
 function writeList(path: string, items: string[]): void {
   writeFileSync(path, items.map((item) => `${item}\0`).join(""), { mode: 0o600 });
 }
@@ -79,11 +73,13 @@ export async function startLinux(options: BackendOptions): Promise<Backend> {
 
 class LinuxBackend implements Backend {
   readonly hasPrivateTmp = true;
+  readonly canEndDaemons = true;
+  readonly #shells: RunningShells;
   readonly #ports: Ports;
   readonly #variables: Record<string, string>;
   readonly #unreadable: string;
   readonly #sharedMemory: string;
-  #plan?: MountPlan;
+  readonly #plans = new WeakMap<Limits, MountPlan>();
   #launches = 0;
 
   constructor(
@@ -94,6 +90,7 @@ class LinuxBackend implements Backend {
     private readonly proxy: Server,
   ) {
     const { folders, filter } = options;
+    this.#shells = new RunningShells(holder, programs.nsenter);
     this.#unreadable = join(folders.root, "unreadable");
     this.#sharedMemory = join(folders.root, "shm");
     if (!entryAt(this.#unreadable)) writeFileSync(this.#unreadable, "", { mode: 0 });
@@ -120,45 +117,41 @@ class LinuxBackend implements Backend {
     return this.holder.alive && this.relay.alive && !!entryAt(this.#unreadable);
   }
 
-  confine(paths: PathTable, searchPath: string): Confinement {
-    const mountInfo = readMountInfo();
-    if (this.#plan?.paths !== paths || this.#plan.searchPath !== searchPath || this.#plan.mountInfo !== mountInfo) {
-      const systemMounts = parseMountInfo(mountInfo);
-      const table = planMounts(paths, this.options.folders.tmp, searchPath, systemMounts);
-      const mounts = table
-        .list()
-        .map((one) => `${one.kind} ${identify(one.kind === "private" ? one.source : one.path)}`);
-      this.#plan = {
-        paths,
-        searchPath,
-        mountInfo,
-        systemMounts,
-        table,
-        key: `${this.holder.pid}\0${mounts.join("\0")}`,
-      };
-    }
-    const { table, key, systemMounts } = this.#plan;
+  confine(limits: Limits): Confinement {
+    const { table, key, systemMounts } = this.#planFor(limits);
+    const variables = { ...limits.variables, ...this.#variables };
     const sockets = userSockets((path) => table.isOutOfSight(path))
       .flatMap((path) => [path, ...otherNamesOf(path, systemMounts)])
       .filter((path) => !table.isOutOfSight(path) && isReachable(path));
     return {
       key,
-      coveredSockets: sockets.map(identify),
-      variables: this.#variables,
+      coveredSockets: sockets.map((path) => `${path} ${identify(path)}`),
+      variables,
       // The script that enters, nsenter and bubblewrap each stay as a parent.
       forks: 3,
-      wrap: (call, onTerminal) => this.#wrap(call, onTerminal, prepareMounts(table, this.#unreadable), sockets),
+      wrap: (call, onTerminal) =>
+        this.#wrap(
+          { ...call, env: { ...call.env, ...variables } },
+          onTerminal,
+          limits,
+          prepareMounts(table, this.#unreadable),
+          sockets,
+        ),
       shellFiles: this.options.folders.shellFiles,
-      pathInside: (path) => join(SHELL_FILES, basename(path)),
+      pathInside: (path) => this.pathInside(path),
     };
   }
 
+  pathInside(path: string): string {
+    return join(SHELL_FILES, basename(path));
+  }
+
+  lockInRunning(paths: string[]): Promise<boolean> {
+    return this.#shells.lock(paths);
+  }
+
   hasOnlyShells(): boolean {
-    // Each bubblewrap has its parent outside, which shows as 0, and a shell as its only child. 1 is the holder.
-    const parents = this.holder.parentsByProcess();
-    return (
-      !!parents && [...parents.values()].every((parent) => parent === 0 || (parent !== 1 && parents.get(parent) === 0))
-    );
+    return this.#shells.hasOnlyShells();
   }
 
   refreshPorts(): Promise<void> {
@@ -188,14 +181,31 @@ class LinuxBackend implements Backend {
     this.holder.close();
   }
 
-  #wrap(call: ProgramCall, onTerminal: boolean, mounts: string[], sockets: string[]): ReturnType<Confinement["wrap"]> {
+  #planFor(limits: Limits): MountPlan {
+    const mountInfo = readMountInfo();
+    const known = this.#plans.get(limits);
+    if (known?.mountInfo === mountInfo) return known;
+    const systemMounts = parseMountInfo(mountInfo);
+    const table = planMounts(limits.paths, this.options.folders, limits.env.PATH ?? "", systemMounts);
+    const mounts = table.list().map((one) => [one, identify(one.path), "source" in one && identify(one.source)]);
+    const plan = {
+      mountInfo,
+      systemMounts,
+      table,
+      key: sha256(JSON.stringify([this.holder.pid, mounts, limits.variables])),
+    };
+    this.#plans.set(limits, plan);
+    return plan;
+  }
+
+  #wrap(call: ProgramCall, onTerminal: boolean, limits: Limits, mounts: string[], sockets: string[]): WrappedCall {
     if (!this.alive) throw new Error("the sandbox has ended");
     const { bash, nsenter, bwrap, env } = this.programs;
     const { root, shellFiles } = this.options.folders;
 
     // These options go through a file. The command's variables must not act on the programs that run outside, nor show
     // in their command lines, and `pkill -f` inside must not find bubblewrap by a word in the path of a mount.
-    const variables = Object.entries({ ...call.env, ...this.#variables });
+    const variables = Object.entries(call.env);
     const options = [
       ...["--dev", "/dev", "--bind", this.#sharedMemory, "/dev/shm"],
       // Root could change the whole machine through some files in /proc, so for root it stays read-only.
@@ -208,19 +218,22 @@ class LinuxBackend implements Backend {
     const optionsFile = join(root, `options-${this.holder.pid}-${++this.#launches}`);
     writeList(optionsFile, options);
     writeList(`${optionsFile}.sockets`, sockets);
+    const shell = this.#shells.add(limits, `${optionsFile}.info`);
     const cleanUp = (): void => {
-      for (const suffix of ["", ".sockets", ".covers"]) rmSync(optionsFile + suffix, { force: true });
+      this.#shells.ended(shell);
+      for (const suffix of ["", ".sockets", ".covers", ".info"]) rmSync(optionsFile + suffix, { force: true });
     };
 
     const args = [
       ...["--norc", "-c", withoutComments(ENTER), "bash-mcp-sandbox"],
       ...[optionsFile, `${call.lastDescriptor ?? 2}`, this.#unreadable],
       ...[nsenter, "-t", `${this.holder.pid}`, "-U", "-n", "-p", "-i", "-m", "--preserve-credentials"],
-      ...[bwrap, "--unshare-user", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--args", "9", "--args", "8", "--"],
+      ...[bwrap, "--unshare-user", "--uid", `${process.getuid?.()}`, "--gid", `${process.getgid?.()}`],
+      ...["--cap-drop", "ALL", "--ro-bind", "/", "/", "--args", "9", "--args", "8", "--"],
       ...(onTerminal ? [env, "--default-signal=INT,QUIT"] : []),
       ...[call.program, ...call.args],
     ];
-    return { program: bash, args, cwd: "/", env: {}, cleanUp };
+    return { program: bash, args, cwd: "/", env: {}, cleanUp, findDaemons: () => this.#shells.processesOf(shell) };
   }
 }
 

@@ -1,38 +1,26 @@
-// The sandbox on macOS: a Seatbelt profile that sandbox-runtime writes. `/tmp` and the loopback are the user's own
-// there, and since nothing can be mounted, caches move by their variables.
+// The sandbox on macOS: a Seatbelt profile. sandbox-runtime writes its rules for processes and the network, and ours for
+// files follow them. Nothing can be mounted, so HOME names the private home, and `/tmp` and the loopback are the user's own.
+import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
-import { basename, dirname, join } from "node:path";
-import type { MacOSSandboxParams } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
-import { realPath } from "../files/disk";
-import { isWithin, isWithinAny } from "../files/path-names";
-import type { PathTable } from "../policy";
+import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import { entryAt, realPath } from "../files/disk";
+import { attempt } from "../files/errors";
+import { sha256 } from "../files/hashes";
+import { isWithin } from "../files/path-names";
+import { accessOf, type PathTable } from "../policy";
 import type { Confinement } from "../shell/execution";
-import { quote } from "../shell/shell-code";
-import type { Backend, BackendOptions, SandboxFolders } from "./backend";
+import type { Backend, BackendOptions, Limits } from "./backend";
+import { makeEntry } from "./home/entries";
+import { fileRules } from "./macos-profile";
+import { fileWith } from "./mounts";
 import { proxyVariables, serveProxy } from "./proxy";
 
-const CACHE_VARIABLES = {
-  npm_config_cache: "npm",
-  npm_config_store_dir: "pnpm",
-  npm_config_devdir: "node-gyp",
-  YARN_CACHE_FOLDER: "yarn",
-  YARN_GLOBAL_FOLDER: "yarn-berry",
-  BUN_INSTALL_CACHE_DIR: "bun",
-  DENO_DIR: "deno",
-  PIP_CACHE_DIR: "pip",
-  UV_CACHE_DIR: "uv",
-  POETRY_CACHE_DIR: "poetry",
-  CARGO_HOME: "cargo",
-  GOCACHE: "go-build",
-  GOMODCACHE: "go-mod",
-  GRADLE_USER_HOME: "gradle",
-  XDG_CACHE_HOME: "",
-};
-const DEVICES = ["/dev/null", "/dev/tty", "/dev/stdout", "/dev/stderr", "/dev/fd", "/dev/dtracehelper"];
-/** Closes the descriptors above $1, which can be the terminals of jobs, then runs the shell code $2. */
-const ENTER = 'for p in /dev/fd/*; do [ "${p##*/}" -le "$1" ] || eval "exec ${p##*/}>&-"; done; eval "exec $2"';
+const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
+/** Closes the descriptors above $1, which can be the terminals of jobs, then runs the rest. */
+const ENTER = 'for p in /dev/fd/*; do [ "${p##*/}" -le "$1" ] || eval "exec ${p##*/}>&-"; done; shift; exec "$@"';
 
 /** Seatbelt's rule for the loopback does not match the IPv6 sockets with which Java reaches 127.0.0.1 by default. */
 const JAVA_IPV4 = "-Djava.net.preferIPv4Stack=true";
@@ -40,98 +28,123 @@ const JAVA_IPV4 = "-Djava.net.preferIPv4Stack=true";
 /** Resolves the links above a folder. A link in the place of the folder itself could be a command's work. */
 const withRealParent = (folder: string): string => join(realPath(dirname(folder)), basename(folder));
 
-/** The replacement of `~/.cache`, which is the first of the caches. It holds them all here. */
-const cacheFolderOf = ({ rows }: PathTable): string | undefined =>
-  rows.find(({ replacement }) => replacement)?.replacement;
-
-function cacheVariables(paths: PathTable): Record<string, string> {
-  const caches = cacheFolderOf(paths);
-  if (!caches) return {};
-  const entries = Object.entries(CACHE_VARIABLES).map(([name, folder]) => [name, join(caches, folder)]);
-  return Object.fromEntries(entries) as Record<string, string>;
-}
-
-/** What the library needs to write the profile. Paths are given as literals, since a name may hold `*` or `[`. */
-function profileSettings(paths: PathTable, folders: SandboxFolders): Omit<MacOSSandboxParams, "command"> {
-  const own = [folders.shellFiles, folders.tmp].map(withRealParent);
-  const { hidden } = paths;
-  const writable = [...paths.pathsOf("workspace"), cacheFolderOf(paths) ?? [], ...own].flat();
-  const shown = [...writable, ...paths.pathsOf("needed")].filter((path) => !hidden.includes(path));
-  return {
+/** The library's profile with no limit on files, so that none of its own lists of paths holds. */
+async function baseProfile(tmp: string): Promise<string> {
+  const { wrapCommandWithSandboxMacOS } = await import("./sandbox-library");
+  const line = wrapCommandWithSandboxMacOS({
+    command: "true",
     needsNetworkRestriction: true,
     allowLocalBinding: true,
     allowPty: true,
     // A command's own sockets are in its TMPDIR. Those in /tmp and in the workspace may be the user's.
-    allowUnixSockets: [withRealParent(folders.tmp)],
-    allowMachLookup: ["com.apple.FSEvents"],
-    readConfig: {
-      denyOnly: [],
-      literalDenyOnly: hidden,
-      literalAllowWithinDeny: shown.filter((path) => isWithinAny(path, hidden)),
-    },
-    writeConfig: {
-      allowOnly: DEVICES,
-      literalAllowOnly: [...writable, "/private/tmp"],
-      denyWithinAllow: ["/private/tmp/bash-mcp-*"],
-      literalDenyWithinAllow: [
-        ...paths.pathsOf("protected"),
-        // The library forbids removing the folders above a denied path. So no writable folder can become a link.
-        ...writable.map((folder) => join(folder, ".bash-mcp-reserved")),
-        ...hidden.filter((folder) => !writable.some((path) => isWithin(path, folder))),
-      ],
-    },
+    allowUnixSockets: [tmp],
+    // pip and Go verify certificates through trustd.
+    allowMachLookup: ["com.apple.FSEvents", "com.apple.trustd.agent"],
+    readConfig: undefined,
+    writeConfig: undefined,
     binShell: "/bin/sh",
+  });
+  // The library gives only a whole command line.
+  const words = execFileSync("/bin/sh", ["-c", `printf '%s\\0' ${line}`], { encoding: "utf8", env: {} }).split("\0");
+  return words[words.indexOf(SANDBOX_EXEC) + 2]!;
+}
+
+/** Puts links to what is shown into the private home. Returns the variables that lead programs there. */
+function preparePrivateHome(paths: PathTable, env: NodeJS.ProcessEnv, copies: string): Record<string, string> {
+  const { path: home, replacement } = paths.rows.find(({ reason }) => reason === "home") ?? {};
+  if (home === undefined || replacement === undefined) return {};
+  for (const row of paths.effective) {
+    const { path, content, linkTo } = row;
+    const isShown = /shown|writable|absent/.test(accessOf(row) ?? "") && entryAt(path);
+    if (!isShown || paths.rowAt(dirname(path))?.reason !== "home") continue;
+    const target = content === undefined ? (linkTo ?? path) : fileWith(content, copies);
+    makeEntry(replacement, relative(home, path), { kind: "link", target });
+  }
+  const moved = Object.entries(env).flatMap(([name, value = ""]): [string, string][] => {
+    const isPath = isAbsolute(value) && !value.includes(":") && !/^(OLD)?PWD$/.test(name);
+    const row = isPath ? paths.rowAt(realPath(value)) : undefined;
+    if (row?.reason === "cache" && row.replacement)
+      return [[name, join(row.replacement, relative(row.path, realPath(value)))]];
+    const isPrivate = (row?.reason === "home" || row?.reason === "configuration") && isWithin(realPath(value), home);
+    return isPrivate ? [[name, join(replacement, relative(home, realPath(value)))]] : [];
+  });
+  return {
+    ...Object.fromEntries(moved),
+    HOME: replacement,
+    // Apple's frameworks and Java do not go by HOME.
+    CFFIXED_USER_HOME: replacement,
+    JAVA_TOOL_OPTIONS: `${env.JAVA_TOOL_OPTIONS ?? ""} ${JAVA_IPV4} "-Duser.home=${replacement}"`.trim(),
+    CLANG_MODULE_CACHE_PATH: join(replacement, ".cache/clang"),
   };
 }
 
 export async function startMacOS(options: BackendOptions): Promise<Backend> {
-  const { wrapCommandWithSandboxMacOS } = await import("./sandbox-library");
+  const { root, shellFiles } = options.folders;
+  // A socket's path has at most 104 bytes, and the usual TMPDIR takes most of them.
+  const tmp = realpathSync(mkdtempSync("/tmp/bash-mcp-"));
+  const copies = join(realPath(root), "copies");
+  mkdirSync(copies, { recursive: true });
+  const base = await baseProfile(tmp);
   const token = randomUUID();
   const listener = createServer().listen(0, "127.0.0.1").unref();
   await once(listener, "listening");
   serveProxy(listener, { ...options, token });
   const { port } = listener.address() as AddressInfo;
 
-  const confine = (paths: PathTable, searchPath: string): Confinement => {
-    const settings = profileSettings(paths, options.folders);
+  const confinementOf = ({ paths, env, variables: more }: Limits): Confinement => {
+    const profile = `${base}\n${fileRules(paths, [withRealParent(shellFiles), tmp], [copies])}\n`;
     const variables = {
+      ...more,
       ...proxyVariables(`http://srt:${token}@127.0.0.1:${port}`),
-      ...cacheVariables(paths),
-      TMPDIR: options.folders.tmp,
-      // The library sets these two in any case. They are named here so that they never leave the sandbox.
-      SANDBOX_RUNTIME: "1",
-      JAVA_TOOL_OPTIONS: `${options.userEnv().JAVA_TOOL_OPTIONS ?? ""} ${JAVA_IPV4}`.trim(),
+      ...preparePrivateHome(paths, env, copies),
+      TMPDIR: tmp,
     };
     return {
-      key: JSON.stringify([port, settings]),
+      key: sha256(JSON.stringify([profile, variables])),
       coveredSockets: [],
       variables,
       forks: 0,
       wrap({ program, args, cwd, env, lastDescriptor = 2 }) {
-        // The library's line starts with `env`, which must not be looked for on the command's own PATH.
-        const exports = Object.entries({ ...variables, PATH: env.PATH ?? searchPath }).map(([name, value]) =>
-          quote(`${name}=${value}`),
-        );
-        const command = `export ${exports.join(" ")}; exec ${[program, ...args].map(quote).join(" ")}`;
-        const line = wrapCommandWithSandboxMacOS({ ...settings, command });
-        const wrapper = ["-pc", ENTER, "bash-mcp-sandbox", `${lastDescriptor}`, line];
-        return { program: "/bin/sh", args: wrapper, cwd, env: { ...env, PATH: "/usr/bin:/bin" } };
+        const file = fileWith(Buffer.from(profile).toString("latin1"), root);
+        const wrapper = [
+          "-pc",
+          ENTER,
+          "bash-mcp-sandbox",
+          `${lastDescriptor}`,
+          SANDBOX_EXEC,
+          "-f",
+          file,
+          program,
+          ...args,
+        ];
+        return { program: "/bin/sh", args: wrapper, cwd, env: { ...env, ...variables } };
       },
-      shellFiles: options.folders.shellFiles,
+      shellFiles,
       pathInside: (path) => path,
     };
   };
+  const confinements = new WeakMap<Limits, Confinement>();
   return {
     get alive() {
-      return listener.listening;
+      return listener.listening && !!entryAt(tmp);
     },
     hasPrivateTmp: false,
-    confine,
-    hasOnlyShells: () => false,
+    canEndDaemons: false,
+    confine(limits) {
+      if (!confinements.has(limits)) confinements.set(limits, confinementOf(limits));
+      return confinements.get(limits)!;
+    },
+    pathInside: (path) => path,
+    // A rule holds for whatever file has that name.
+    lockInRunning: () => Promise.resolve(true),
+    hasOnlyShells: () => true,
     refreshPorts: () => Promise.resolve(),
     leaderBehind: () => undefined,
     // All connections here go to the proxy, whose clients never end their side before they have an answer.
     closedAmong: (clients) => clients.filter(({ destroyed, readableEnded }) => destroyed || readableEnded),
-    close: () => void listener.close(),
+    close() {
+      listener.close();
+      attempt(() => execFileSync("/bin/rm", ["-rf", tmp], { stdio: "ignore" }));
+    },
   };
 }

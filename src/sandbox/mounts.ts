@@ -1,16 +1,18 @@
 // Turns the table of paths into bubblewrap's mounts.
-import { randomUUID } from "node:crypto";
-import { mkdirSync, readlinkSync, renameSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { entriesOf, entryAt, existingRealPath } from "../files/disk";
+import { sha256 } from "../files/hashes";
 import { otherNamesOf, type SystemMount } from "../files/mount-info";
 import { isWithin, parentsOf } from "../files/path-names";
-import type { PathTable } from "../policy";
+import { accessOf, type PathRow, type PathTable } from "../policy";
+import type { SandboxFolders } from "./backend";
+import { makeEntry } from "./home/entries";
 
 type Mount =
   | { kind: "writable" | "readOnly" | "hidden"; path: string }
-  /** A writable folder of the sandbox's own that lies over `path`. */
-  | { kind: "private"; path: string; source: string }
+  /** A file or folder of the sandbox's own that lies over `path`. Only a private one is writable. */
+  | { kind: "private" | "standIn"; path: string; source: string }
   | { kind: "link"; path: string; target: string };
 
 /** A list of mounts over a read-only root. */
@@ -33,12 +35,12 @@ export class MountTable {
   /** Whether a process inside finds something else than the user's file at `path`. */
   isOutOfSight(path: string): boolean {
     const kind = this.at(path)?.kind;
-    return kind === "hidden" || kind === "private";
+    return kind === "hidden" || kind === "private" || kind === "standIn";
   }
 
   /** Adds a mount that must stay in place. A mount point cannot be renamed, so its writable parents become ones too. */
-  addFixed(mount: Mount): void {
-    for (const path of parentsOf(mount.path)) {
+  addFixed(mount: Mount, parents = parentsOf(mount.path)): void {
+    for (const path of parents) {
       if (this.at(path)?.kind === "writable") this.add({ kind: "writable", path });
     }
     this.add(mount);
@@ -78,60 +80,76 @@ function mountsForPrograms(searchPath: string): Mount[] {
   });
 }
 
+/** A file with this text, in the server's own folder. */
+export function fileWith(content: string, folder: string): string {
+  const file = join(folder, `copy-${sha256(content).slice(0, 16)}`);
+  if (!entryAt(file)) writeFileSync(file, content, { encoding: "latin1", mode: 0o600 });
+  return file;
+}
+
+/**
+ * The folders that must not be renamed around a locked path. Each costs something: a rename from one mount to another
+ * fails. The guard notices a repository that is moved, and moving what Undo cannot cover loses nothing.
+ */
+function parentsToFix({ path, reason }: PathRow): string[] {
+  if (reason !== "protected" && reason !== "git") return [];
+  const isInGitFolder = /\/\.git(\/|$)/;
+  return isInGitFolder.test(path) ? parentsOf(path).filter((one) => isInGitFolder.test(one)) : parentsOf(path);
+}
+
+function addRow(table: MountTable, row: PathRow, folders: SandboxFolders): void {
+  const { path, replacement, content, linkTo } = row;
+  const [access, entry, outer] = [accessOf(row), entryAt(path), table.at(path)?.kind];
+  const isOutOfSight = table.isOutOfSight(path);
+  if (!entry || !isReachable(path)) return;
+  if (linkTo !== undefined) {
+    if (isOutOfSight) table.add({ kind: "link", path, target: linkTo });
+  } else if (content !== undefined) {
+    if (isOutOfSight || !entry.isSymbolicLink())
+      table.add({ kind: "standIn", path, source: fileWith(content, folders.root) });
+  } else if (entry.isSymbolicLink()) {
+    // A link takes no mount. The guard keeps one that is protected.
+  } else if (access === "private" && replacement) table.add({ kind: "private", path, source: replacement });
+  else if (access === "writable" && outer !== "writable") table.add({ kind: "writable", path });
+  else if (access === "shown" && isOutOfSight) table.add({ kind: "readOnly", path });
+  else if (access === "locked" && outer !== "readOnly") table.addFixed({ kind: "readOnly", path }, parentsToFix(row));
+  else if (access === "absent" && outer === "private") table.add({ kind: "hidden", path });
+  else if (access === "hidden" && !isOutOfSight)
+    table.addFixed(replacement ? { kind: "standIn", path, source: replacement } : { kind: "hidden", path });
+}
+
 export function planMounts(
   paths: PathTable,
-  privateTmp: string,
+  folders: SandboxFolders,
   searchPath: string,
   systemMounts: SystemMount[],
 ): MountTable {
   const table = new MountTable();
-  table.add({ kind: "private", path: "/tmp", source: privateTmp });
+  table.add({ kind: "private", path: "/tmp", source: folders.tmp });
   if (entryAt("/run")?.isDirectory()) table.add({ kind: "hidden", path: "/run" });
   for (const mount of mountsForPrograms(searchPath)) table.add(mount);
-  const [writable, { hidden }] = [paths.pathsOf("workspace"), paths];
-  for (const { path, replacement } of paths.rows)
-    if (replacement) table.add({ kind: "private", path, source: replacement });
-  for (const path of writable) table.add({ kind: "writable", path });
-  for (const path of paths.pathsOf("needed"))
-    if (table.at(path)?.kind !== "writable") table.add({ kind: "readOnly", path });
-  const hide = (some: string[]): void => {
-    for (const path of some.toSorted()) {
-      if (!table.isOutOfSight(path) && isReachable(path) && entryAt(path)) table.addFixed({ kind: "hidden", path });
-    }
-  };
-  hide(hidden);
+  for (const row of paths.effective) addRow(table, row, folders);
+
   // What is out of sight under one name must be so under all.
-  const outOfSight = table.list().flatMap(({ path }) => (table.isOutOfSight(path) ? path : []));
-  const otherNames = [...new Set([...outOfSight, ...hidden])].flatMap((path) => otherNamesOf(path, systemMounts));
-  // The workspace stays wherever it is mounted from, and the sandbox has a /dev of its own.
-  hide(otherNames.filter((path) => !writable.includes(path) && !isWithin(path, "/dev")));
-  for (const path of paths.pathsOf("protected").sort()) {
-    if (table.at(path)?.kind === "writable") table.addFixed({ kind: "readOnly", path });
-  }
+  const outOfSight = table.list().flatMap(({ path, kind }) => (kind === "hidden" || kind === "private" ? path : []));
+  const otherNames = new Set(
+    [...outOfSight, ...paths.pathsWith("hidden")].flatMap((path) => otherNamesOf(path, systemMounts)),
+  );
+  // The workspace and what is shown stay wherever they are mounted from, and the sandbox has a /dev of its own.
+  const stays = new Set([...paths.pathsWith("writable"), ...paths.pathsWith("shown")]);
+  for (const path of [...otherNames].sort())
+    if (!stays.has(path) && !isWithin(path, "/dev")) addRow(table, { path, reason: "system" }, folders);
   return table;
 }
 
-/**
- * A mount that lies in a private folder needs a mount point there. A sandboxed command can have left anything in its
- * place, and bubblewrap would follow a link. Returns false for a link of the user's, which is copied and needs no mount.
- */
-function prepareMountPoint(table: MountTable, path: string): boolean {
-  const outer = table.at(dirname(path));
+/** A mount that lies in a private folder needs a mount point there. Returns false for a link, which is made instead. */
+function prepareMountPoint(table: MountTable, mount: Mount): boolean {
+  const outer = table.at(dirname(mount.path));
   if (outer?.kind !== "private") return true;
-  const point = join(outer.source, relative(outer.path, path));
-  const real = entryAt(path);
-  for (const step of [...parentsOf(point), point].filter((one) => one.length > outer.source.length)) {
-    const wantsFolder = step !== point || real?.isDirectory();
-    const found = entryAt(step);
-    if (wantsFolder ? found?.isDirectory() : found?.isFile() && real?.isFile()) continue;
-    // A folder is moved aside. Removing it would follow a link that a sandboxed process swaps in meanwhile.
-    if (found?.isDirectory()) renameSync(step, `${step}.${randomUUID()}`);
-    else if (found) unlinkSync(step);
-    if (wantsFolder) mkdirSync(step);
-    else if (real?.isSymbolicLink()) symlinkSync(readlinkSync(path), step);
-    else writeFileSync(step, "", { flag: "wx" });
-  }
-  return !real?.isSymbolicLink();
+  const isFolder = entryAt("source" in mount ? mount.source : mount.path)?.isDirectory();
+  const entry = mount.kind === "link" ? mount : ({ kind: isFolder ? "folder" : "file" } as const);
+  makeEntry(outer.source, relative(outer.path, mount.path), entry);
+  return mount.kind !== "link";
 }
 
 /** Makes the mount points, and returns bubblewrap's arguments. `unreadable`, which no one may read, lies over hidden files. */
@@ -141,11 +159,12 @@ export function prepareMounts(table: MountTable, unreadable: string): string[] {
   const last: string[] = [];
   for (const mount of table.list()) {
     const { path } = mount;
-    const needsMount = prepareMountPoint(table, path);
+    const needsMount = prepareMountPoint(table, mount);
     if (!needsMount) continue;
     if (mount.kind === "link") args.push("--symlink", mount.target, path);
-    else if (mount.kind === "private") args.push("--bind", mount.source, path);
-    else if (mount.kind !== "hidden") args.push(mount.kind === "writable" ? "--bind" : "--ro-bind", path, path);
+    else if ("source" in mount) args.push(mount.kind === "private" ? "--bind" : "--ro-bind", mount.source, path);
+    // The user may remove it while the shell starts.
+    else if (mount.kind !== "hidden") args.push(mount.kind === "writable" ? "--bind-try" : "--ro-bind-try", path, path);
     else if (entryAt(path)?.isDirectory()) {
       args.push("--tmpfs", path);
       last.push("--remount-ro", path);

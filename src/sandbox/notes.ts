@@ -1,21 +1,14 @@
-// What the model and the user are told when a command meets a limit of the sandbox. The kernel does not report that to
-// us, so it is recognized in what the command printed.
-import { basename } from "node:path";
-import { isHidden, PATH_REASONS, type PathTable } from "../policy";
+// What the model and the user are told when a command meets a limit of the sandbox, and when the guard has acted.
 import type { PermissionOutcome } from "../protocol/events";
-import type { NewPath } from "./new-paths";
+import type { CommandOutcome } from "../shell/execution";
+import type { GuardEvent } from "./guard/review";
+import { pathLimitsIn, WRITE_ERROR, type PathContext, type PathLimit } from "./path-notes";
 
-const WAY_OUT = "If the command needs that, run it again with outside: true, which asks the user";
+const MAX_NAMED = 3;
+const OUTSIDE = "If the command needs that, run it again with outside: true, which asks the user";
 
-const LIMITS: { sign: RegExp; limit: string }[] = [
-  {
-    sign: /read-only file system/i,
-    limit: "writes reach only the workspace and /tmp, and .git and the editor's settings are read-only",
-  },
-  {
-    sign: /(device or )?resource busy/i,
-    limit: "a protected path, such as .git or .mcp.json, cannot be removed or renamed, nor can a folder that holds one",
-  },
+/** The limits that no `access` lifts. */
+const OTHER_LIMITS: { sign: RegExp; limit: string }[] = [
   {
     sign: /could not resolve host|EAI_AGAIN|failure in name resolution|network is unreachable|ENETUNREACH|UnknownHostException/i,
     limit: "the network is reached only through the proxy in HTTP_PROXY and HTTPS_PROXY, and there is no DNS",
@@ -24,27 +17,87 @@ const LIMITS: { sign: RegExp; limit: string }[] = [
     sign: /connect to (the docker daemon|(system scope |user scope )?bus)|connecti(on to your authentication|ng to) agent|open display|\.s\.PGSQL\.|mysqld?\.sock|docker\.sock/i,
     limit: "the user's sockets, such as Docker's, a database's or the SSH agent's, are out of reach",
   },
+  {
+    sign: /gpg failed to sign|failed to write commit object|could not read Username|Permission denied \(publickey|Host key verification failed/,
+    limit: "the user's keys and git credentials are out of reach",
+  },
   { sign: /kill:.*no such process/i, limit: "only processes that were started in the sandbox can be signalled" },
   { sign: /"no new privileges" flag/, limit: "no program can gain another user's rights" },
+  { sign: /bootstrap_check_in|MachPortRendezvous/, limit: "Chromium can start only with --single-process on macOS" },
 ];
-const MACOS_LIMIT = {
-  sign: /operation not permitted/i,
-  limit: "writes reach only the workspace and /tmp, and credentials and the user's sockets are out of reach",
-};
-const UNREADABLE = /^.*(no such file|permission denied|not found|does not exist|ENOENT|EACCES).*$/gim;
+const NOT_AUTHORIZED = /\b(E?40[13]|ENEEDAUTH|unauthori[sz]ed|authentication (failed|required))\b/i;
 
-export function limitNotes(output: string, paths: PathTable, platform = process.platform): string[] {
-  const limits = [...LIMITS, ...(platform === "darwin" ? [MACOS_LIMIT] : [])];
-  const met = limits.filter(({ sign }) => sign.test(output)).map(({ limit }) => limit);
-  const failures = output.match(UNREADABLE)?.join("\n") ?? "";
-  const isNamed = (path: string): boolean =>
-    failures.includes(path) || ["/", ":"].some((after) => failures.includes(` ${basename(path)}${after}`));
-  const named = failures ? paths.rows.filter((row) => isHidden(row) && isNamed(row.path)) : [];
-  const unreadable = new Map(
-    named.map(({ path, reason }) => [path, `${path} cannot be read, as it ${PATH_REASONS[reason].why}`]),
-  );
-  if (unreadable.size > 0) met.push([...unreadable.values()].slice(0, 3).join("; "));
-  return met.map((limit) => `this ran in the sandbox, where ${limit}. ${WAY_OUT}`);
+export interface NoteContext extends PathContext {
+  withheld: readonly string[];
+  /** The configuration files that are shown without their secrets. */
+  filtered: readonly string[];
+  findsProcesses?: boolean;
+}
+
+function accessNote({ text, access, setting }: Omit<PathLimit, "setting"> & { setting?: string }): string {
+  if (!access) return `in the sandbox ${text}. ${OUTSIDE}`;
+  const forGood = setting ? `. The user can also add it to bashMcp.${setting}` : "";
+  return `in the sandbox ${text}. If the command needs it, run it again with access: ${JSON.stringify([access])}, which asks the user${forGood}`;
+}
+
+export function limitNotes({ stdout, stderr, failed }: CommandOutcome, context: NoteContext): string[] {
+  const output = `${stderr}\n${stdout}`;
+  const foundNone = context.findsProcesses && failed !== undefined && !/^\s*\d|\s\d+\s/m.test(stdout);
+  const ofProcesses = foundNone
+    ? [`in the sandbox only its own processes can be seen, and none of the user's. ${OUTSIDE}`]
+    : [];
+  if (failed === false) {
+    // husky exits 0 when it cannot write git's configuration, and prints the error to its stdout.
+    const errors = output.split("\n").filter((line) => WRITE_ERROR.test(line));
+    const limits = errors.length > 0 ? pathLimitsIn(errors.join("\n"), context) : [];
+    return [
+      ...limits
+        .filter(({ isProtected }) => isProtected)
+        .slice(0, MAX_NAMED)
+        .map(accessNote),
+      ...ofProcesses,
+    ];
+  }
+
+  // A job that runs well prints many paths.
+  const told = failed
+    ? output
+    : output
+        .split("\n")
+        .filter((line) => /error|fail|not |no such|denied|busy|read-only/i.test(line))
+        .join("\n");
+  const words = new Set(told.match(/\w+/g));
+  const variables = context.withheld.filter((name) => words.has(name));
+  const limits: Parameters<typeof accessNote>[0][] = [
+    ...variables.map((name) => ({
+      text: `${name} is withheld, as it may hold a secret`,
+      access: `variable ${name}`,
+      setting: "variables",
+    })),
+    ...pathLimitsIn(told, context),
+  ];
+  const others = OTHER_LIMITS.filter(({ sign }) => sign.test(output)).map(({ limit }) => accessNote({ text: limit }));
+  const notes = [...limits.slice(0, MAX_NAMED).map(accessNote), ...others, ...ofProcesses];
+  if (limits.length > 0) return notes;
+  if (/read-only file system|resource busy/i.test(told)) {
+    const text =
+      "writes reach only the workspace, and neither its protected files nor the folders that hold them can be replaced";
+    notes.push(accessNote({ text, access: "write PATH" }));
+  }
+  const secrets = [
+    ...context.filtered.map((path) => `read ${path}`),
+    ...context.withheld.map((name) => `variable ${name}`),
+  ];
+  if (secrets.length > 0 && NOT_AUTHORIZED.test(told)) {
+    const choices = secrets
+      .slice(0, 8)
+      .map((one) => JSON.stringify(one))
+      .join(", ");
+    notes.push(
+      `in the sandbox the user's tokens are withheld. If the command needs one, run it again with the access that gives it, which asks the user: ${choices}`,
+    );
+  }
+  return notes;
 }
 
 /** Undefined for a host that was allowed. */
@@ -65,9 +118,22 @@ export function hostNote(host: string, { verdict, by, why }: PermissionOutcome):
   }
 }
 
-export function newPathNote({ path, replaced }: NewPath, when: string): string {
-  return (
-    `${path} was ${replaced ? "replaced" : "made"} ${when}, and git or the editor trusts it outside the sandbox. ` +
-    "Unless the user made it, it needs a look. It is read-only for later commands"
-  );
+/** A sentence for the user and the model alike. `name` is the path as it is shown. */
+export function describeGuardEvent(event: GuardEvent, name: string): string {
+  if (event.type === "failed") {
+    return `${name} was changed in the sandbox and could not be put back (${event.why}). Until it is mended, every command is asked about`;
+  }
+  if (event.type === "unclear") {
+    return `${name} changed while something ran in the sandbox, and was left as it is. Unless the user changed it, it needs a look`;
+  }
+  const keys = event.keys?.length ? ` (${event.keys.slice(0, MAX_NAMED).join(", ")})` : "";
+  const undone = event.change === "made" ? "removed" : "put back";
+  return `${name} was ${event.change} in the sandbox${keys}, and has been ${undone}, as it decides what git, the editor or an agent runs`;
+}
+
+export function guardNote(event: GuardEvent, name: string): string {
+  const text = describeGuardEvent(event, name);
+  if (event.type !== "rejected") return text;
+  const kept = event.keptAt ? `. The rejected version is in ${event.keptAt}` : "";
+  return `${text}. To change it, run the command with access: ${JSON.stringify([`write ${name}`])}, which asks the user${kept}`;
 }

@@ -1,310 +1,182 @@
-// One server's sandbox: starts it, has it prove itself, and gives each command its place.
-import { mkdirSync } from "node:fs";
+// One server's sandbox: wires its parts together, and tells the policy what they know.
+import { homedir } from "node:os";
 import { join } from "node:path";
-import { entryAt, realPath } from "../files/disk";
-import { messageOf } from "../files/errors";
-import { stateFolder } from "../files/own-folders";
+import { realPath } from "../files/disk";
 import { isWithin, isWithinAny } from "../files/path-names";
-import { isHidden, type PathTable } from "../policy";
-import type { Judgement } from "../protocol/verdict";
+import { findProgram, withoutWritable } from "../files/programs";
+import { isHidden, type SandboxView } from "../policy";
+import type { Coverage } from "../protocol/undo";
 import type { Settings } from "../settings/table";
 import type { Place } from "../shell/execution";
-import type { Backend, BackendOptions, SandboxFolders } from "./backend";
-import { ConnectingCommand, Connections, type HostRules } from "./connections";
-import { startLinux } from "./linux";
-import { startMacOS } from "./macos";
-import { topFolderInTmp } from "./mounts";
-import { holdsOnlyOurSettings, NewPaths } from "./new-paths";
-import { hostNote, limitNotes, newPathNote } from "./notes";
-import { SandboxError } from "./problems";
-import { RepositoryTrust, stampsOf, type Repository } from "./repositories";
+import type { Launcher } from "../shell/launcher";
+import { withoutEditorChanges } from "../shell/state";
+import type { Backend, SandboxFolders } from "./backend";
+import { Connections } from "./connections";
+import { GitFiles } from "./guard/git-files";
+import { Guard, type GuardOptions } from "./guard/guard";
+import { viewOfRepository } from "./guard/repository-view";
+import type { GuardEvent } from "./guard/review";
+import { Watch, type WatchOptions } from "./guard/watch";
+import { HiddenInGit } from "./hidden-in-git";
+import { PrivateHome } from "./home/private-home";
+import { Places, type PlaceRequest } from "./places";
+import { PrivatePaths } from "./private-paths";
 import { proveConfinement } from "./self-check";
-import { TmpFiles } from "./tmp-files";
-import { OWN_TEMP_PREFIX, WorkspacePaths, type Limits } from "./workspace-paths";
+import { Starter } from "./starter";
+import { unshareGitObjects } from "./without-undo";
+import { WorkspacePaths, type PathsRequest } from "./workspace-paths";
 
-/** A sandbox that could not start is tried again after this long, so that mending the machine needs no restart. */
-const RETRY_MS = 5000;
 const PRUNE_EVERY_MS = 30 * 60_000;
-const BACKENDS: Partial<Record<NodeJS.Platform, (options: BackendOptions) => Promise<Backend>>> = {
-  linux: startLinux,
-  darwin: startMacOS,
-};
 
-/** One command that is about to start. */
-interface PlaceRequest extends Pick<Place, "approved"> {
-  settings: Settings;
-  /** The directory that it starts in. */
-  cwd: string;
-  /** The environment that sessions start with. It has the starting PATH and the user's own proxy settings. */
-  startingEnv: Record<string, string>;
-  judgement: Judgement;
-  hostRules: HostRules;
+/** What the sandbox needs of the server around it. */
+export interface SandboxHost extends Partial<
+  Pick<GuardOptions, "usersChanges"> & Pick<WatchOptions, "findRepositories">
+> {
+  launcher: Launcher;
+  /** The test that masking has for a line of text. */
+  holdsSecret(line: string): boolean;
+  onGuardEvent?(event: GuardEvent): void;
 }
 
 export class Sandbox {
+  readonly privatePaths: PrivatePaths;
+  readonly #home = realPath(homedir());
   readonly #folders: SandboxFolders;
-  readonly #tmpFiles: TmpFiles;
-  readonly #connections = new Connections(() => this.#backend);
-  readonly #newPaths = new NewPaths();
-  readonly #trust = new RepositoryTrust(join(stateFolder(), "untrusted-repositories-v1"));
-  /** By the list of the workspace's folders, which the settings can change. */
-  readonly #workspaces = new Map<string, WorkspacePaths>();
-  #workspace?: WorkspacePaths;
-  /** Set only once it has proved itself. */
-  #backend?: Backend;
-  #starting?: Promise<string | undefined>;
-  #failure?: { problem: string; at: number };
+  readonly #searchPath: string;
+  readonly #privateHome: PrivateHome;
+  readonly #git: GitFiles;
+  readonly #guard: Guard;
+  readonly #watch: Watch;
+  readonly #paths: WorkspacePaths;
+  readonly #starter: Starter;
+  readonly #places: Places;
   #userEnv: NodeJS.ProcessEnv = process.env;
-  #commandsInside = 0;
-  /** Whether a command that may write runs inside, or has left a process running there. */
-  #mayWrite = false;
+  /** The latest, for the lines that only read and so take no snapshot. */
+  #coverage?: Coverage;
   #prunedAt = -Infinity;
-  #closed = false;
 
-  constructor(private readonly tempFolder: { path: string; ensure(): string }) {
-    const root = join(tempFolder.path, "sandbox");
-    this.#folders = { root, shellFiles: join(root, "files"), tmp: join(root, "tmp") };
-    this.#tmpFiles = new TmpFiles("/tmp", this.#folders.tmp);
+  /** Starts nothing. The first folder of the workspace in `settings` names the private home. */
+  constructor(
+    private readonly host: SandboxHost,
+    settings: Settings,
+  ) {
+    const [home, ownFolder] = [this.#home, host.launcher.tempFolder.path];
+    const root = join(ownFolder, "sandbox");
+    const folders = (this.#folders = { root, shellFiles: join(root, "files"), tmp: join(root, "tmp") });
+    const writable = settings.workspace.map(realPath);
+    const [workspace = settings.cwd] = writable;
+    const searchPath = (this.#searchPath = withoutWritable(`${process.env.PATH ?? ""}:/usr/bin:/bin`, writable));
+    const privateHome = (this.#privateHome = new PrivateHome(workspace, home, process.env));
+    const git = (this.#git = new GitFiles(findProgram("git", searchPath, writable)));
+    const connections = new Connections(() => this.#backend);
+    const guard = (this.#guard = new Guard({
+      ...{ git, home, workspace, locksMissingPaths: process.platform === "darwin" },
+      lockInRunning: (paths) => this.#backend?.lockInRunning(paths) ?? Promise.resolve(false),
+      usersChanges: (changes) => host.usersChanges?.(changes) ?? Promise.resolve([]),
+      onEvent: (event) => {
+        this.#places.noteGuardEvent(event);
+        host.onGuardEvent?.(event);
+      },
+    }));
+    const watch = (this.#watch = new Watch(guard, {
+      hasOnlyShells: () => !this.#backend?.alive || this.#backend.hasOnlyShells(),
+      findRepositories: () => host.findRepositories?.() ?? Promise.resolve(undefined),
+    }));
+    const holdsSecret = (line: string): boolean => host.holdsSecret(line);
+    const paths = (this.#paths = new WorkspacePaths({ home, privateHome, guard, ownFolder, searchPath, holdsSecret }));
+    const realInTmp = (): Iterable<string> | undefined =>
+      this.#backend?.hasPrivateTmp ? paths.neededInTmp : undefined;
+    const privatePaths = (this.privatePaths = new PrivatePaths({ tmp: folders.tmp, ownFolder, realInTmp }));
+    const starter = (this.#starter = new Starter({
+      ...{ folders, searchPath, userEnv: () => this.#userEnv },
+      filter: (destination, client) => connections.decide(destination, client),
+      hasRunningCommand: () => connections.hasRunningCommand,
+    }));
+    const hiddenInGit = new HiddenInGit(git, folders);
+    this.#places = new Places({ starter, guard, watch, paths, privatePaths, connections, hiddenInGit });
   }
 
   /**
-   * Starts the sandbox if need be, and has it prove itself. Quick once it has. Call it before each line is judged.
-   * If the sandbox cannot be used, it resolves to sentences that say what is wrong and how to mend it.
+   * Starts the sandbox if need be, and has it prove itself. Call it before each line is judged. If the sandbox cannot be
+   * used, it resolves to sentences that say what is wrong and how to mend it.
    */
   async ensureWorking(settings: Settings): Promise<string | undefined> {
-    const { folders, home } = this.#useWorkspace(settings);
-    const holder = folders.find((folder) => isWithin(home, folder));
+    const holder = settings.workspace.map(realPath).find((folder) => isWithin(this.#home, folder));
     if (holder !== undefined) {
       return `The workspace ${holder} holds the home folder, so a sandbox would protect nothing. Open a project's own folder.`;
     }
-    if (this.#backend?.alive) return undefined;
-    if (this.#failure && performance.now() - this.#failure.at < RETRY_MS) return this.#failure.problem;
-    return (this.#starting ??= this.#start(settings).finally(() => (this.#starting = undefined)));
+    const { launcher } = this.host;
+    const { root } = this.#folders;
+    const prepare = (): void => {
+      launcher.tempFolder.ensure();
+      this.#privateHome.open(join(root, "home"));
+    };
+    return this.#starter.ensureWorking(prepare, (backend) => {
+      const env = withoutEditorChanges(process.env);
+      const limits = { paths: this.#paths.get({ settings, env }).table, env, variables: {} };
+      return proveConfinement(backend, limits, { launcher, root, searchPath: this.#searchPath });
+    });
   }
 
-  /** The table of paths as it is now, for the policy. Call it after `ensureWorking` has found no problem. */
-  paths(settings: Settings, cwd: string): PathTable {
-    return this.#useWorkspace(settings).limits(settings, cwd).paths;
+  /** Has the guard look at the protected files, for a command that is about to be judged or started in `cwd`. */
+  async look(settings: Settings, cwd: string): Promise<void> {
+    this.#guard.cover(settings.workspace.map(realPath), this.#paths.namedFiles(settings));
+    if (!settings.undo) this.#guard.addRepositoryAround(cwd);
+    await this.#watch.look();
   }
 
-  /** The repositories in which git may run outside unasked. It searches the workspace, so it is slow. */
-  trustedRepositories(settings: Settings, cwd: string): string[] {
-    return this.#trust.trusted(this.#findRepositories(settings, cwd));
+  /** What the policy is told. Call `look` first. */
+  view(request: PathsRequest): SandboxView {
+    const [failure] = this.#guard.failures;
+    const { privatePaths } = this;
+    privatePaths.table = this.#paths.get({ coverage: this.#coverage, ...request }).table;
+    return {
+      paths: privatePaths.table,
+      isInPrivateHome: privatePaths.isInPrivateHome,
+      repository: (dotGit) => viewOfRepository(dotGit, this.#guard, this.#git, privatePaths.hostPath),
+      whyAllAsk: failure && `${failure[0]} was changed in the sandbox, and could not be put back (${failure[1]})`,
+    };
   }
 
-  /** Tells later servers of the repositories found so far that were not protected in time. */
-  recordUntrustedRepositories(): void {
-    this.#trust.record(this.#workspace?.protectedPaths.repositories ?? []);
-  }
-
-  /** See `Place.hostPath`. */
-  hostPath(path: string): string {
-    const inPrivate = this.#existingInPrivateTmp(path);
-    return inPrivate === undefined || this.#tmpFiles.wasMadeForCopies(inPrivate) ? path : inPrivate;
+  /** Takes what Undo's snapshot before a command has found. */
+  async takeCoverage(coverage: Coverage): Promise<void> {
+    if (coverage.noSnapshot || !coverage.repositories) return;
+    const hasNew = this.#guard.addRepositories(coverage.repositories);
+    if (hasNew) await this.#watch.look();
+    coverage.hardLinked &&= unshareGitObjects(coverage.hardLinked, this.#guard.list.writable);
+    this.#coverage = coverage;
   }
 
   /** Rejects if the command is to run inside and cannot. It must then not run at all. */
   async place(request: PlaceRequest): Promise<Place> {
-    const { settings, cwd, startingEnv, approved, judgement } = request;
-    const problem = judgement.sandbox ? await this.ensureWorking(settings) : undefined;
+    const { settings, env, judgement, coverage = this.#coverage } = request;
+    const problem = judgement.sandbox && !this.#backend?.alive ? await this.ensureWorking(settings) : undefined;
     if (problem) throw new Error(problem);
-    const workspace = this.#useWorkspace(settings);
+    this.#userEnv = env;
+    if (judgement.sandbox) this.#prunePrivateHomes();
+    const { table } = this.#paths.get({ settings, env, coverage });
     const isOffLimits = (path: string): boolean =>
-      isHidden(this.paths(settings, cwd).rowAt(path)) || isWithinAny(path, workspace.namedFiles(settings));
-    const safePath = workspace.safePath(startingEnv.PATH ?? "");
-    const shared = (judgement.tmpPaths ?? []).flatMap((path) =>
-      isOffLimits(path) ? [] : (this.#belowPrivateTmp(path) ?? []),
+      isHidden(table.rowAt(path)) || isWithinAny(path, this.#paths.namedFiles(settings));
+    const sharedInTmp = (judgement.tmpPaths ?? []).flatMap((path) =>
+      isOffLimits(path) ? [] : (this.privatePaths.belowPrivateTmp(path) ?? []),
     );
-    this.#userEnv = startingEnv;
-    await this.#tmpFiles.synchronize(shared);
-    const { tmp } = this.#folders;
-    const common = {
-      approved,
-      safePath,
-      hostPath: (path: string) => this.hostPath(path),
-      sandboxPath: (path: string) => (isWithin(path, tmp) ? `/tmp${path.slice(tmp.length)}` : path),
-    };
-    if (judgement.sandbox) return { ...common, ...(await this.#placeInside(request, workspace, shared)) };
-    return { ...common, ...this.#placeOutside(request, workspace, shared) };
+    return this.#places.of({ ...request, coverage }, sharedInTmp);
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
-    await this.#starting;
-    this.#backend?.close();
-    if (!this.#workspace || this.#commandsInside === 0) return;
-    this.#workspace.protectedPaths.search("always");
-    this.recordUntrustedRepositories();
+    await this.#starter.close();
+    await this.#watch.close();
+    if (this.#starter.backend) this.#privateHome.close();
   }
 
-  async #placeInside(
-    request: PlaceRequest,
-    workspace: WorkspacePaths,
-    shared: string[],
-  ): Promise<Pick<Place, "confinement" | "onStarted" | "finish" | "takeNotes">> {
-    const { settings, cwd, startingEnv, judgement } = request;
-    const backend = this.#backend;
-    if (!backend) throw new Error("the sandbox has ended");
-    // A line that only reads connects to nothing.
-    if (!judgement.readOnly) await backend.refreshPorts();
-    this.#commandsInside++;
-    this.#trust.expose(workspace.folders, () => this.#findRepositories(settings, cwd));
-    const limits = workspace.limits(settings, cwd);
-    const { existing } = limits;
-    const isInRealTmp = this.#belowPrivateTmp(cwd) !== undefined && this.#existingInPrivateTmp(cwd) === undefined;
-    if (isInRealTmp || (isHidden(existing.rowAt(cwd)) && !isWithinAny(cwd, workspace.folders))) {
-      const advice = "Pass outside: true, or pass another cwd and leave this one with `cd`";
-      throw new Error(`the directory ${cwd} cannot be seen in the sandbox. ${advice}`);
-    }
-    const confinement = backend.confine(existing, startingEnv.PATH ?? "");
-    const connecting = new ConnectingCommand(request.hostRules);
-    this.#connections.add(connecting);
-
-    const pathNotes = new Set(this.#notesBetweenCommands(limits));
-    this.#mayWrite ||= !judgement.readOnly;
-    const lookForNewPaths = (): void => {
-      const now = workspace.limits(settings, cwd, judgement.readOnly ? "routine" : "afterWrites");
-      for (const made of this.#newPaths.duringCommand(limits, now)) {
-        // "Always allow" on a question about a host makes the settings file while the command runs.
-        const gotApproval = [...connecting.outcomes.values()].some(({ verdict }) => verdict === "allow");
-        const isUsersOwn = gotApproval && !this.#mayWrite && holdsOnlyOurSettings(made);
-        if (!isUsersOwn) pathNotes.add(newPathNote(made, "while this command ran"));
-      }
-      if (pathNotes.size > 0) this.recordUntrustedRepositories();
-    };
-    const told = new Set<string>();
-    const hasDied = (): boolean => !backend.alive && !this.#closed;
-    return {
-      confinement,
-      onStarted: (leader) => (connecting.leader = leader),
-      finish: async () => {
-        this.#connections.dropClosed();
-        connecting.running = false;
-        this.#mayWrite &&= !this.#isQuiet();
-        lookForNewPaths();
-        this.#pruneCaches(workspace);
-        await this.#tmpFiles.synchronize(shared, { mayRemove: !judgement.readOnly });
-      },
-      takeNotes(output) {
-        if (connecting.running) lookForNewPaths();
-        const notes = [
-          ...[...connecting.outcomes].flatMap(([host, outcome]) => hostNote(host, outcome) ?? []),
-          ...limitNotes(output, existing),
-          ...pathNotes,
-          ...(hasDied() ? ["the sandbox ended, and with it all that ran in it"] : []),
-        ];
-        const untold = notes.filter((note) => !told.has(note));
-        for (const note of untold) told.add(note);
-        return untold;
-      },
-    };
+  get #backend(): Backend | undefined {
+    return this.#starter.backend;
   }
 
-  #placeOutside(
-    { settings, cwd, approved, judgement }: PlaceRequest,
-    workspace: WorkspacePaths,
-    shared: string[],
-  ): Pick<Place, "finish" | "takeNotes"> {
-    const limits = workspace.limits(settings, cwd);
-    const notes = this.#notesBetweenCommands(limits);
-    const { repositories } = workspace.protectedPaths;
-    if (approved) for (const path of judgement.untrustedRepositories ?? []) this.#trust.approve(path, repositories);
-
-    // A repository that this command makes is safe, as long as nothing runs inside that could write to it.
-    const earlier = this.#isQuiet() ? stampsOf(this.#findRepositories(settings, cwd)) : undefined;
-    const commandsInside = this.#commandsInside;
-    const finish = (): Promise<void> => {
-      const now = workspace.limits(settings, cwd, "always");
-      // What a command that was let outside has made needs no warning.
-      this.#newPaths.duringCommand(limits, now);
-      if (earlier && commandsInside === this.#commandsInside) {
-        const made = stampsOf(workspace.protectedPaths.repositories).filter((stamp) => !earlier.includes(stamp));
-        this.#trust.accept(made);
-      }
-      return this.#tmpFiles.synchronize(shared);
-    };
-    return { finish, takeNotes: () => notes.splice(0) };
-  }
-
-  /** Whether it is certain that nothing runs inside but shells that wait for a command. */
-  #isQuiet(): boolean {
-    return !this.#connections.hasRunningCommand && !!this.#backend?.hasOnlyShells();
-  }
-
-  /** With nothing running inside, a new path is the user's work, such as the first rule that they saved. */
-  #notesBetweenCommands(limits: Limits): string[] {
-    const made = this.#newPaths.betweenCommands(limits);
-    return this.#mayWrite ? made.map((path) => newPathNote(path, "before this command")) : [];
-  }
-
-  #findRepositories(settings: Settings, cwd: string): Repository[] {
-    const workspace = this.#useWorkspace(settings);
-    workspace.limits(settings, cwd, "always");
-    return workspace.protectedPaths.repositories;
-  }
-
-  #useWorkspace(settings: Settings): WorkspacePaths {
-    const key = settings.workspace.join("\0");
-    let workspace = this.#workspaces.get(key);
-    if (!workspace) {
-      workspace = new WorkspacePaths(settings.workspace, this.tempFolder.path);
-      this.#workspaces.set(key, workspace);
-    }
-    return (this.#workspace = workspace);
-  }
-
-  /** The part of `path` below /tmp, if inside it leads into the private /tmp. */
-  #belowPrivateTmp(path: string): string | undefined {
-    const top = topFolderInTmp(path);
-    if (top === undefined || !this.#backend?.hasPrivateTmp || !this.#workspace) return undefined;
-    const isReal = isWithinAny(path, [...this.#workspace.folders, ...this.#workspace.neededInTmp()]);
-    const isOwn = top.startsWith(`/tmp/${OWN_TEMP_PREFIX}`) || isWithin(path, realPath(this.tempFolder.path));
-    return isReal || isOwn || path.split("/").includes("..") ? undefined : path.slice("/tmp/".length);
-  }
-
-  #existingInPrivateTmp(path: string): string | undefined {
-    const relative = this.#belowPrivateTmp(path);
-    const inPrivate = relative === undefined ? undefined : join(this.#folders.tmp, relative);
-    return inPrivate !== undefined && entryAt(inPrivate) ? inPrivate : undefined;
-  }
-
-  async #start(settings: Settings): Promise<string | undefined> {
-    this.#backend?.close();
-    this.#backend = undefined;
-    let backend: Backend | undefined;
-    try {
-      const startBackend = BACKENDS[process.platform];
-      if (!startBackend) throw new SandboxError("The sandbox works only on Linux and macOS.");
-      if (this.#closed) throw new Error("the server is closing");
-      const workspace = this.#useWorkspace(settings);
-      const { searchPath, home } = workspace;
-      const { root, shellFiles, tmp } = this.#folders;
-      this.tempFolder.ensure();
-      for (const folder of [shellFiles, tmp]) mkdirSync(folder, { recursive: true, mode: 0o700 });
-      backend = await startBackend({
-        folders: this.#folders,
-        searchPath,
-        filter: (destination, client) => this.#connections.decide(destination, client),
-        userEnv: () => this.#userEnv,
-        hasRunningCommand: () => this.#connections.hasRunningCommand,
-      });
-      workspace.caches.prepare();
-      await proveConfinement(backend, workspace.limits(settings, settings.cwd).existing, { root, home, searchPath });
-      this.#backend = backend;
-      return (this.#failure = undefined);
-    } catch (error) {
-      backend?.close();
-      const problem =
-        error instanceof SandboxError ? error.message : `The sandbox could not start (${messageOf(error)}).`;
-      this.#failure = { problem, at: performance.now() };
-      return problem;
-    }
-  }
-
-  #pruneCaches({ caches }: WorkspacePaths): void {
+  #prunePrivateHomes(): void {
     if (performance.now() - this.#prunedAt < PRUNE_EVERY_MS) return;
     this.#prunedAt = performance.now();
     // Another server may be pruning too. What is left over goes the next time.
-    caches.prune(() => this.#connections.hasRunningCommand).catch(() => {});
+    this.#privateHome.prune().catch(() => {});
   }
 }

@@ -6,7 +6,6 @@ import {
   constants,
   fchmodSync,
   fstatSync,
-  mkdirSync,
   openSync,
   renameSync,
   rmSync,
@@ -14,14 +13,15 @@ import {
   type Stats,
 } from "node:fs";
 import { copyFile } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { entryAt } from "../files/disk";
 import { parentsOf } from "../files/path-names";
+import { holdPath } from "../files/without-links";
 
-const { O_RDONLY, O_WRONLY, O_CREAT, O_EXCL, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = constants;
+const { O_RDONLY, O_WRONLY, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK } = constants;
 const MAX_BYTES = 2 ** 30;
 
-const pathOf = (descriptor: number, name = ""): string => `/proc/self/fd/${descriptor}${name && `/${name}`}`;
+const pathOf = (descriptor: number): string => `/proc/self/fd/${descriptor}`;
 const stampOf = (file?: Stats): string => (file ? `${file.ino} ${file.size} ${file.mtimeMs} ${file.mode}` : "");
 
 /** Runs `use` with a path that leads to `relative` under `root` through no link. */
@@ -31,22 +31,16 @@ async function withoutLinks<T>(
   makeFolders: boolean,
   use: (path: string) => T | Promise<T>,
 ): Promise<T> {
-  let folder = openSync(root, O_RDONLY | O_DIRECTORY);
+  const held = holdPath(root, relative, makeFolders ? 0o700 : undefined);
   try {
-    for (const name of dirname(relative).split("/")) {
-      if (makeFolders && !entryAt(pathOf(folder, name))) mkdirSync(pathOf(folder, name), 0o700);
-      const inner = openSync(pathOf(folder, name), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-      closeSync(folder);
-      folder = inner;
-    }
-    return await use(pathOf(folder, basename(relative)));
+    return await use(held.path);
   } finally {
-    closeSync(folder);
+    held.close();
   }
 }
 
 /** Replaces `to` and never writes into it, since it may have other names. */
-async function copy(from: string, to: string): Promise<void> {
+export async function copy(from: string, to: string): Promise<void> {
   const source = openSync(from, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   const partial = `${dirname(to)}/.${randomUUID()}`;
   let target: number | undefined;

@@ -1,153 +1,219 @@
-// Fills the table of paths for one workspace, from the settings and the disk as it is now.
-import { homedir } from "node:os";
+// Fills the table of paths for one command, from the settings and the disk as it is now.
+import { mkdirSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { disk, entriesOf, entryAt, existingRealPath, realPath } from "../files/disk";
+import { disk, entriesOf, entryAt, realPath } from "../files/disk";
+import { attempt } from "../files/errors";
 import { parseMountInfo, readMountInfo } from "../files/mount-info";
 import { stateFolders } from "../files/own-folders";
 import { isWithin, isWithinAny } from "../files/path-names";
-import { findProgram, withoutWritable } from "../files/programs";
-import { filesNamedBy, PathTable, rowsFromSettings, rowsOf, type PathRow } from "../policy";
+import {
+  accessOf,
+  filesNamedBy,
+  isHidden,
+  PathTable,
+  readablePaths,
+  rowsFromSettings,
+  rowsOf,
+  type PathRow,
+} from "../policy";
+import type { Coverage } from "../protocol/undo";
 import type { Settings } from "../settings/table";
 import { freshState } from "../shell/state";
 import { tempFolderParent } from "../shell/temp-folder";
-import { Caches } from "./caches";
-import { movedCredentials, wslFoldersToHide } from "./hidden-paths";
+import type { Guard } from "./guard/guard";
+import { movedCredentials, PatternMatches, wslFoldersToHide } from "./hidden-paths";
+import type { PrivateHome } from "./home/private-home";
+import { viewOfHome, type HomeView } from "./home/shown";
 import { topFolderInTmp } from "./mounts";
-import { FolderStamps, linkTargetOf, ProtectedPaths, type SearchUrgency } from "./protected-paths";
+import { DiskCache, identify } from "./stamps";
+import { rowsWithoutUndo } from "./without-undo";
 
 /** The start of the names of Bash MCP's folders in the temporary folder, this server's and others'. */
 export const OWN_TEMP_PREFIX = "bash-mcp";
+/** A hosted script's copy of the SDK, which it loads from beside itself. */
+const SCRIPT_CORE = "mcpserver_core.sh";
+const MAX_KEPT_TABLES = 16;
 
-export interface Limits {
-  paths: PathTable;
-  /** The rows that can be enforced: those whose path exists. */
-  existing: PathTable;
-  /** The protected paths as they are named, each with a text that changes if a command replaces it. */
-  identities: Map<string, string>;
+export interface PathsRequest {
+  settings: Settings;
+  /** The environment that sessions start with. */
+  env: Record<string, string>;
+  coverage?: Pick<Coverage, "leftOut" | "hardLinked">;
+  /** The read-only paths in the workspace that are writable for this command. */
+  unlocked?: readonly string[];
+}
+
+export interface Paths {
+  table: PathTable;
+  /** See `HomeView`. */
+  filtered: string[];
+  /** The hidden paths that exist in the workspace. */
+  hiddenInWorkspace: string[];
+}
+
+interface WorkspacePathsOptions {
+  home: string;
+  privateHome: PrivateHome;
+  guard: Guard;
+  /** The server's own temporary folder. */
+  ownFolder: string;
+  /** Where the server's helper programs are found. */
+  searchPath: string;
+  holdsSecret(line: string): boolean;
 }
 
 export class WorkspacePaths {
-  readonly home = realPath(homedir());
-  /** The real paths of the workspace's folders. */
-  readonly folders: string[];
-  /** The server's own PATH, less what is writable inside. Our helper programs are found on it. */
-  readonly searchPath: string;
-  readonly protectedPaths: ProtectedPaths;
-  readonly caches: Caches;
-  /** What is hidden on this machine whatever the settings say. The links in these paths are not resolved. */
-  readonly #machineRows: PathRow[];
-  readonly #safePaths = new Map<string, string>();
+  /** The folders directly in /tmp that hold the workspace, the home or a program. They are the real ones inside. */
+  readonly neededInTmp = new Set<string>();
+  readonly #homeViews = new DiskCache<HomeView & { base: PathRow[] }>(MAX_KEPT_TABLES);
+  readonly #patterns = new PatternMatches();
+  readonly #tables = new Map<string, { view: HomeView; watched: string[]; identities: string; paths: Paths }>();
   #setup?: { key: string; files: string[] };
-  #last?: { key: string; limits: Limits; stamps: FolderStamps };
 
-  constructor(
-    private readonly workspace: readonly string[],
-    private readonly ownFolder: string,
-  ) {
-    const { env } = process;
-    this.folders = [...new Set(workspace.map(realPath))];
-    this.searchPath = this.safePath(`${env.PATH ?? ""}:/usr/bin:/bin`);
-    this.protectedPaths = new ProtectedPaths(this.folders, findProgram("git", this.searchPath, this.folders));
-    this.caches = new Caches(this.folders, this.home, env, this.searchPath);
-
-    const wsl = process.platform === "linux" ? wslFoldersToHide(parseMountInfo(readMountInfo())) : [];
-    this.#machineRows = [
-      ...rowsOf("credentials", movedCredentials(env)),
-      ...rowsOf("system", [env.XDG_RUNTIME_DIR || [], wsl.filter((folder) => !isWithin(this.home, folder))].flat()),
-      ...rowsOf("own", [...stateFolders(), dirname(this.caches.store), ownFolder]),
-    ];
-  }
-
-  /** A PATH less the folders that are writable inside. */
-  safePath(searchPath: string): string {
-    const safe = this.#safePaths.get(searchPath) ?? withoutWritable(searchPath, this.folders);
-    this.#safePaths.set(searchPath, safe);
-    return safe;
-  }
+  constructor(private readonly options: WorkspacePathsOptions) {}
 
   /** The files that the settings name. They are run or trusted outside the sandbox. */
   namedFiles(settings: Settings): string[] {
     const { setup, env, windowEnv, shell, protectedFiles } = settings;
     const cwd = settings.setupCwd ?? settings.cwd;
-    const key = JSON.stringify([setup, cwd, env, windowEnv]);
+    const key = JSON.stringify([setup, cwd, env, windowEnv, shell, protectedFiles]);
     if (this.#setup?.key !== key) {
+      const ofSetup = setup ? filesNamedBy(setup, { settings, disk, shell: freshState(cwd, settings) }) : [];
+      const cores = protectedFiles.flatMap((file) =>
+        /\.(json|code-workspace)$/.test(file) ? [] : join(dirname(file), SCRIPT_CORE),
+      );
+      const files = [...ofSetup, ...protectedFiles, ...cores, ...(isAbsolute(shell) ? [shell] : [])];
       this.#setup = {
         key,
-        files: setup ? filesNamedBy(setup, { settings, disk, shell: freshState(cwd, settings) }) : [],
+        files: files.map((file) => join(realPath(dirname(file)), file.slice(dirname(file).length))),
       };
     }
-    return [...this.#setup.files, ...protectedFiles, ...(isAbsolute(shell) ? [shell] : [])];
+    // A word of `setup` may be any folder, or no path at all.
+    return this.#setup.files.filter((path) => entryAt(realPath(path))?.isDirectory() === false);
   }
 
-  /** The limits as they are now. The same object is returned while the settings and the disk stay as they were. */
-  limits(settings: Settings, cwd: string, urgency: SearchUrgency = "routine"): Limits {
-    const named = this.namedFiles(settings);
-    const { hidden, ownFolders } = settings;
-    const key = JSON.stringify([cwd, named, hidden, ownFolders]);
-    const searchFoundMore = this.protectedPaths.search(urgency);
-    if (!searchFoundMore && this.#last?.key === key && this.#last.stamps.unchanged) return this.#last.limits;
+  /** The same object is returned while the request and the disk stay as they were. */
+  get(request: PathsRequest): Paths {
+    const { settings, env, coverage, unlocked = [] } = request;
+    const { guard } = this.options;
+    const { workspace, folders, readable, hidden, ownFolders, shell } = settings;
+    const homeKey = JSON.stringify([workspace, readable, hidden, ownFolders, shell, guard.list.writable, idOf(env)]);
+    const view = this.#homeViews.get(homeKey, (stamps) => {
+      const base = this.#baseRows(settings, env, (path) =>
+        realPath(isWithin(path, this.options.home) ? path : stamps.add(path)),
+      );
+      const { home, searchPath, holdsSecret } = this.options;
+      const programFolders = [...`${env.PATH ?? ""}:${searchPath}`.split(":"), dirname(shell)].filter(isAbsolute);
+      for (const path of [...workspace, ...workspace.map(realPath), home, ...programFolders]) {
+        const top = topFolderInTmp(path);
+        if (top !== undefined) this.neededInTmp.add(top);
+      }
+      const pathsWhere = (test: (row: PathRow) => boolean): string[] => base.filter(test).map(({ path }) => path);
+      const lists = {
+        opened: workspace,
+        writable: pathsWhere(({ reason }) => reason === "workspace"),
+        hidden: pathsWhere(isHidden),
+        readable: readablePaths(settings, realPath),
+      };
+      return { ...viewOfHome({ home, env, programFolders, holdsSecret, ...lists }, stamps), base };
+    });
 
-    const readAt = Date.now();
-    const identities = this.protectedPaths.list(cwd, named);
-    // A path is watched under the name that it was given and where that leads, since either may be replaced.
-    const watched = [...named, ...this.protectedPaths.candidates(), ...this.caches.candidates()];
-    const paths = this.#table(settings, [...identities.keys()], (path) => (watched.push(path), realPath(path)));
-    watched.push(...paths.hidden, ...paths.pathsOf("protected"));
-    // Our own temporary folder and the workspace are not replaced, and the folders that hold them change all the time.
-    const stable = [this.ownFolder, ...this.workspace];
-    const parents = watched.filter((path) => !stable.includes(path)).map((path) => dirname(path));
-    const listed = [...this.protectedPaths.foldersNear(cwd), this.caches.general.path];
-    const canBeEnforced = ({ path, reason }: PathRow): boolean =>
-      reason === "needed" ||
-      (existingRealPath(path) === path && !(reason === "protected" && this.folders.includes(path)));
-    const limits = { paths, existing: new PathTable(paths.rows.filter(canBeEnforced)), identities };
-    this.#last = {
-      key,
-      limits,
-      stamps: new FolderStamps([...parents, ...listed, ...this.protectedPaths.configurationFiles()], readAt),
-    };
-    return limits;
-  }
-
-  /**
-   * The folders directly in /tmp that hold the workspace, the home or a folder of the PATH. Those that exist are the real
-   * ones inside. No file is copied to any of them from the private /tmp.
-   */
-  neededInTmp(): string[] {
-    const searchPaths = [this.searchPath, ...this.#safePaths.values()];
-    const needed = [...this.workspace, ...this.folders, this.home, ...searchPaths.flatMap((one) => one.split(":"))];
-    return [...new Set(needed.flatMap((path) => topFolderInTmp(path) ?? []))];
-  }
-
-  #table(settings: Settings, found: string[], resolve: (path: string) => string): PathTable {
-    const caches = this.caches
-      .makeReplacements()
-      .filter(({ path }) => !isWithinAny(path, [...this.folders, ...settings.hidden]));
-    const needed = [
-      ...this.neededInTmp().filter(entryAt),
-      ...(caches[0] === this.caches.general ? this.caches.readable() : []),
-    ];
-    // The server runs its own program files again, and they can be in the workspace.
-    const own = [__dirname, process.execPath].filter((path) => isWithinAny(path, this.folders));
-    // A write through a link makes its missing target.
-    const protectedPaths = [...found, ...found.flatMap((path) => linkTargetOf(path) ?? []), ...own];
-    return new PathTable([
-      ...rowsFromSettings(settings, this.home, resolve),
-      ...this.#machineRows.map((row) => ({ ...row, path: resolve(row.path) })),
-      ...rowsOf("system", this.#tempFolders().map(realPath)),
-      ...rowsOf("protected", protectedPaths.map(realPath)),
-      ...rowsOf("needed", needed),
-      ...caches,
+    const matches = this.#patterns.find(
+      guard.list.writable.filter((one) => view.base.some(({ path }) => path === one)),
+      hidden,
+    );
+    const withoutUndo = settings.undo ? coverage : undefined;
+    const key = JSON.stringify([
+      homeKey,
+      folders,
+      guard.version,
+      matches,
+      withoutUndo?.leftOut,
+      withoutUndo?.hardLinked,
+      unlocked,
     ]);
+    const known = this.#tables.get(key);
+    if (known?.view === view && known.identities === known.watched.map(identify).join()) return known.paths;
+
+    const table = new PathTable([...view.base, ...rowsOf("setting", matches), ...this.#rowsOnDisk(request, view)]);
+    const writable = table.pathsWith("writable");
+    // The guard's version tells of the protected paths, and a credential counts only where it could be seen.
+    const watched = table.effective.flatMap((row) => {
+      const isVisible = isHidden(row) && !/private|absent/.test(accessOf(table.rowAt(dirname(row.path))) ?? "");
+      return isVisible || /noUndo|hardLinked|workspace|readable/.test(row.reason) ? row.path : [];
+    });
+    const hiddenInWorkspace = table.pathsWith("hidden").filter((path) => isWithinAny(path, writable) && entryAt(path));
+    const paths = { table, filtered: view.filtered, hiddenInWorkspace };
+    if (this.#tables.size >= MAX_KEPT_TABLES) this.#tables.clear();
+    this.#tables.set(key, { view, watched, identities: watched.map(identify).join(), paths });
+    return paths;
+  }
+
+  /** The rows that follow from the settings and the machine. The protected ones are the guard's to give. */
+  #baseRows(settings: Settings, env: NodeJS.ProcessEnv, resolve: (path: string) => string): PathRow[] {
+    const { home, privateHome, ownFolder } = this.options;
+    const wsl = process.platform === "linux" ? wslFoldersToHide(parseMountInfo(readMountInfo())) : [];
+    const system = [env.XDG_RUNTIME_DIR || [], wsl.filter((folder) => !isWithin(home, folder))].flat();
+    const readable = settings.readable.map(realPath);
+    const moved = [...movedCredentials(process.env), ...movedCredentials(env)].map((path) => resolve(path));
+    return [
+      ...rowsFromSettings(settings, home, realPath).filter(({ reason }) => reason !== "protected"),
+      ...rowsOf(
+        "credentials",
+        moved.filter((path) => !readable.includes(path)),
+      ),
+      ...rowsOf("system", system.map(realPath)),
+      ...rowsOf("own", [...stateFolders(), dirname(privateHome.store), ownFolder].map(realPath)),
+      ...(home === "/" ? [] : [{ path: home, reason: "home", replacement: privateHome.path } as const]),
+    ];
+  }
+
+  #rowsOnDisk({ settings, coverage, unlocked = [] }: PathsRequest, view: HomeView): PathRow[] {
+    const { guard, privateHome } = this.options;
+    const folders = settings.workspace.map(realPath);
+    const own = guard.list.own.filter(({ top }) => folders.some((folder) => isWithin(folder, top)));
+    const gitFolders = own
+      .flatMap(({ gitDir, commonDir }) => [gitDir, commonDir])
+      .filter((one) => guard.list.writable.includes(one));
+    const writable = [...folders, ...gitFolders];
+    // An entry of `folders` that lies in the workspace anyway can only be there for what Undo cannot cover.
+    const entries = settings.folders
+      .map(realPath)
+      .filter((one) => folders.some((top) => top !== one && isWithin(one, top)));
+    const isGiven = (path: string): boolean =>
+      isWithinAny(path, [...entries, ...unlocked]) || (settings.folders.includes(path) && path !== folders[0]);
+    const caches = view.movedCaches.filter((path) => attempt(() => mkdirSync(path, { recursive: true }) ?? true));
+    const cacheRow = (path: string): PathRow => {
+      attempt(() => mkdirSync(privateHome.cacheFor(path), { recursive: true }));
+      return { path, reason: "cache", replacement: privateHome.cacheFor(path) };
+    };
+    return [
+      ...view.rows,
+      ...caches.map(cacheRow),
+      ...rowsOf("workspacePart", gitFolders),
+      ...rowsOf("tool", [...own.map(({ top }) => top), ...[...this.neededInTmp].filter(entryAt)]),
+      ...rowsOf("system", this.#tempFolders(folders).map(realPath)),
+      ...guard.rows(unlocked).filter(({ path }) => isWithinAny(path, writable)),
+      ...(settings.undo && coverage ? rowsWithoutUndo(coverage, writable, isGiven) : []),
+    ];
   }
 
   /** Other servers keep FIFOs and output in the temporary folder. On Linux `/tmp` is private, but for what is needed of it. */
-  #tempFolders(): string[] {
+  #tempFolders(workspace: string[]): string[] {
     const folder = realPath(tempFolderParent());
-    const isShared = isWithinAny(folder, this.folders) || isWithin(this.home, folder);
-    const isPrivateInside = isWithin(folder, "/tmp") && !isWithinAny(folder, [...this.folders, ...this.neededInTmp()]);
+    const isShared = isWithinAny(folder, workspace) || isWithin(this.options.home, folder);
+    const isPrivateInside = isWithin(folder, "/tmp") && !isWithinAny(folder, [...workspace, ...this.neededInTmp]);
     if (process.platform === "linux" && isPrivateInside) return [];
     if (process.platform === "linux" && !isShared) return [folder];
     return entriesOf(folder).flatMap(({ name }) => (name.startsWith(OWN_TEMP_PREFIX) ? join(folder, name) : []));
   }
+}
+
+const ids = new WeakMap<object, number>();
+let lastId = 0;
+
+/** A number that stands for an object in a key. */
+function idOf(object: object): number {
+  if (!ids.has(object)) ids.set(object, ++lastId);
+  return ids.get(object)!;
 }

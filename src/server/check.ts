@@ -3,32 +3,48 @@ import * as z from "zod";
 import { disk } from "../files/disk";
 import { attempt } from "../files/errors";
 import { parseJson } from "../files/whole-files";
-import { judge, type Context } from "../policy";
+import { judge, type SandboxView } from "../policy";
+import type { Coverage } from "../protocol/undo";
 import type { Judgement } from "../protocol/verdict";
 import type { Settings } from "../settings/table";
+import { Launcher } from "../shell/launcher";
 import { freshState } from "../shell/state";
 import { Estimate } from "../undo/estimate";
+import { secretsOf } from "./commands/secrets";
 import { openStandardInput, readLines } from "./input";
 
 const Request = z.object({ command: z.string() });
 
-/** In the sandbox, a line asks if it would lose what Undo cannot bring back. */
-function judgeWithUndo(line: string, context: Context, estimate: Estimate): Judgement {
-  const judgement = judge(line, context);
-  const named = (judgement.sandbox && judgement.removedOrOverwritten) || [];
-  const uncovered =
-    (context.settings.undo && named.length > 0 && attempt(() => estimate.coverage(named).uncovered)) || named;
-  return uncovered.length ? judge(line, { ...context, undo: { uncovered } }) : judgement;
+/** What the policy is told of the sandbox, given what Undo leaves out. It is taken to work, since nothing is started. */
+async function viewOfSandbox(
+  settings: Settings,
+  env: Record<string, string>,
+): Promise<(coverage?: Coverage) => SandboxView> {
+  if (settings.unlisted !== "sandbox") return () => ({});
+  const { Sandbox } = await import("../sandbox");
+  const sandbox = new Sandbox({ launcher: new Launcher(), holdsSecret: () => false }, settings);
+  await sandbox.look(settings, settings.cwd);
+  const { withheld } = secretsOf(env, settings);
+  return (coverage) => ({ ...sandbox.view({ settings, env, coverage }), withheld });
 }
 
 /** Resolves to the exit code, which is 0 whatever the verdicts. */
 export async function check(command: string, settings: Settings): Promise<number> {
-  // The sandbox is taken to work, since nothing is started.
-  const context = { settings, shell: freshState(settings.cwd, settings), disk, sandbox: {} };
+  const shell = freshState(settings.cwd, settings);
+  const viewWith = await viewOfSandbox(settings, shell.env);
+  const context = { settings, shell, disk, sandbox: viewWith() };
   const estimate = new Estimate(settings);
+  /** In the sandbox, a line asks if it would lose what Undo cannot bring back. */
+  const judgeWithUndo = (line: string): Judgement => {
+    const judgement = judge(line, context);
+    const named = (judgement.sandbox && judgement.removedOrOverwritten) || [];
+    const coverage = settings.undo && named.length > 0 ? attempt(() => estimate.coverage(named)) : undefined;
+    const undo = { uncovered: coverage?.uncovered ?? named, noSnapshot: false };
+    return undo.uncovered.length ? judge(line, { ...context, sandbox: viewWith(coverage), undo }) : judgement;
+  };
   const print = (result: object): void => void process.stdout.write(`${JSON.stringify(result)}\n`);
   const printVerdict = (line: string): void => {
-    const { verdict, reasons, suggest, sandbox } = judgeWithUndo(line, context, estimate);
+    const { verdict, reasons, suggest, sandbox } = judgeWithUndo(line);
     print({
       verdict,
       reasons: reasons.map(({ part, verdict, why, rule }) => ({ part, verdict, why, rule: rule?.pattern })),

@@ -37,7 +37,7 @@ export class Runtime {
     const startingEnv = async (settings: Settings): Promise<ShellState["env"]> =>
       (await this.startingState(settings, [])).env;
     this.questions = new WaitingQuestions(supervisor, this.mask);
-    this.sandbox = new SandboxUse(this.launcher.tempFolder, supervisor, startingEnv);
+    this.sandbox = new SandboxUse(this.launcher, supervisor, startingEnv);
     supervisor.attach({
       carryOut: (order, showTerminal) => carryOut(order, this.commands.find(order.id), showTerminal),
       readOutput: ({ id, from }) => this.commands.find(id).output.readInOrder(from),

@@ -1,6 +1,6 @@
 // The one merge of settings. The editor, the command line and `--window` differ only in the layers that they give it.
 import { messageOf } from "../files/errors";
-import { PERMISSION_KINDS } from "../protocol/permissions";
+import { isRule, PERMISSION_KINDS } from "../protocol/permissions";
 import { isLooser, type Permission, type Rule } from "../protocol/verdict";
 import type { PathBase } from "./paths";
 import { isList, ROWS, SECTION, SETTINGS, type Row, type SettingName, type Settings, type Values } from "./table";
@@ -76,7 +76,7 @@ export function grantOf({ file = "", settingName }: Partial<Layer>, name: Settin
 
 /** The entry of its setting that a permission stands for. */
 export function entryOf({ kind, value }: Permission): Rule | string {
-  return kind === "rule" ? { pattern: value, verdict: "allow", origin: "chat" } : value;
+  return isRule(kind) ? { pattern: value, verdict: kind === "rule" ? "allow" : "outside", origin: "chat" } : value;
 }
 
 /** `settings` with a layer for what the user has permitted without saving it to a settings file. */

@@ -2,7 +2,8 @@
 import * as z from "zod";
 import { isLooser, Rule, Unlisted, type RuleVerdict } from "../protocol/verdict";
 import { hostProblem } from "./hosts";
-import { absolutePath, hiddenPath, hiddenProblem, withVariablesFilled, type PathBase } from "./paths";
+import { absolutePath, exactPath, hiddenEntry, pathProblem, readableProblem, variableProblem } from "./paths";
+import { withVariablesFilled, type PathBase } from "./paths";
 
 /** The longest delay that a timer can hold. */
 export const MAX_DELAY_MS = 2 ** 31 - 1;
@@ -170,10 +171,25 @@ export const SETTINGS = {
     schema: z.array(z.string()),
     default: [],
     scope: "folder",
-    flags: [{ name: "hide", takes: "PATH", topic: "sandbox", help: "one more path that it cannot read" }],
-    problem: hiddenProblem,
-    resolve: hiddenPath,
+    flags: [{ name: "hide", takes: "PATTERN", topic: "sandbox", help: "what it cannot read: a path, or **/.env" }],
+    problem: pathProblem,
+    resolve: hiddenEntry,
     canRestrict: true,
+  }),
+  readable: row({
+    schema: z.array(z.string()),
+    default: [],
+    flags: [{ name: "readable", takes: "PATH", topic: "sandbox", help: "let it read this, in your home folder too" }],
+    problem: readableProblem,
+    resolve: exactPath,
+    givesMore: always,
+  }),
+  variables: row({
+    schema: z.array(z.string()),
+    default: [],
+    flags: [{ name: "variable", takes: "NAME", topic: "sandbox", help: "let it have this secret variable" }],
+    problem: variableProblem,
+    givesMore: always,
   }),
   shell: row({
     schema: Text,

@@ -48,6 +48,13 @@ export interface ProgramCall {
   lastDescriptor?: number;
 }
 
+export interface WrappedCall extends ProgramCall {
+  /** For when the program has ended. */
+  cleanUp?: () => void;
+  /** The processes that still run and that the program has started, also those that have left it as daemons do. */
+  findDaemons?: () => number[];
+}
+
 /** What the sandbox gives the launcher to wrap one command in. Its limits are fixed when the command starts. */
 export interface Confinement {
   /** Equal for two commands that one shell may run. */
@@ -58,8 +65,8 @@ export interface Confinement {
   readonly variables: Readonly<Record<string, string>>;
   /** How many forks lie between the process that `wrap` starts and the program. */
   readonly forks: number;
-  /** A call that runs `call` inside. `cleanUp` is for when that has ended. */
-  wrap(call: ProgramCall, onTerminal: boolean): ProgramCall & { cleanUp?: () => void };
+  /** A call that runs `call` inside. */
+  wrap(call: ProgramCall, onTerminal: boolean): WrappedCall;
   /** The folder for the FIFOs and scripts of the shells inside, which can read them and can write to the FIFOs. */
   readonly shellFiles: string;
   /** What a process inside calls a file in `shellFiles`. */
@@ -70,6 +77,13 @@ export interface Confinement {
 export interface Place {
   /** Present if it runs inside. */
   readonly confinement?: Confinement;
+  /** For a command inside: the user's secret variables that it does not get, and those that it does. */
+  readonly secrets?: { withheld: readonly string[]; given: Readonly<Record<string, string>> };
+  /**
+   * It may write to protected files. So it gets a shell of its own, and all its processes end with it. This is called if
+   * one was still running then.
+   */
+  readonly ownShell?: { onEndedOthers(): void };
   /** Tells the sandbox which leader's processes run the command, so that it knows whose a connection is. */
   onStarted?(leader: number): void;
   /**
@@ -79,17 +93,25 @@ export interface Place {
   readonly approved?: { variables: readonly string[] };
   /** The starting PATH, less the folders that are writable inside. */
   readonly safePath: string;
-  /** Where the server finds a path that a command names. It differs only for what is in the private `/tmp`. */
+  /** Where the server finds a path that a command names. It differs only for what is in a private folder, such as `/tmp`. */
   hostPath(path: string): string;
   /** The reverse of `hostPath`: what a command inside calls a path of the server's. */
   sandboxPath(path: string): string;
-  /** Call it once, when the command has ended or could not start. It never rejects. */
-  finish(): Promise<void>;
   /**
-   * Notes on the limits that the command has met and the protected paths that it has made, each given once. `output` is
-   * an excerpt of what it printed. A job can be asked while it runs.
+   * Call it once, when the command has ended or could not start. It never rejects. It resolves to whether Undo's snapshot
+   * after the command has been taken.
    */
-  takeNotes(output: string): string[];
+  finish(): Promise<boolean>;
+  /** Notes on the limits that the command has met and on what the guard did, each given once. A job can be asked while it runs. */
+  takeNotes(result: CommandOutcome): string[];
+}
+
+export interface CommandOutcome {
+  /** An excerpt of what it printed. */
+  stdout: string;
+  stderr: string;
+  /** Undefined while it runs. */
+  failed: boolean | undefined;
 }
 
 /** What a shell in `place` calls a directory. It differs outside, for one in the sandbox's own /tmp. */

@@ -103,6 +103,7 @@ export async function startJob(launcher: Launcher, request: JobRequest, output: 
     open = false;
     stop();
     await Promise.all([stopping, output.drawn()]);
+    if (place?.ownShell) await launched.endWithDaemons();
     folder.remove(script);
     return reported ?? exit;
   };

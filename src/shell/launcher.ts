@@ -7,7 +7,7 @@ import { resolve } from "node:path";
 import type { IPty } from "@lydell/node-pty";
 import { codeOf, messageOf } from "../files/errors";
 import { rewriteForOldBash } from "../policy/syntax/old-bash";
-import type { Confinement, Exit, Place, ProgramCall } from "./execution";
+import type { Exit, Place, ProgramCall, WrappedCall } from "./execution";
 import { FifoPool } from "./fifo-pool";
 import { endProcessesOf, isOutOfDescriptors, lineOfDescent, ProcessTree, sendSignal } from "./processes";
 import type { ProcessTest } from "./processes";
@@ -18,6 +18,7 @@ import { TempFolder, tempFolderParent } from "./temp-folder";
 export type Pty = IPty & { fd: number };
 
 const VERSION_TIMEOUT_MS = 10_000;
+const MAX_ENDING_ROUNDS = 10;
 const HAS_SUBSTITUTION = /[$<>]\(/;
 
 /** A program, and the environment whose PATH finds it. */
@@ -26,13 +27,15 @@ export interface ShellProgram {
   env: NodeJS.ProcessEnv;
 }
 
+type LaunchPlace = Pick<Place, "confinement" | "secrets" | "ownShell" | "onStarted">;
+
 export interface LaunchRequest extends ShellProgram {
   args: string[];
   cwd: string;
   /** `endAllOf(owner)` ends the process and what it leaves behind. Without an owner they end with the server. */
   owner?: object;
   /** Inside or outside the sandbox. Absent when the sandbox is off. */
-  place?: Place;
+  place?: LaunchPlace;
 }
 
 /**
@@ -57,6 +60,8 @@ export interface LaunchedProcess {
   end(spare?: ProcessTest): Promise<void>;
   /** The other processes that it has started and that still run, but for those that `spare` picks. Undefined if there are none. */
   others(spare?: ProcessTest): ProcessTree | undefined;
+  /** For a program with a shell of its own in the sandbox: kills it and all that it started, daemons too. */
+  endWithDaemons(): Promise<void>;
 }
 
 export type PipedProcess = LaunchedProcess & { child: ChildProcess };
@@ -84,7 +89,11 @@ function signalName(signal: number | undefined): string {
 }
 
 /** `forks` processes of the sandbox's, of which `leader` is the first, lie above the program. */
-function controlsOf(leader: number, forks: number, exited: Promise<Exit>): Omit<LaunchedProcess, "exited"> {
+function controlsOf(
+  leader: number,
+  forks: number,
+  exited: Promise<Exit>,
+): Omit<LaunchedProcess, "exited" | "endWithDaemons"> {
   let running = true;
   void exited.then(() => (running = false));
   let found: number[] | undefined;
@@ -116,6 +125,7 @@ export class Launcher {
   #sandboxFiles?: Pick<ShellFiles, "folder" | "fifos">;
   readonly #reaper: Reaper;
   readonly #terminals = new Set<Pty>();
+  readonly #daemonFindersByOwner = new WeakMap<object, (() => number[])[]>();
   readonly #isOldByShell = new Map<string, boolean>();
 
   constructor() {
@@ -125,7 +135,7 @@ export class Launcher {
     this.fifos = new FifoPool(this.tempFolder);
   }
 
-  filesFor(place: Place | undefined): ShellFiles {
+  filesFor(place: LaunchPlace | undefined): ShellFiles {
     const confinement = place?.confinement;
     if (!confinement) return { folder: this.tempFolder, fifos: this.fifos, pathInShell: (path) => path };
     if (!this.#sandboxFiles) {
@@ -184,9 +194,12 @@ export class Launcher {
     return HAS_SUBSTITUTION.test(command) && (await this.isOldBash(shell)) ? rewriteForOldBash(command) : command;
   }
 
-  /** Ends every process that was started for `owner`, and what those left behind. */
-  endAllOf(owner: object): Promise<void> {
-    return this.#reaper.endAllOf(owner);
+  /** Ends every process that was started for `owner`, and what those left behind. In the sandbox that includes daemons. */
+  async endAllOf(owner: object): Promise<void> {
+    await this.#reaper.endAllOf(owner);
+    const finders = this.#daemonFindersByOwner.get(owner)?.splice(0) ?? [];
+    const daemons = finders.flatMap((find) => find());
+    if (daemons.length > 0) await new ProcessTree(daemons).end();
   }
 
   /** Ends every process that was started, and removes the temporary folder. */
@@ -205,13 +218,15 @@ export class Launcher {
     start: (call: ProgramCall) => Promise<Started>,
   ): Promise<Started & LaunchedProcess> {
     const confinement = place?.confinement;
-    let call: ReturnType<Confinement["wrap"]> = request;
+    let call: WrappedCall = request;
     let started: Started;
     try {
       this.#reaper.ensureRunning();
       const onTerminal = connection === "terminal";
       const lastDescriptor = onTerminal ? 2 : connection.length - 1;
-      if (confinement) call = confinement.wrap({ ...request, lastDescriptor }, onTerminal);
+      const env = Object.entries(request.env).filter(([name]) => !place?.secrets?.withheld.includes(name));
+      if (confinement)
+        call = confinement.wrap({ ...request, env: Object.fromEntries(env), lastDescriptor }, onTerminal);
       started = await start(call);
     } catch (error) {
       call.cleanUp?.();
@@ -224,7 +239,23 @@ export class Launcher {
       this.#reaper.leaderEnded(pid);
       call.cleanUp?.();
     });
-    return { ...started, ...controlsOf(pid, confinement?.forks ?? 0, exited) };
+    const { findDaemons = () => [] } = call;
+    if (owner && call.findDaemons && !place?.ownShell)
+      this.#daemonFindersByOwner.set(owner, [...(this.#daemonFindersByOwner.get(owner) ?? []), findDaemons]);
+    const controls = controlsOf(pid, confinement?.forks ?? 0, exited);
+    const endWithDaemons = async (): Promise<void> => {
+      if (call.findDaemons ? findDaemons().length > 0 : controls.others()) place?.ownShell?.onEndedOthers();
+      controls.signal("SIGKILL");
+      await exited;
+      if (!call.findDaemons) return controls.end();
+      // A process can start another as it ends.
+      for (let round = 0; round < MAX_ENDING_ROUNDS; round++) {
+        const left = findDaemons();
+        if (left.length === 0) break;
+        await new ProcessTree(left).end();
+      }
+    };
+    return { ...started, ...controls, endWithDaemons };
   }
 
   /**

@@ -35,6 +35,7 @@ export async function startProgram(
     expectOutput: () => pipes.expectOutput(),
     ended: launched.exited.finally(async () => {
       await stopping;
+      if (request.place?.ownShell) await launched.endWithDaemons();
       await pipes.finish();
     }),
     stop: () => void (stopping ??= launched.end()),

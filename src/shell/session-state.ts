@@ -40,6 +40,13 @@ function withVariables(state: ShellState, changes: SandboxVariable[]): ShellStat
   return { ...state, variables, env: Object.fromEntries(env), largeVariables };
 }
 
+/** The state with no trace of these variables, also not in the code that restores it. */
+function withoutVariables(state: ShellState, names: readonly string[]): ShellState {
+  const { restore } = state;
+  const unset = names.map((name) => ({ name, value: undefined, exported: false }));
+  return { ...withVariables(state, unset), restore: restore && ((more = []) => restore([...names, ...more])) };
+}
+
 /**
  * The variable is unset first, so that it loses its attributes: bash would evaluate what is assigned to an integer, and
  * follow a reference. `declare` fails on a read-only variable, where a plain assignment would drop the rest of the line.
@@ -88,7 +95,8 @@ export class SessionState {
   /** Call it when a command is about to start in `place`. */
   prepare(place: Place | undefined, isNewShell: boolean): Preparation {
     if (!place) this.#dropChangedVariables();
-    const saved = this.#saved(sideOf(place));
+    const whole = this.#saved(sideOf(place));
+    const saved = isNewShell && place?.secrets ? withoutVariables(whole, place.secrets.withheld) : whole;
     const changes = this.#shared.prepareAssignments(saved, place, isNewShell);
     return { saved, assignments: changes.map(assignmentCode).join(""), before: withVariables(saved, changes) };
   }
@@ -98,8 +106,9 @@ export class SessionState {
     if (after.variables !== before.variables && (place || this.#shared.inUse || this.#inside)) {
       this.#shared.record(before, after, place);
     }
-    if (place?.confinement) this.#inside = after;
-    else this.#outside = after;
+    if (!place?.confinement) this.#outside = after;
+    // Of a shell that one command had for itself, only the directory and the variables last.
+    else if (!place.ownShell) this.#inside = after;
     if (movedTo !== undefined)
       this.cwd = place?.confinement ? resolve(movedTo) : (place?.sandboxPath(movedTo) ?? movedTo);
   }
@@ -197,6 +206,8 @@ class SharedVariables {
     const wanted = new Map(this.#current);
     const exported = (name: string, value: string): unknown => wanted.set(name, { name, value, exported: true });
     if (place?.confinement) {
+      for (const [name, value] of Object.entries(place.secrets?.given ?? {}))
+        if (!wanted.has(name)) exported(name, value);
       for (const [name, value] of Object.entries(place.confinement.variables)) {
         if (isNewShell) exported(name, value);
         else wanted.delete(name);

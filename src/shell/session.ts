@@ -25,7 +25,8 @@ const BACKGROUND_OPERATOR = /(?<![&|<>])&(?![&>])/;
 export class Session {
   readonly queue = new Queue();
   #state?: SessionState;
-  readonly #shells = new Map<Side, ShellProcess>();
+  /** `own` is the shell of a command that has one for itself, while that runs. */
+  readonly #shells = new Map<Side | "own", ShellProcess>();
 
   constructor(private readonly launcher: Launcher) {}
 
@@ -46,8 +47,8 @@ export class Session {
   async start(request: SessionRequest, sink: OutputSink): Promise<Execution<CommandResult>> {
     const { mayChangeState, interactive, place } = request;
     const state = (this.#state ??= request.initialState);
-    const side = sideOf(place);
-    const runningShell = this.#keepOrCloseShell(place);
+    const side = place?.ownShell ? "own" : sideOf(place);
+    const runningShell = side === "own" ? undefined : this.#keepOrCloseShell(place);
     const { saved, assignments, before } = state.prepare(place, !runningShell);
     const options = { shell: request.shell, state: saved, interactive, owner: this, place };
     const shell = runningShell ?? (await ShellProcess.start(this.launcher, options));
@@ -68,11 +69,12 @@ export class Session {
       else shell.close();
       if (report.wasCwdRefused) state.refusedDirectory = request.cwd;
       await stopping;
+      if (side === "own") await shell.endWithDaemons();
       const hasWriters = await pipes.finish();
       // Listing processes takes longer than most commands do, so it needs a sign that one may be left.
       const hasNewJobs = report.state?.children.some((pid) => !before.children.includes(pid));
       const mayHaveLeft = hasWriters || hasNewJobs || BACKGROUND_OPERATOR.test(command);
-      const left = mayHaveLeft && !stopping ? shell.followLeftRunning() : undefined;
+      const left = mayHaveLeft && !stopping && side !== "own" ? shell.followLeftRunning() : undefined;
       return { ...report, background: left && followBackground(left, pipes) };
     };
     const detach = (): void => {

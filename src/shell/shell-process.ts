@@ -134,7 +134,9 @@ export class ShellProcess {
   /** Whether it has the limits that a command in `place` must have. A running shell's limits cannot be changed. */
   suits(place: Place | undefined): boolean {
     const [own, wanted] = [this.startedAs.place, place].map((one) => one?.confinement);
-    return own?.key === wanted?.key && (wanted?.coveredSockets ?? []).every((one) => own?.coveredSockets.includes(one));
+    const [had, gets] = [this.startedAs.place, place].map((one) => one?.secrets?.withheld.join());
+    const coversSockets = (wanted?.coveredSockets ?? []).every((one) => own?.coveredSockets.includes(one));
+    return own?.key === wanted?.key && had === gets && coversSockets;
   }
 
   get leader(): number {
@@ -195,6 +197,12 @@ export class ShellProcess {
     const ending = this.launched.end(this.#isFromEarlierCommand);
     this.close();
     await ending;
+  }
+
+  /** See `Place.ownShell`. */
+  async endWithDaemons(): Promise<void> {
+    await this.launched.endWithDaemons();
+    this.#stdin.destroy();
   }
 
   /** Ends the shell but not its children. */

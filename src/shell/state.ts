@@ -9,9 +9,9 @@ export interface ShellState extends ShellView {
   env: Record<string, string>;
   /**
    * Shell code that recreates the state, but for its directory, in a shell with an empty environment. A fresh state has
-   * none: its shell starts with `env`.
+   * none: its shell starts with `env`. The variables in `without` are left out.
    */
-  restore?: () => Buffer;
+  restore?: (without?: readonly string[]) => Buffer;
   /** The ids of the processes that the shell started with `&`. */
   children: number[];
   /** The large variables that no function names. They are read again only if a command may have changed them. */
@@ -96,7 +96,7 @@ export function parseState(fields: string[], before: ShellState): ShellState {
   const variables = new Map<string, string>();
   const env: Record<string, string> = {};
   let setOptions: string[] = [];
-  const kept: string[] = [];
+  const kept: Declaration[] = [];
   const variablesWithAttributes = new Set<string>();
   const largeVariables = new Map<string, Declaration>();
   for (const reported of declarationsIn(declarations)) {
@@ -105,7 +105,7 @@ export function parseState(fields: string[], before: ShellState): ShellState {
     if (name === "SHELLOPTS" && text) setOptions = text.split(":").filter((one) => KEPT_OPTIONS.has(one));
     if (/[rinluc]/.test(flags)) variablesWithAttributes.add(name);
     if (AUTOMATIC_VARIABLE.test(name)) continue;
-    kept.push(statement);
+    kept.push(declaration);
     const isLarge = statement.length > LARGE_VARIABLE_BYTES && !flags.includes("x");
     if (isLarge && !mentions(allFunctions, name)) largeVariables.set(name, declaration);
     if (text === undefined) continue;
@@ -119,9 +119,9 @@ export function parseState(fields: string[], before: ShellState): ShellState {
   // Each part is an eval of its own, so that a failure loses only that part.
   const evalQuietly = (part: string): string => `\\builtin eval ${quote(part)} 2>/dev/null\n`;
   // Functions may need extglob to be parsed. What follows them uses `builtin`, since a function may have the name of one.
-  const parts = (): string[] => [
+  const parts = (without: readonly string[]): string[] => [
     "unset PATH",
-    kept.join("\n"),
+    kept.flatMap(({ name, statement }) => (without.includes(name) ? [] : statement)).join("\n"),
     aliases,
     umask,
     "shopt -s extglob",
@@ -137,7 +137,7 @@ export function parseState(fields: string[], before: ShellState): ShellState {
     functions: new Set([...captures(functions, /^(?:function )?(\S+) \(\) $/gm), ...aliased]),
     options,
     env,
-    restore: () => Buffer.from(parts().map(evalQuietly).join(""), "latin1"),
+    restore: (without = []) => Buffer.from(parts(without).map(evalQuietly).join(""), "latin1"),
     children: captures(jobs, /^(\d+)$/gm).map(Number),
     largeVariables,
   };

@@ -1,6 +1,6 @@
 // The operations of the worker thread, which index.ts describes. Each runs to its end before the next starts.
 import { attempt, messageOf } from "../files/errors";
-import type { Coverage, DiffPart, LeftOut } from "../protocol/undo";
+import type { Coverage, DiffPart, LeftOut, ProtectedChange } from "../protocol/undo";
 import { explain } from "./disk";
 import { Reverser } from "./reverse/reverse";
 import { BYTES_IN_GB } from "./snapshot/budget";
@@ -10,7 +10,7 @@ import { Store } from "./store/store";
 import { UndoneItems } from "./store/undone";
 import type { Call } from "./timeline/calls";
 import { CleanUp } from "./timeline/clean-up";
-import { Recorder, type BeginRequest } from "./timeline/recorder";
+import { Recorder, type BeginRequest, type CallChange } from "./timeline/recorder";
 import { partsOf, rowInfosOf, Rows } from "./timeline/rows";
 import { Timeline } from "./timeline/timeline";
 import type {
@@ -97,12 +97,29 @@ export class Engine {
     return this.recorder.begin(id, roots, request);
   }
 
-  /** Gives the command's changes if this has added to them. */
-  async change(id: string, state: Call["state"], how: { at: number; byItself?: boolean }): Promise<RecordResult> {
-    await this.recorder.change(id, state, how);
-    const hasNew = this.timeline.written.some(({ rows }) => rows.some((row) => row.id === id));
+  repositoriesAfter(id: string): Promise<string[] | null> {
+    // The command's changes are given by `change`, which follows.
     this.answeredRow = id;
-    return hasNew ? this.locked(() => this.changesOf(id) ?? {}) : {};
+    return this.recorder.repositoriesAfter(id);
+  }
+
+  explainedByCommits(changes: ProtectedChange[]): Promise<string[]> {
+    const { timeline } = this;
+    const isExplained = (change: ProtectedChange): boolean =>
+      !!attempt(() => timeline.head && timeline.usersCommits.explains(change, timeline.head.git, timeline.head.roots));
+    return this.upToDate(() => changes.filter(isExplained).map(({ path }) => path));
+  }
+
+  /** Gives the command's changes if this has added to them. A sandboxed command's may have been recorded just before. */
+  async change(id: string, state: Call["state"], how: CallChange): Promise<RecordResult> {
+    const { timeline } = this;
+    const wasRecorded = timeline.calls.some(
+      (call) => call.id === id && call.sandbox && call.state === "active" && call.hasSteps,
+    );
+    await this.recorder.change(id, state, how);
+    const hasNew = timeline.written.some(({ rows }) => rows.some((row) => row.id === id));
+    this.answeredRow = id;
+    return hasNew || (wasRecorded && state === "ended") ? this.locked(() => this.changesOf(id) ?? {}) : {};
   }
 
   separateEdits(): Promise<void> {
@@ -183,6 +200,7 @@ export class Engine {
   prune(days: number): Promise<void> {
     return this.locked(() => {
       this.cleanUp.removeOlderThan(days);
+      this.timeline.usersCommits.trim();
       if (!this.timeline.calls.some(({ state }) => state === "active")) trimUserChanges(this.options.userChangesFile);
     });
   }

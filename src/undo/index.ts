@@ -3,9 +3,11 @@
 import { existsSync, rmSync } from "node:fs";
 import { messageOf } from "../files/errors";
 import { orTimeout } from "../files/time-limit";
-import type { Coverage, CoverageRequest, DiffPart, LeftOut } from "../protocol/undo";
+import type { Coverage, CoverageRequest, DiffPart, LeftOut, ProtectedChange } from "../protocol/undo";
 import type { News } from "./engine";
+import { fromText } from "./paths";
 import { Thread } from "./thread";
+import type { CallChange } from "./timeline/recorder";
 import type {
   BeginOptions,
   CallState,
@@ -21,7 +23,7 @@ import type {
   Selection,
   Target,
 } from "./types";
-import { reportUserChanges } from "./user-changes";
+import { readUserChanges, reportUserChanges } from "./user-changes";
 
 export type * from "./types";
 
@@ -120,12 +122,26 @@ export class Undo {
 
   /** A call to a job has begun or ended. Gives the job's changes if they have grown. Never rejects. */
   setState(id: string, state: CallState): Promise<EndResult> {
-    return this.change(id, state, false);
+    return this.change(id, state, { byItself: false });
   }
 
   /** Takes the snapshot after a command or a job has ended. `byItself` is false if it was stopped. Never rejects. */
-  end(id: string, { byItself = true } = {}): Promise<EndResult> {
-    return this.change(id, "ended", byItself);
+  end(id: string, { byItself = true, hasSnapshot = false } = {}): Promise<EndResult> {
+    return this.change(id, "ended", { byItself, hasSnapshot });
+  }
+
+  /** See `UndoService`. Call `end` after it, with `hasSnapshot` if nothing has changed in between. Never rejects. */
+  async repositoriesAfter(id: string): Promise<string[] | null> {
+    return (await orTimeout(this.thread.call("repositoriesAfter", [id]), this.limits.endMs).catch(ignoreError)) ?? null;
+  }
+
+  /** See `UndoService`. With `withCommits` false, no snapshot is taken. Never rejects. */
+  async usersChanges(changes: ProtectedChange[], { withCommits }: { withCommits: boolean }): Promise<string[]> {
+    const isReported = readUserChanges(this.options.userChangesFile, Math.min(...changes.map((one) => one.changedAt)));
+    const saved = changes.filter(({ path, changedAt }) => isReported(fromText(path), changedAt));
+    const others = withCommits ? changes.filter((one) => !saved.includes(one) && one.content !== undefined) : [];
+    const explained = others.length > 0 && (await this.thread.call("explainedByCommits", [others]).catch(ignoreError));
+    return [...saved.map(({ path }) => path), ...(explained || [])];
   }
 
   /**
@@ -134,8 +150,13 @@ export class Undo {
    */
   noteUserChanges(paths: string[], isAhead = false): void {
     if (!this.hasStore) return;
-    reportUserChanges(this.options.userChangesFile, paths, isAhead);
+    this.noteWithoutCopy(paths, isAhead);
     this.thread.call("copySaved", [paths]).catch(ignoreError);
+  }
+
+  /** As `noteUserChanges`, for while Undo is off. The sandbox's guard must still know of them. */
+  noteWithoutCopy(paths: string[], isAhead: boolean): void {
+    reportUserChanges(this.options.userChangesFile, paths, isAhead);
   }
 
   /** Takes a snapshot in the background, so that Rewind can tell the edits before this moment from those after it. */
@@ -221,8 +242,8 @@ export class Undo {
     return Math.max(0, this.limits.beginMs - (this.waitedMs.get(id) ?? 0));
   }
 
-  private async change(id: string, state: CallState | "ended", byItself: boolean): Promise<EndResult> {
-    const result = this.thread.call("change", [id, state, { at: Date.now(), byItself }]).catch(notRecorded);
+  private async change(id: string, state: CallState | "ended", how: Omit<CallChange, "at">): Promise<EndResult> {
+    const result = this.thread.call("change", [id, state, { at: Date.now(), ...how }]).catch(notRecorded);
     return (await orTimeout(result, this.limits.endMs)) ?? { late: result };
   }
 

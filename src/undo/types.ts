@@ -26,6 +26,8 @@ export interface CommandFacts {
   writesGit?: boolean;
   /** Whether it runs `git push`. Its row then says that a push is not taken back. */
   pushes?: boolean;
+  /** Whether it runs in the sandbox. The commits that appear meanwhile are then not the user's. */
+  sandbox?: boolean;
 }
 
 export interface BeginOptions extends CommandFacts {

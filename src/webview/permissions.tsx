@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
-import { PERMISSION_KINDS } from "../protocol/permissions";
+import { isRule, PERMISSION_KINDS, shortPath } from "../protocol/permissions";
 import type { Scope } from "../protocol/verdict";
 import type { ClickGuard } from "./click-guard";
 import { Button, useId } from "./controls";
@@ -21,23 +21,31 @@ interface Props {
   guard: ClickGuard;
 }
 
-/** One button for the rules together, and one for each other permission. */
+/** One button for the rules together, and one for each other permission. Those that a card asks for go together too. */
 export function PermissionButtons({ card, guard }: Props): JSX.Element {
-  const patterns = card.offers.flatMap(({ kind, value }) => (kind === "rule" ? value : []));
-  const others = card.offers.filter(({ kind }) => kind !== "rule").slice(0, MOST_BUTTONS);
+  const patterns = card.offers.flatMap(({ kind, value }) => (isRule(kind) ? value : []));
+  const others = card.offers.filter(({ kind }) => !isRule(kind));
+  const groups = card.kind === "permission" ? [others] : others.slice(0, MOST_BUTTONS).map((one) => [one]);
   return (
     <>
       {patterns.length > 0 && <RuleButton key={patterns.join("\n")} card={card} guard={guard} suggested={patterns} />}
-      {others.map((permission) => {
-        const { setting, button, allows } = PERMISSION_KINDS[permission.kind];
+      {groups.map((permissions) => {
+        const [first, second] = permissions;
+        const settings = new Set(permissions.map(({ kind }) => `bashMcp.${PERMISSION_KINDS[kind].setting}`));
         return (
           <Button
-            key={`${permission.kind} ${permission.value}`}
-            title={`Adds it to bashMcp.${setting} in this workspace's settings. Commands may then ${allows} it.`}
+            key={JSON.stringify(permissions)}
+            title={`Adds it to ${[...settings].join(" and ")} in this workspace's settings.`}
             guard={guard}
-            intent={{ type: "permit", id: card.id, permissions: [permission], scope: "workspace" }}
+            intent={{ type: "permit", id: card.id, permissions, scope: "workspace" }}
           >
-            {button} <Code text={permission.value} />
+            {first && !second ? (
+              <>
+                {PERMISSION_KINDS[first.kind].button} <Code text={shortPath(first.value, card.cwd)} />
+              </>
+            ) : (
+              "Always allow these"
+            )}
           </Button>
         );
       })}
@@ -46,7 +54,11 @@ export function PermissionButtons({ card, guard }: Props): JSX.Element {
 }
 
 /** "Always allow", and the menu in which the user edits its rules. Only the button answers the question. */
-function RuleButton({ card: { id, noRulesIn }, guard, suggested }: Props & { suggested: string[] }): JSX.Element {
+function RuleButton({
+  card: { id, noRulesIn, offers },
+  guard,
+  suggested,
+}: Props & { suggested: string[] }): JSX.Element {
   const menu = useId();
   const split = useRef<HTMLDivElement>(null);
   const [open, setOpen] = useState(false);
@@ -54,7 +66,8 @@ function RuleButton({ card: { id, noRulesIn }, guard, suggested }: Props & { sug
   const scopes = (Object.keys(SCOPES) as Scope[]).filter((one) => !noRulesIn?.includes(one));
   const [scope, setScope] = useState<Scope>(scopes.includes("workspace") ? "workspace" : "chat");
   const patterns = drafts.map((draft) => draft.trim()).filter(Boolean);
-  const permissions = patterns.map((value) => ({ kind: "rule" as const, value }));
+  const kind = offers.find((offer) => isRule(offer.kind))?.kind ?? "rule";
+  const permissions = patterns.map((value) => ({ kind, value }));
 
   function closeOnEscape(event: KeyboardEvent): void {
     if (event.key !== "Escape" || !open) return;
@@ -66,7 +79,7 @@ function RuleButton({ card: { id, noRulesIn }, guard, suggested }: Props & { sug
     <div onKeyDown={closeOnEscape}>
       <div ref={split} class="split">
         <Button guard={guard} inert={patterns.length === 0} intent={{ type: "permit", id, permissions, scope }}>
-          {PERMISSION_KINDS.rule.button}
+          {PERMISSION_KINDS[kind].button}
           {patterns.map((pattern, index) => (
             <>
               {index ? ", " : " "}

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
-import { PERMISSION_KINDS } from "../protocol/permissions";
+import { describePermissions, PERMISSION_KINDS, shortPath } from "../protocol/permissions";
 import type { Permission } from "../protocol/verdict";
 import { useClickGuard } from "./click-guard";
 import { Command, LabelledCommand } from "./command";
@@ -18,7 +18,7 @@ const KINDS = {
   input: { title: "Type this into a job?", icon: "keyboard", text: "Text to type", detail: "The job" },
   script: { title: "Run this script's tool?", icon: "tools", text: "Tool", detail: "Its arguments" },
   undo: { title: "Reverse this command's changes?", icon: "discard", text: "Command", detail: "What would change" },
-  permission: { title: "Allow this?", icon: "shield", text: "The command that needs it", detail: "Details" },
+  permission: { title: "Allow this?", icon: "shield", text: "The command that needs it", detail: "Its input" },
 };
 /** A text field lays out all of its text at once, and far more than this can freeze the page. */
 const LONGEST_EDIT = 30_000;
@@ -32,11 +32,7 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
   const { id, command } = card;
   const kind = KINDS[card.kind];
   const [needed] = neededBy(card);
-  const title = needed
-    ? PERMISSION_KINDS[needed.kind].question
-    : card.rewind
-      ? "Rewind the workspace to before this?"
-      : kind.title;
+  const title = card.rewind ? "Rewind the workspace to before this?" : kind.title;
   const editing = draft !== undefined;
   const editable = command.length <= LONGEST_EDIT;
   const blank = draft?.trim() === "";
@@ -66,7 +62,18 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
       onKeyDown={allowByKeys}
     >
       <IconText as="h3" id={heading} icon={kind.icon}>
-        {card.leavesSandbox ? title.replace("?", " outside the sandbox?") : title}
+        {needed ? (
+          <Untrusted
+            text={`Let commands ${truncate(
+              describePermissions(card.offers, (value) => shortPath(value, card.cwd)),
+              200,
+            )}?`}
+          />
+        ) : card.leavesSandbox ? (
+          title.replace("?", " outside the sandbox?")
+        ) : (
+          title
+        )}
       </IconText>
       <div id={`${heading}-text`} class="stack">
         {editing ? <Editor draft={draft} onChange={setDraft} /> : <Subject card={card} />}
@@ -117,7 +124,7 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
   );
 }
 
-/** The permissions that a running command waits for. Empty on any other card. */
+/** The permissions that a command waits for. Empty on any other card. */
 export const neededBy = ({ kind, offers }: WaitingCard): Permission[] => (kind === "permission" ? offers : []);
 
 /** What is asked about: the command with its parts marked, or permissions and the command that needs them. */

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
-import { PERMISSION_KINDS } from "../protocol/permissions";
+import { describePermissions } from "../protocol/permissions";
 import { Button, Section } from "./controls";
 import { truncate } from "./format";
 import { neededBy, Question } from "./question";
@@ -41,8 +41,7 @@ export function Waiting({ cards }: { cards: WaitingCard[] }): JSX.Element {
 }
 
 function announcementOf(card: WaitingCard, waiting: number): string {
-  const needs = neededBy(card).map(({ kind, value }) => `${PERMISSION_KINDS[kind].allows} ${value}`);
-  const subject = showInvisible(truncate(needs.join(", ") || card.command, 200));
+  const subject = showInvisible(truncate(describePermissions(neededBy(card)) || card.command, 200));
   return waiting > 1 ? `Bash MCP asks (${waiting} waiting): ${subject}` : `Bash MCP asks: ${subject}`;
 }
 

@@ -10,10 +10,13 @@ const VERSION = 1;
 /** No client says when a chat is over, so what was permitted is kept for this many of the latest chats. */
 const MAX_CHATS = 200;
 
-/** Beside its id, a chat has a list of values under the setting's name of each kind of permission. */
+/** Beside its id, a chat has a list of values under the key of each kind of permission. */
 const ChatsFile = z.object({ v: z.literal(VERSION), chats: z.array(z.looseObject({ id: z.string() })) });
 const Listed = z.array(z.string()).catch([]);
 const KINDS = Permission.shape.kind.options;
+
+const keyOf = (kind: PermissionKind): string =>
+  kind === "outsideRule" ? "outsideRules" : PERMISSION_KINDS[kind].setting;
 
 export class Chats {
   readonly #permitted = new Emitter();
@@ -40,9 +43,7 @@ export class Chats {
   /** A file that is missing or damaged permits nothing. */
   permissionsOf(id: string): Permission[] {
     const chat = this.#read().find((one) => one.id === id);
-    return chat
-      ? KINDS.flatMap((kind) => Listed.parse(chat[PERMISSION_KINDS[kind].setting]).map((value) => ({ kind, value })))
-      : [];
+    return chat ? KINDS.flatMap((kind) => Listed.parse(chat[keyOf(kind)]).map((value) => ({ kind, value }))) : [];
   }
 
   permit(id: string, permissions: Permission[]): void {
@@ -50,7 +51,7 @@ export class Chats {
     const valuesOf = (kind: PermissionKind): string[] => [
       ...new Set(all.flatMap((one) => (one.kind === kind ? one.value : []))),
     ];
-    const chat = { id, ...Object.fromEntries(KINDS.map((kind) => [PERMISSION_KINDS[kind].setting, valuesOf(kind)])) };
+    const chat = { id, ...Object.fromEntries(KINDS.map((kind) => [keyOf(kind), valuesOf(kind)])) };
     writeJson(this.file, {
       v: VERSION,
       chats: [...this.#read().filter((one) => one.id !== id), chat].slice(-MAX_CHATS),

@@ -3,6 +3,7 @@ import { messageOf } from "../files/errors";
 import { patternProblem } from "../policy";
 import type { Answer, Question } from "../protocol/events";
 import type { WaitingCard } from "../protocol/panel";
+import { isRule } from "../protocol/permissions";
 import type { Permission, Scope } from "../protocol/verdict";
 import type { Chats } from "./chats";
 import { Emitter } from "./emitter";
@@ -114,12 +115,21 @@ export class Questions {
     this.#changed.fire("gone");
   }
 
-  /** Stores the row to show if the question is never answered. One about a permission gets none: its command has one. */
+  /** Stores the row to show if the question is never answered. One from a running command gets none: that has one. */
   #record({ id, kind, masked, cwd, chat, client }: Question): void {
     const name = this.chats.assignName(chat);
-    if (kind === "permission" || !masked) return;
+    if (!masked) return;
     const at = new Date().toISOString();
-    const about = { id, at, kind, ...masked, cwd, chat: name, chatId: chat, client };
+    const about = {
+      id,
+      at,
+      kind: kind === "permission" ? "command" : kind,
+      ...masked,
+      cwd,
+      chat: name,
+      chatId: chat,
+      client,
+    };
     const why = "its window or its server ended before it was answered";
     const withdrawn = { type: "decided", ...about, verdict: "deny", by: "cancel", why, readOnly: false } as const;
     this.history.add({ type: "asked", id, at, pid: process.pid, withdrawn });
@@ -134,12 +144,12 @@ async function whyNotPermitted(
 ): Promise<string | undefined> {
   if (permissions.length === 0) return "Give a pattern to allow.";
   for (const { kind, value } of permissions) {
-    const isOffered = question.offers.some((offer) => offer.kind === kind && offer.value === value);
+    const isOffered = question.offers.some((offer) => offer.kind === kind && (isRule(kind) || offer.value === value));
     if (kind !== "rule" && !isOffered) return "This question does not offer that.";
-    const problem = kind === "rule" && patternProblem(value);
+    const problem = isRule(kind) && patternProblem(value);
     if (problem) return `${JSON.stringify(value)} is not a pattern: ${problem}.`;
   }
-  if (permissions.every(({ kind }) => kind !== "rule")) return undefined;
+  if (permissions.every(({ kind }) => !isRule(kind))) return undefined;
   if (question.noRulesIn?.includes(scope)) return "A rule that is saved there would not count for this command.";
   return peer.tryPermissions({ id: question.id, permissions }).catch(messageOf);
 }

@@ -78,9 +78,9 @@ export class Reports {
     if (live.awaitsSnapshot) this.commands.change(live, { awaitsSnapshot: undefined, startedAt: Date.now() });
   }
 
-  async #ended(live: LiveCommand, event: Ended): Promise<string[]> {
+  async #ended(live: LiveCommand, { hasSnapshot, ...event }: Event & { type: "ended" }): Promise<string[]> {
     this.history.add(event);
-    const notes = await this.recorder.end(live.decided, event);
+    const notes = await this.recorder.end(live.decided, event, hasSnapshot);
     // The card stays until the changes are known, so that its row does not change under the pointer.
     this.commands.apply(live, event);
     // The model may never read of a job's end, and a call that was cancelled gets no reply.

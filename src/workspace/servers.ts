@@ -122,14 +122,16 @@ export class Servers {
       case "resume":
         return reports.resume(Resume.parse(params), peer);
       case "problem": {
-        const { key, text } = ServerProblem.parse(params);
-        return options.onProblem(serverNoticeId(key), text);
+        const { key, text, rejected } = ServerProblem.parse(params);
+        return options.onProblem(serverNoticeId(key), text, rejected);
       }
       case "terminal": {
         const { id, data } = TerminalData.parse(params);
         return peer.terminals.get(id)?.(data);
       }
       case "undoCoverage":
+      case "repositoriesAfter":
+      case "usersChanges":
       case "undoPreview":
       case "undoDiff":
       case "undo":

@@ -69,9 +69,9 @@ export class UndoRecorder {
   }
 
   /** Records what a command or a job changed up to its end. Resolves to notes for the model. */
-  async end(decided: DecidedLine, { status, why }: Ended): Promise<string[]> {
+  async end(decided: DecidedLine, { status, why }: Ended, hasSnapshot?: boolean): Promise<string[]> {
     if (!this.#isRecorded(decided)) return [];
-    const result = this.engine.end(decided.id, { byItself: status === "exited" || !why });
+    const result = this.engine.end(decided.id, { byItself: status === "exited" || !why, hasSnapshot });
     return this.#recordAndDescribe(decided.id, result);
   }
 
@@ -115,13 +115,17 @@ export class UndoRecorder {
     return needsSnapshots(decided) && !wasOff;
   }
 
-  async #open({ id, leftBy }: DecidedLine, started: Started | undefined, options: BeginOptions): Promise<RecordResult> {
+  async #open(
+    { id, leftBy, sandbox }: DecidedLine,
+    started: Started | undefined,
+    options: BeginOptions,
+  ): Promise<RecordResult> {
     const { undo, workspace } = this.settings();
     if (!undo) return { why: UNDO_IS_OFF };
     const { overwrites: named, pushes, writesGit, folders = [] } = started ?? {};
     // The processes that a command left running have no call, and so are never active.
     const state = leftBy ? "idle" : options.state;
-    return this.engine.begin(id, [...workspace, ...folders], { ...options, named, pushes, writesGit, state });
+    return this.engine.begin(id, [...workspace, ...folders], { ...options, named, pushes, writesGit, sandbox, state });
   }
 
   #recordRow({ id, edits }: RowInfo, result: RecordResult): void {

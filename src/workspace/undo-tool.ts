@@ -3,6 +3,7 @@ import type {
   Coverage,
   CoverageRequest,
   DiffPart,
+  ProtectedChange,
   UndoOrder,
   UndoPreview,
   UndoRequest,
@@ -32,6 +33,14 @@ export class UndoTool implements UndoService {
     const { undo, workspace } = this.settings();
     if (!undo) return { noSnapshot: UNDO_IS_OFF, leftOut: [], uncovered: [] };
     return this.engine.coverage({ ...request, folders: [...workspace, ...request.folders] });
+  }
+
+  repositoriesAfter({ id }: { id: string }): Promise<string[] | null> {
+    return this.settings().undo ? this.engine.repositoriesAfter(id) : Promise.resolve(null);
+  }
+
+  usersChanges({ changes }: { changes: ProtectedChange[] }): Promise<string[]> {
+    return this.engine.usersChanges(changes, { withCommits: this.settings().undo });
   }
 
   async undoPreview(request: UndoRequest): Promise<UndoPreview> {

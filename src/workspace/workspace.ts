@@ -5,6 +5,8 @@ import { realPath } from "../files/disk";
 import { messageOf } from "../files/errors";
 import { shortHash } from "../files/hashes";
 import { stateFolder } from "../files/own-folders";
+import { grantsTrust } from "../policy";
+import type { RejectedVersion } from "../protocol/bridge";
 import { Undo } from "../undo";
 import { Chats } from "./chats";
 import { moveFormerStorage } from "./former-storage";
@@ -41,7 +43,7 @@ interface WorkspaceOptions {
   /** The absolute paths of the files that have unsaved changes in an editor. */
   unsavedFiles?: () => string[];
   /** Tells the user of a fault. It replaces the earlier one with the same `key`, and an empty `text` withdraws that one. */
-  onProblem: (key: string, text: string) => void;
+  onProblem: (key: string, text: string, rejected?: RejectedVersion) => void;
 }
 
 export class Workspace {
@@ -108,6 +110,7 @@ export class Workspace {
     const { settings, onProblem } = this.options;
     try {
       if (settings().undo) this.#engine.noteUserChanges(paths, isAhead);
+      else if (paths.some(grantsTrust)) this.#engine.noteWithoutCopy(paths.filter(grantsTrust), isAhead);
     } catch (error) {
       onProblem("user changes", `Undo may take your edits for a command's: ${messageOf(error)}. Check the disk.`);
     }

@@ -6,6 +6,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { CLOCK_TICK_MS, realPath, statOf } from "../../files/disk";
 import { attempt } from "../../files/errors";
 import { isWithin } from "../../files/path-names";
+import { isPattern, patternTest } from "../../files/path-patterns";
 import { findSecrets } from "./find";
 import { expandWord, loadedFiles, namedIn, type NamedFile } from "./named-files";
 import { isSecretName, looksLikePassword } from "./names-and-values";
@@ -158,7 +159,9 @@ function isHidden(path: string, descriptor: number, { folders, hidden }: SecretS
   const [opened, found] = [fs.fstatSync(descriptor), fs.lstatSync(real)];
   if (opened.dev !== found.dev || opened.ino !== found.ino) return true;
   const holds = (folder: string): boolean => isWithin(real, realPath(folder));
-  return !folders.some(holds) || hidden.some(holds);
+  const folder = folders.find(holds);
+  if (folder === undefined || hidden.some((entry) => !isPattern(entry) && holds(entry))) return true;
+  return patternTest(hidden)(real.slice(realPath(folder).length + 1));
 }
 
 const ENV_FILE = /(?:^|\/)(?:\.env(?:rc|[._-][^/]*)?|[^/]+\.env|\.dev\.vars|\.flaskenv|\.secrets)$/i;

@@ -114,7 +114,12 @@ function refineInit({ unknownFlags }: ParsedArgs, usage: ProgramUsage): void {
 }
 
 function refineWorktreeRemove({ operands }: ParsedArgs, usage: ProgramUsage): void {
-  for (const path of operands.splice(0)) addPath(usage, path, "overwriteTree");
+  for (const path of operands.splice(0)) addPath(usage, path, "deleteTree");
+}
+
+function refineWorktreeAdd({ operands }: ParsedArgs, usage: ProgramUsage): void {
+  for (const arg of operands.splice(0, 1))
+    usage.paths.push({ arg, text: arg.text, access: "write", isNewFolder: true });
 }
 
 function refineClean(parsedArgs: ParsedArgs, usage: ProgramUsage): void {
@@ -189,6 +194,7 @@ const SUBCOMMANDS = table({
   worktree: writer("unknown", "", {
     subcommands: table({
       list: program("none", "-vz --porcelain --verbose"),
+      add: writer("unknown", "-qd -f! -b= -B=! --quiet --detach --track --no-track", { refine: refineWorktreeAdd }),
       remove: writer("unknown", "-f --force", { refine: refineWorktreeRemove }),
     }),
   }),

@@ -16,6 +16,8 @@ export interface PathUse {
   access: "name" | "read" | "guess" | "write" | "overwrite" | "overwriteTree" | "delete" | "deleteTree" | "move";
   /** The word may as well be the name of a branch. */
   mayBeBranch?: boolean;
+  /** The program makes a folder there, and takes an empty one just as well. */
+  isNewFolder?: boolean;
   /** Of `find -delete` with tests: the patterns that a deleted name must fit. Empty if the tests are of other kinds. */
   onlyNames?: string[] | undefined;
 }

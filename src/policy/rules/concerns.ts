@@ -12,12 +12,16 @@ export interface PathConcern extends ResolvedPath {
   why: string;
 }
 
-/** No pattern can spell out what is `unknown`, or the `folder` outside the workspace that a command runs in. */
+/**
+ * No pattern can spell out what is `unknown`, or the `folder` outside the workspace that a command runs in. Any pattern
+ * that matches spells out the `setting` of git that a subcommand such as `git remote add` changes.
+ */
 export type Concern =
   | PathConcern
   | { kind: "variable"; why: string; variable: AssignedVariable }
   | { kind: "folder"; why: string; real: string }
-  | { kind: "unknown"; why: string };
+  | { kind: "unknown"; why: string }
+  | { kind: "setting"; why: string };
 
 const UNKNOWN_FOLDER: Concern = { kind: "unknown", why: "runs in a folder that cannot be known beforehand" };
 const FOLLOWS_LINKS: Concern = { kind: "unknown", why: "follows links, which may lead out of the workspace" };

@@ -51,6 +51,7 @@ export function spellsOut(
   resolver: PathResolver,
 ): boolean {
   if (concern.kind === "unknown" || concern.kind === "folder") return false;
+  if (concern.kind === "setting") return true;
   if (concern.kind === "variable") {
     const { name, value } = concern.variable;
     const covers = (wildcard: Wildcard): boolean =>

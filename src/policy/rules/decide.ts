@@ -1,5 +1,5 @@
 // The verdict on one action: our own folders and BASH_MCP_ALLOW, then rules, then bans, then reads, then `unlisted`.
-import type { Reason, Rule, RuleVerdict, Verdict } from "../../protocol/verdict";
+import type { Permission, Reason, Rule, RuleVerdict, Verdict } from "../../protocol/verdict";
 import type { Settings } from "../../settings/table";
 import { folderOf, writtenFile, writtenName } from "../action";
 import type { Action, CommandAction, FileAction, UnclearAction } from "../action";
@@ -7,6 +7,7 @@ import { shorten } from "../arg";
 import { describeUse } from "../named-paths";
 import { under, type PathResolver } from "../path-resolver";
 import { isStream, isSurelyStream } from "../programs/program";
+import type { LinePart } from "../syntax/tree";
 import { banOn, canLift, type Ban } from "./bans";
 import { concernsOf, outsidePathOf, pathConcerns, type Concern } from "./concerns";
 import { align, matchesWrite, namesPath, spellsOut } from "./cover";
@@ -17,8 +18,19 @@ import { isRefusal, RuleIndex, type ParsedRule } from "./rule-index";
 export interface ActionVerdict extends Omit<Reason, "part" | "range"> {
   /** The path outside the workspace that caused the question. */
   outsidePath?: string | undefined;
-  /** The `.git` of the repository that caused the question, because the sandbox has not protected it. */
-  untrustedRepository?: string | undefined;
+  /** See `Judgement`. */
+  needs?: Permission[] | undefined;
+  opens?: string[] | undefined;
+}
+
+/** One with no action is about `part`, or else about the whole line. */
+export type PartVerdict = ActionVerdict & { action?: Action; part?: LinePart };
+
+export function decideEach(actions: Action[], decider: Pick<Decider, "decide">): PartVerdict[] {
+  return actions.flatMap((action) => {
+    const verdict = decider.decide(action);
+    return verdict ? [{ ...verdict, action }] : [];
+  });
 }
 
 export const STRICTNESS: Record<Verdict, number> = { allow: 0, ask: 1, deny: 2 };

@@ -1,60 +1,47 @@
 // Does an action need to run outside the sandbox, and why? It does for a path that it names, or for its program.
-import { folderOf, type Action, type CommandAction } from "../action";
-import { isFlag, names } from "../arg";
-import { folderAtFault, namedPaths, type NamedPath } from "../named-paths";
-import { under, type PathResolver } from "../path-resolver";
-import { changesFiles, table } from "../programs/program";
+import type { Action, CommandAction } from "../action";
+import type { SandboxView } from "../context";
+import { folderAtFault, namedPaths, takesAll, writesTo, type NamedPath } from "../named-paths";
+import type { PathResolver } from "../path-resolver";
+import { table } from "../programs/program";
 import type { Areas } from "./areas";
+import { dotGitOf, isOnOtherMachine, whyGitNeedsOutside } from "./git-lines";
 
 export interface OutsideNeed {
-  kind: "program" | "write" | "protected" | "hidden";
-  /** A clause with its own subject: `git commit writes to the repository`. */
+  kind: "program" | "write" | "hidden";
+  /** A clause with its own subject: `git push needs the user's credentials`. */
   why: string;
   /** The path that it is about. */
   path?: NamedPath;
 }
 
-export function outsideNeeds(action: Action, areas: Areas, resolver: PathResolver): OutsideNeed[] {
+export function outsideNeeds(
+  action: Action,
+  sandbox: SandboxView,
+  areas: Areas,
+  resolver: PathResolver,
+): OutsideNeed[] {
   const needs = namedPaths(action, resolver).flatMap((path) => needOfPath(path, areas, resolver) ?? []);
-  const why = action.kind === "command" && !isGitInTmp(action, resolver) && whyProgramNeedsOutside(action);
+  const why = action.kind === "command" && whyProgramNeedsOutside(action, sandbox, resolver);
   return why ? [{ kind: "program", why }, ...needs] : needs;
 }
 
 function needOfPath(path: NamedPath, areas: Areas, resolver: PathResolver): OutsideNeed | undefined {
   const { use, real } = path;
-  const need = (
-    kind: OutsideNeed["kind"],
-    clause: string,
-    applies: (one: string) => boolean,
-  ): OutsideNeed | undefined => {
-    if (!applies(real)) return undefined;
+  const need = (kind: OutsideNeed["kind"], clause: string, applies: (one: string) => boolean): OutsideNeed => {
     return { kind, why: `${resolver.describe(folderAtFault(path, applies, resolver) ?? real)} ${clause}`, path };
   };
-  const hidden = need("hidden", "is hidden in the sandbox", (one) => areas.isHidden(one));
-  // A guess is no named write: the sandbox stops it if it turns out to be one.
-  if (hidden || !changesFiles(use) || use.access === "guess") return hidden;
-  const takesAll = (use.access === "deleteTree" || use.access === "move") && !use.onlyNames && !use.arg.unknown;
-  return (
-    need("write", "is outside the workspace", (one) => !areas.inWritableArea(one)) ??
-    need("protected", "is read-only in the sandbox", (one) => areas.isProtected(one)) ??
-    need("protected", "holds files that are read-only in the sandbox", (one) => takesAll && areas.holdsProtected(one))
-  );
+  if (areas.hiddenBy(real)) return need("hidden", "is hidden in the sandbox", (one) => !!areas.hiddenBy(one));
+  if (!writesTo(use)) return undefined;
+  const isWritable = areas.inWritableArea(real);
+  const toAdd = isWritable ? undefined : areas.folderToAdd(real, use);
+  // A folder that the sandbox is given stays in its place there.
+  if (takesAll(use) && (toAdd === real || resolver.isWorkspaceTop(real)))
+    return need("write", "cannot be removed in the sandbox", () => false);
+  return isWritable || toAdd
+    ? undefined
+    : need("write", "is outside the workspace", (one) => !areas.inWritableArea(one));
 }
-
-/** A repository under the sandbox's own `/tmp` is writable there, and does not exist outside. */
-function isGitInTmp(command: CommandAction, resolver: PathResolver): boolean {
-  const { subcommand } = command.usage;
-  const folder = folderOf(command);
-  if (command.name !== "git" || !subcommand || subcommand.name === "push" || folder === undefined) return false;
-  const made = subcommand.name === "init" ? subcommand.args.findLast(({ text }) => !isFlag(text)) : undefined;
-  return resolver.isTemporary(resolver.resolve(under(folder, made?.text ?? ".")));
-}
-
-/** git's subcommands that write to the repository. Some have reading forms too, such as `git stash list`. */
-const GIT_WRITES =
-  names(`add am bisect branch checkout cherry-pick commit config fetch filter-branch filter-repo gc init
-  lfs maintenance merge mv notes pack-refs prune pull read-tree rebase reflog remote repack replace reset restore revert rm
-  sparse-checkout stage stash submodule subtree switch symbolic-ref tag update-index update-ref worktree`);
 
 /** Programs that need the outside whatever they are asked to do. */
 const PROGRAMS = table({
@@ -82,26 +69,30 @@ const INSTALLS = table({
   rustup: /^(install|update|default |(toolchain|component|target) (install|add|remove|uninstall))/,
 });
 
+/** Subcommands that use the user's account at a registry, or change their configuration. */
+const ACCOUNTS = table({
+  "npm pnpm yarn bun": /^(npm )?(publish(?!.* --dry-run)|login|logout|adduser|whoami|config (set|delete)(?!.*project))/,
+  cargo: /^(publish(?!.* --dry-run)|login|yank)/,
+  direnv: /^(allow|permit|grant|deny|block|revoke)/,
+});
+
 /** Why the command cannot work inside the sandbox, as a clause that names it. */
-function whyProgramNeedsOutside({ name, args, usage }: CommandAction): string | undefined {
+function whyProgramNeedsOutside(
+  command: CommandAction,
+  sandbox: SandboxView,
+  resolver: PathResolver,
+): string | undefined {
+  const { name, args, usage } = command;
   const words = args.slice(1).map(({ text }) => text);
   if (!usage.whyNotRead || (words.length === 1 && /^(--help|--version|help)$/.test(words[0] ?? ""))) return undefined;
-  if (name === "git") return whyGitNeedsOutside(usage.subcommand?.name ?? "", words);
-  if (name === "rsync" && words.some(isRemote)) return "rsync needs the user's keys to reach another machine";
+  if (name === "git") {
+    return whyGitNeedsOutside(command, () =>
+      sandbox.repository?.(dotGitOf(command, resolver) ?? `${resolver.root}/.git`),
+    );
+  }
+  if (name === "rsync" && words.some(isOnOtherMachine)) return "rsync needs the user's keys to reach another machine";
   if (INSTALLS.get(name)?.test(words.join(" "))) return `${name} installs for the whole machine or user`;
+  if (ACCOUNTS.get(name)?.test(words.join(" "))) return `${name} ${words[0]} needs the user's own account or settings`;
   const why = PROGRAMS.get(name);
   return why && `${name} ${why}`;
-}
-
-function whyGitNeedsOutside(subcommand: string, words: string[]): string | undefined {
-  if (subcommand === "push") return "git push needs the user's credentials";
-  if (/^(clone|ls-remote)$/.test(subcommand) && words.some(isRemote))
-    return `git ${subcommand} needs the user's SSH keys`;
-  const appliesToIndex = subcommand === "apply" && words.some((word) => /^(--index|--cached|--3way|-3)$/.test(word));
-  return GIT_WRITES.has(subcommand) || appliesToIndex ? `git ${subcommand} writes to the repository` : undefined;
-}
-
-/** Whether a word names a path on another machine, as SSH writes it. */
-function isRemote(word: string): boolean {
-  return !isFlag(word) && /^(ssh:\/\/|([\w.-]+@)?[\w.-]+:(?!\/\/))/.test(word);
 }

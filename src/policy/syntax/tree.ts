@@ -12,8 +12,8 @@ export type WordPiece =
   | { kind: "text"; text: string; quoted: boolean }
   /** `bare` is `$x`, whose name a brace expansion can lengthen. */
   | { kind: "variable"; name: string; quoted: boolean; bare: boolean }
-  /** Any other expansion. `runs` is what bash does to work it out. */
-  | { kind: "unknown"; shape: "number" | "word" | "words"; runs: SyntaxNode[] }
+  /** Any other expansion. `runs` is what bash does to work it out, and `name` the variable that it starts from. */
+  | { kind: "unknown"; shape: "number" | "word" | "words"; runs: SyntaxNode[]; name?: string }
   /** `<(…)` or `>(…)`. */
   | { kind: "pipe"; runs: SyntaxNode[] };
 

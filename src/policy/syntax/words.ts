@@ -134,7 +134,7 @@ function readParameter(node: bash.ParameterExpansionPart, quoted: boolean, enclo
   const insists = operation?.type === "Default" && operation.operator.endsWith("?");
   if (insists && !index && !runs.flat().length) return parameter(node.parameter, quoted, false);
   const shape = prefix === "#" ? "number" : quoted && !node.text.includes("@") ? "word" : "words";
-  return { kind: "unknown", shape, runs: runs.flat() };
+  return { kind: "unknown", shape, runs: runs.flat(), name: node.parameter };
 }
 
 /** A number, or an expansion that always gives one. */

@@ -165,6 +165,10 @@ class Variables {
     return !this.untracked && !this.values.has(name) && !SET_BY_BASH.test(name);
   }
 
+  isSetByLine(name: string): boolean {
+    return this.values.has(name);
+  }
+
   with(name: string, value: VariableValue): Variables {
     if (this.values.size >= MAX_VARIABLES && !this.values.has(name)) return new Variables(this.values, true);
     const kept = SET_BY_BASH.test(name) || COUNTERS.test(name) ? ANY_VALUE : value;

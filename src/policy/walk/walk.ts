@@ -132,6 +132,8 @@ export class LineWalker extends Walker {
     let state = start;
     for (const piece of words.flatMap(({ pieces }) => pieces)) {
       if (piece.kind === "pipe") this.changesShell = true;
+      if ("name" in piece && piece.name && !state.variables.isSetByLine(piece.name))
+        this.inheritedVariables.add(piece.name);
       if (!("runs" in piece)) continue;
       const input: StandardInput = piece.kind === "pipe" ? { kind: "unknown" } : scope.input;
       for (const node of piece.runs)

@@ -53,6 +53,8 @@ export abstract class Walker {
   readonly expander: Expander;
   /** The variables that may be read-only, integers or references, or change their case, in the session or in the line. */
   readonly variablesWithAttributes: Set<string>;
+  /** The variables that the line expands, and that it has not set itself. */
+  readonly inheritedVariables = new Set<string>();
   changesShell = false;
   /** Files may have been moved or removed, so a folder that the disk shows may be gone. */
   diskChanged = false;

@@ -4,11 +4,11 @@ import type { Output } from "../../output";
 import type { Resume } from "../../protocol/bridge";
 import type { Decided, Ended, Event } from "../../protocol/events";
 import type { Judgement } from "../../protocol/verdict";
-import { MAX_DELAY_MS } from "../../settings/table";
 import type { Execution, Place, Terminal } from "../../shell/execution";
 import { LaunchError } from "../../shell/launcher";
 import type { ResultMeta } from "../call";
 import type { Supervisor } from "../supervisors/supervisor";
+import { PausableTimer } from "./pausable-timer";
 
 /** How often the last lines are sent to the panel and as progress, and how many. */
 const SHOW_LINES_MS = 100;
@@ -176,7 +176,7 @@ export class Command {
   noteSandboxLimits(): void {
     if (!this.place) return;
     const { stdout, stderr } = this.output.excerpt(RECORDED_BYTES);
-    const met = this.place.takeNotes(`${stdout}\n${stderr}`);
+    const met = this.place.takeNotes({ stdout, stderr, failed: this.ending && this.ending.exitCode !== 0 });
     this.notes.push(...met);
     this.#warnings.push(...met);
   }
@@ -256,7 +256,7 @@ export class Command {
   async #record(exit: Ending): Promise<void> {
     const ending = (this.ending = this.#stopped ? { ...this.#stopped, signal: exit.signal } : exit);
     this.output.end();
-    if (this.place) await this.place.finish();
+    const hasSnapshot = (await this.place?.finish()) || undefined;
     this.noteSandboxLimits();
     if (this.onLines) this.#showLines();
     await this.#report(() => {
@@ -270,6 +270,7 @@ export class Command {
         durationMs: Date.now() - this.#startedAt,
         output,
         warnings,
+        hasSnapshot,
       };
     });
     // A finished command is kept for a long time, so it lets go of what it no longer needs.
@@ -299,34 +300,5 @@ export class Command {
       this.changeNotes = notes;
     }
     this.notes.push(...notes);
-  }
-}
-
-/** A command's time limit, which stands still while the command waits for the user. */
-class PausableTimer {
-  #remainingMs: number;
-  #resumedAt = 0;
-  /** Absent while it is paused. */
-  #timer?: NodeJS.Timeout;
-
-  /** It starts paused. */
-  constructor(
-    ms: number,
-    private readonly onEnd: () => void,
-  ) {
-    this.#remainingMs = Math.min(ms, MAX_DELAY_MS);
-  }
-
-  resume(): void {
-    if (this.#timer) return;
-    this.#resumedAt = performance.now();
-    this.#timer = setTimeout(this.onEnd, Math.max(0, this.#remainingMs));
-  }
-
-  pause(): void {
-    if (!this.#timer) return;
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
-    this.#remainingMs -= performance.now() - this.#resumedAt;
   }
 }

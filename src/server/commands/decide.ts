@@ -55,11 +55,14 @@ function maskedTexts(
 function undoWarnings({ judgement, coverage, settings }: Judged): string[] {
   const { leftOut = [], noSnapshot } = coverage ?? {};
   const isNamed = ({ path }: LeftOut): boolean => !!coverage?.uncovered.some((one) => pathsOverlap(path, one));
-  const namedFirst = leftOut.toSorted((a, b) => Number(isNamed(b)) - Number(isNamed(a)));
+  const given = [...(judgement.opens ?? []), ...(judgement.needs ?? []).map(({ value }) => value)];
+  // In the sandbox the rest is read-only.
+  const atStake = leftOut.filter(({ path }) => !judgement.sandbox || given.some((one) => pathsOverlap(path, one)));
+  const namedFirst = atStake.toSorted((a, b) => Number(isNamed(b)) - Number(isNamed(a)));
   const warnings = namedFirst
     .slice(0, MAX_WARNED_PATHS)
     .map(({ name, why }) => `Undo cannot bring back ${name}: it ${why}.`);
-  const more = leftOut.length - warnings.length;
+  const more = atStake.length - warnings.length;
   if (more > 0) warnings.push(`Undo leaves out ${more} more files or folders.`);
   if (noSnapshot) warnings.push(`This cannot be undone. ${noSnapshot}`);
   if (judgement.pushes && settings.undo) warnings.push("Undo cannot take back a push.");
@@ -68,13 +71,15 @@ function undoWarnings({ judgement, coverage, settings }: Judged): string[] {
 
 function questionOf(undecided: Undecided, judged: Judged): Question {
   const { call, id, plan } = undecided;
-  const { reasons, suggest, sandbox, leavesSandbox, sandboxWouldAllow } = judged.judgement;
-  const others = new Map(
-    reasons.flatMap(({ settledBy }) => (settledBy ? [[JSON.stringify(settledBy), settledBy]] : [])),
-  );
+  const { reasons, suggest, suggestsOutside, sandbox, leavesSandbox, sandboxWouldAllow } = judged.judgement;
+  const others = new Map(reasons.flatMap(({ settledBy = [] }) => settledBy).map((one) => [JSON.stringify(one), one]));
+  const rules = suggest.map((value): Permission => ({ kind: suggestsOutside ? "outsideRule" : "rule", value }));
+  // All that stands in the line's way is what a permission gives.
+  const isAboutAccess =
+    sandbox && plan.kind === "command" && decidingReasons(judged.judgement).every(({ settledBy }) => settledBy);
   return {
     id,
-    kind: plan.kind === "redo" ? "undo" : plan.kind,
+    kind: isAboutAccess ? "permission" : plan.kind === "redo" ? "undo" : plan.kind,
     command: judged.line,
     masked: maskedTexts(undecided, judged.line),
     detail: plan.detail,
@@ -83,7 +88,7 @@ function questionOf(undecided: Undecided, judged: Judged): Question {
     chat: call.chat,
     client: call.client,
     reasons,
-    offers: [...suggest.map((value): Permission => ({ kind: "rule", value })), ...others.values()],
+    offers: [...(isAboutAccess ? [] : rules), ...others.values()],
     noRulesIn: Scope.options.filter((scope) => judged.settings.allowRulesHeldBack?.includes(scope)),
     sandbox: sandbox || undefined,
     leavesSandbox,
@@ -149,6 +154,8 @@ export async function decide(undecided: Undecided, settings: Settings): Promise<
     decided: decidedEvent(undecided, judged, true, decidedBy),
     approved: {
       ...judged,
+      // It has been allowed, so it must not then fail on what it was asked about.
+      settings: withPermissions(judged.settings, judged.judgement.needs ?? []),
       byUser: decidedBy.by === "user" && allowedAs ? { variables: approvedVariables } : undefined,
     },
   });

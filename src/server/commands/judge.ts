@@ -1,8 +1,8 @@
 // Judges a command with all that the policy needs from the rest of the server.
 import type { SecretSources } from "../../output";
 import { judge, type ShellView } from "../../policy";
-import type { Coverage } from "../../protocol/undo";
 import type { Judgement } from "../../protocol/verdict";
+import { withPermissions } from "../../settings/merge";
 import type { Settings } from "../../settings/table";
 import type { Side } from "../../shell/session-state";
 import type { Runtime } from "../runtime";
@@ -20,8 +20,6 @@ export interface Undecided extends AskingCommand {
 }
 
 export interface Judged extends Approved {
-  /** What Undo could not take back. It is looked up only where the verdict or the question depends on it. */
-  coverage?: Coverage;
   /** Why the sandbox does not work, though it is turned on. */
   sandboxProblem?: string;
 }
@@ -46,28 +44,32 @@ export async function judgeCommand(
 ): Promise<Judged> {
   const { runtime, plan, notes, approvedVariables } = undecided;
   runtime.mask.learnForCommand(...secretSources(plan, { line, settings }));
-  const { disk, view, safePath, problem } = await runtime.sandbox.prepare(plan, settings, notes);
+  const { disk, viewWith, safePath, problem } = await runtime.sandbox.prepare(plan, settings, notes);
   const changedVariables = plan.changedVariables?.filter(({ name }) => !approvedVariables.includes(name));
-  const context = { settings, disk, sandbox: view && { ...view, changedVariables }, safePath };
+  const context = { settings, disk, sandbox: viewWith && { ...viewWith(), changedVariables }, safePath };
   const judgement = plan.judge(line, context);
-  if (judgement.leavesSandbox) runtime.sandbox.recordUntrustedRepositories();
   const judged = { line, settings, judgement, sandboxProblem: problem };
 
   const paths = judgement.removedOrOverwritten ?? [];
   const isUnasked = judgement.verdict === "allow" && !!judgement.sandbox;
-  const mayNeedWarning = judgement.verdict === "ask" && (!isApproved || paths.length > 0);
-  if (!withUndo || plan.kind !== "command" || judgement.readOnly || !(isUnasked || mayNeedWarning)) return judged;
+  const mayNeedWarning = judgement.verdict === "ask" && (!isApproved || paths.length > 0 || judgement.sandbox);
+  const mayWrite = !judgement.readOnly || plan.access?.some(({ kind }) => kind === "write");
+  if (!withUndo || plan.kind !== "command" || !mayWrite || !(isUnasked || mayNeedWarning)) return judged;
 
-  // The verdict and the snapshot belong together: what could not be copied is asked about.
-  const request = { id: undecided.id, paths, folders: settings.workspace, takesSnapshot: isUnasked || isApproved };
+  // The verdict and the snapshot belong together: what could not be copied is read-only, or is asked about.
+  const takesSnapshot = isUnasked || isApproved;
+  const { workspace: folders } = withPermissions(settings, (takesSnapshot && judgement.needs) || []);
+  const request = { id: undecided.id, paths, folders, takesSnapshot };
   const coverage = settings.undo ? await runtime.supervisor.undo?.undoCoverage(request) : undefined;
+  if (coverage && judgement.sandbox) await runtime.sandbox.takeCoverage(coverage);
   const undo = { uncovered: coverage?.uncovered ?? paths, noSnapshot: !!coverage?.noSnapshot };
-  const changesVerdict = judgement.sandbox && (undo.uncovered.length > 0 || undo.noSnapshot);
+  const sandbox = viewWith && { ...viewWith(coverage), changedVariables };
+  const isAsBefore = undo.uncovered.length === 0 && !undo.noSnapshot && sandbox?.paths === context.sandbox?.paths;
   return {
     ...judged,
     coverage,
-    hasSnapshot: request.takesSnapshot && coverage && !coverage.noSnapshot,
-    judgement: changesVerdict ? plan.judge(line, { ...context, undo }) : judgement,
+    hasSnapshot: takesSnapshot && coverage && !coverage.noSnapshot,
+    judgement: !judgement.sandbox || isAsBefore ? judgement : plan.judge(line, { ...context, sandbox, undo }),
   };
 }
 
@@ -80,7 +82,7 @@ export function judgeInShell(
 ): Judgement {
   const judgeIn = (shell: ShellView): Judgement => judge(line, { ...context, shell }, stdin);
   if (safePath === undefined) return judgeIn(shellOn("outside"));
-  const inside = judgeIn(shellOn("inside"));
+  const inside = judgeIn(withUsersHome(shellOn("inside"), context));
   if (!inside.leavesSandbox) return inside;
 
   // A line that runs outside unasked gets the safe PATH. One that the user approves gets the session's.
@@ -89,4 +91,11 @@ export function judgeInShell(
   if (unasked.verdict === "allow") return unasked;
   const asked = judgeIn(outside);
   return asked.verdict === "allow" ? unasked : asked;
+}
+
+/** On macOS, HOME inside names the private home. A line that writes `~` means the user's all the same. */
+function withUsersHome(shell: ShellView, { sandbox }: JudgingContext): ShellView {
+  const home = shell.variables.get("HOME");
+  const row = sandbox?.paths?.rows.find(({ reason, replacement }) => reason === "home" && replacement === home);
+  return row ? { ...shell, variables: new Map(shell.variables).set("HOME", row.path) } : shell;
 }

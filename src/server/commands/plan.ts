@@ -1,7 +1,8 @@
 // What a tool hands to `runCommand`: how its command is judged, started and replied to.
 import type { Output } from "../../output";
-import type { Context, SandboxVariable, ShellView } from "../../policy";
+import type { AccessRequest, Context, SandboxVariable, ShellView } from "../../policy";
 import type { Decided } from "../../protocol/events";
+import type { Coverage } from "../../protocol/undo";
 import type { Judgement } from "../../protocol/verdict";
 import type { Settings } from "../../settings/table";
 import type { Execution, Place } from "../../shell/execution";
@@ -18,6 +19,8 @@ export interface Approved {
   byUser?: { variables: readonly string[] };
   /** Whether Undo's snapshot has just been taken, for the verdict. */
   hasSnapshot?: boolean;
+  /** What Undo could not take back. It is looked up only where the verdict, the question or the sandbox depends on it. */
+  coverage?: Coverage;
 }
 
 /** What the policy needs that is the same for every tool. The tool adds the state of its shell. */
@@ -35,6 +38,8 @@ export interface Plan extends Pick<RunOptions, "job" | "limit">, Pick<Decided, "
   cwd: string;
   /** The model asked to run it outside the sandbox, or it is input for a job that runs there. */
   outside?: boolean;
+  /** What the model asked for with the argument of that name. */
+  access?: AccessRequest[];
   /** The state of the shell that it will run in. Absent for what runs in no shell. */
   shell?: ShellView;
   /** The variables of that shell that were changed inside the sandbox. */

@@ -1,7 +1,7 @@
 // Puts a question to the user as a form that the client shows, and reads the answer.
 import type { ElicitRequestFormParams, ElicitResult } from "@modelcontextprotocol/sdk/types.js";
 import type { Answer, Question } from "../../protocol/events";
-import { PERMISSION_KINDS } from "../../protocol/permissions";
+import { describePermissions, isRule, shortPath } from "../../protocol/permissions";
 import type { Permission } from "../../protocol/verdict";
 
 const WORDING: Record<Question["kind"], { title: string; detail?: string }> = {
@@ -9,7 +9,7 @@ const WORDING: Record<Question["kind"], { title: string; detail?: string }> = {
   input: { title: "Type this into a job?", detail: "The job" },
   script: { title: "Call this tool?", detail: "Its arguments" },
   undo: { title: "Take back what this command changed?", detail: "What changes" },
-  permission: { title: "Give this running command a permission?" },
+  permission: { title: "Allow this?", detail: "Its input" },
 };
 const SHOWN_REASONS = 8;
 
@@ -23,7 +23,9 @@ function showInvisible(text: string): string {
 
 /** What each choice permits. */
 function permissionsOf({ kind, offers }: Question): Record<"run" | "always", Permission[]> {
-  return { run: kind === "permission" ? offers : [], always: offers.filter((offer) => offer.kind === "rule") };
+  return kind === "permission"
+    ? { run: offers, always: offers }
+    : { run: [], always: offers.filter(({ kind }) => isRule(kind)) };
 }
 
 export function formOf(question: Question): ElicitRequestFormParams {
@@ -34,19 +36,19 @@ export function formOf(question: Question): ElicitRequestFormParams {
   const shownWhys = [...whys].slice(0, leavesSandbox ? undefined : SHOWN_REASONS);
   const { run, always } = permissionsOf(question);
   const rules = always.map(({ value }) => JSON.stringify(value)).join(" and ");
+  const title = question.rewind ? "Put the workspace back as it was before this?" : WORDING[kind].title;
+  const where = always[0]?.kind === "outsideRule" ? " outside the sandbox, with its hooks," : "";
   const paragraphs = [
-    question.rewind ? "Put the workspace back as it was before this?" : WORDING[kind].title,
+    run.length > 0 ? `Let commands ${describePermissions(run, (value) => shortPath(value, cwd))}?` : title,
     command,
     detail && `${WORDING[kind].detail}:\n${detail}`,
     `In: ${cwd}\nAsked because: ${shownWhys.join("; ")}`,
-    ...run.map(
-      ({ kind, value }) => `"run" lets commands ${PERMISSION_KINDS[kind].allows} ${value} for the rest of this chat.`,
-    ),
+    run.length > 0 && `"run" lets commands ${describePermissions(run)} for the rest of this chat.`,
     leavesSandbox && `It would run outside the sandbox: ${leavesSandbox}.`,
     sandboxProblem,
     notUndoable.join("\n"),
     description && `The model says: ${description}`,
-    rules && `"always" also allows ${rules} until this server ends.`,
+    rules && `"always" also allows ${rules}${where} until this server ends.`,
   ];
   // `deny` is first, since clients preselect the first choice.
   const choices = rules ? ["deny", "run", "always"] : ["deny", "run"];

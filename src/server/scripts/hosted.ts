@@ -5,7 +5,7 @@ import { attempt, messageOf } from "../../files/errors";
 import type { Excerpt, Output } from "../../output";
 import { judgeScriptCall } from "../../policy";
 import type { Settings } from "../../settings/table";
-import type { Execution, Exit } from "../../shell/execution";
+import type { Execution, Exit, Place } from "../../shell/execution";
 import { Queue } from "../../shell/session";
 import type { Call, Reply, ToolListing, ToolSet } from "../call";
 import type { Command } from "../commands/command";
@@ -55,7 +55,8 @@ export class HostedScript implements ToolSet {
       if (kind === "json" ? !this.#isStarting : this.#problem || this.#isStarting) this.#refreshSoon();
     });
     this.runtime.onSettingsChange = () => this.#problem && this.#refreshSoon();
-    await this.#queue.add(async () => this.#connect(await this.runtime.refreshSettings())).catch(this.#reportProblem);
+    const start = async (): Promise<void> => this.#unasked(await this.runtime.refreshSettings(), () => undefined);
+    await this.#queue.add(start).catch(this.#reportProblem);
   }
 
   onChange(listener: () => void): void {
@@ -125,13 +126,28 @@ export class HostedScript implements ToolSet {
     return replyAbout(command, outputBlocks(read, notes, this.runtime.limits.replyBytes));
   }
 
+  /**
+   * Uses the script though no call has been allowed. It may load any file that a sandboxed command has changed. So unless
+   * it runs already, it is started inside the sandbox, and only for this.
+   */
+  async #unasked<T>(settings: Settings, use: (client: ScriptClient) => T | Promise<T>): Promise<T> {
+    const isRunning = this.#client?.process.takesRequests;
+    const place = isRunning ? undefined : await this.runtime.sandbox.placeUnasked(settings, dirname(this.file));
+    try {
+      return await use(await this.#connect(settings, place));
+    } finally {
+      if (place) await this.#client?.process.stop();
+      await place?.finish();
+    }
+  }
+
   /** The client of the running script. This starts the script if it is not running. */
-  async #connect(settings: Settings): Promise<ScriptClient> {
+  async #connect(settings: Settings, place?: Place): Promise<ScriptClient> {
     if (this.#client?.process.takesRequests) return this.#client;
     this.#client = undefined;
     const { env } = await this.runtime.startingState(settings, []);
     this.#version = this.#versionOf(settings);
-    const launch = { file: this.file, shell: settings.shell, cwd: settings.cwd, env };
+    const launch = { file: this.file, shell: settings.shell, cwd: settings.cwd, env, place };
     const client = new ScriptClient(launch, this.runtime.launcher, Math.min(ANSWER_MS, settings.timeoutMs));
     this.#client = client;
     this.#isStarting = true;
@@ -153,7 +169,7 @@ export class HostedScript implements ToolSet {
       const settings = await this.runtime.refreshSettings();
       // Saving a script that works runs nothing: the edit takes effect at the next call, once that has been allowed.
       if (this.#problem) await this.#stopIfChanged(settings);
-      this.#tools = await (await this.#connect(settings)).listTools();
+      this.#tools = await this.#unasked(settings, (client) => client.listTools());
       this.#problem = undefined;
       this.runtime.supervisor.problem("", this.file);
     } catch (error) {

@@ -6,6 +6,7 @@ import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { messageOf } from "../../files/errors";
 import { parseJson } from "../../files/whole-files";
+import type { Place } from "../../shell/execution";
 import type { Launcher } from "../../shell/launcher";
 import { startProgram, type ProgramExecution } from "../../shell/one-shot";
 import { describeEnding } from "../commands/reply";
@@ -29,6 +30,8 @@ export interface ScriptLaunch {
   shell: string;
   cwd: string;
   env: Record<string, string>;
+  /** Present if it runs inside the sandbox. */
+  place?: Place;
 }
 
 /** The script did not answer within its time limit. */
@@ -45,7 +48,7 @@ export class ScriptProcess {
   #lastId = 0;
   #onAnswer?: (answer: ScriptAnswer) => void;
 
-  constructor({ file, shell, cwd, env }: ScriptLaunch, launcher: Launcher) {
+  constructor({ file, shell, cwd, env, place }: ScriptLaunch, launcher: Launcher) {
     this.name = basename(file);
     if (/^.*\r\n/.test(readFileSync(file, "latin1"))) {
       throw new Error(`${this.name} has CRLF line ends, which a shell cannot run. Save it with LF`);
@@ -57,7 +60,7 @@ export class ScriptProcess {
     const args = statSync(file).mode & 0o111 ? ["-c", 'exec "$0"', file] : [file];
     this.#started = startProgram(
       launcher,
-      { program: shell, args, cwd, env, stdin: "pipe" },
+      { program: shell, args, cwd, env, place, stdin: "pipe" },
       // A child that the script left behind may print after the script has ended.
       { write: (name, chunk) => void (streams[name].writable && streams[name].write(Buffer.from(chunk))) },
     );

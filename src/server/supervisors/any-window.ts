@@ -82,8 +82,8 @@ export class AnyWindowSupervisor implements Supervisor {
     return supervisor.report(event);
   }
 
-  problem(text: string, key?: string): void {
-    this.#current.problem(text, key);
+  problem(...problem: Parameters<Supervisor["problem"]>): void {
+    this.#current.problem(...problem);
   }
 
   endInput(): void {

@@ -87,7 +87,9 @@ export class StandaloneSupervisor implements Supervisor {
   log(event: Event): void {
     if (!this.logFile || (event.type !== "decided" && event.type !== "ended")) return;
     try {
-      appendFileSync(this.logFile, `${JSON.stringify({ v: LOG_VERSION, ...event })}\n`, { mode: 0o600 });
+      appendFileSync(this.logFile, `${JSON.stringify({ v: LOG_VERSION, ...event, hasSnapshot: undefined })}\n`, {
+        mode: 0o600,
+      });
     } catch (error) {
       this.problem(`a line of the log was lost: ${messageOf(error)}`);
     }

@@ -1,6 +1,6 @@
 // How a server reaches people: through the editor's window, or on its own.
 import { newId } from "../../output";
-import type { Order, OutputPart, OutputRequest, PermissionTrial, Resume } from "../../protocol/bridge";
+import type { Order, OutputPart, OutputRequest, PermissionTrial, RejectedVersion, Resume } from "../../protocol/bridge";
 import type { Answer, Event, Question } from "../../protocol/events";
 import type { UndoService } from "../../protocol/undo";
 import type { Settings } from "../../settings/table";
@@ -25,7 +25,7 @@ export interface Supervisor {
   /** Resolves to notes for the reply, and never rejects. */
   report(event: Event): Promise<string[]>;
   /** A fault that is about no one command. It replaces the earlier one with that `key`, and "" withdraws that one. */
-  problem(text: string, key?: string): void;
+  problem(text: string, key?: string, rejected?: RejectedVersion): void;
   /** The client's input has ended. Present if the calls that it sent should still be answered. */
   endInput?(): void;
   close(): Promise<void>;

@@ -8,7 +8,7 @@ import { codeOf, messageOf } from "../../files/errors";
 import { isPrivateFolder } from "../../files/own-folders";
 import { liftsBan } from "../../policy";
 import { BRIDGE_VERSION, Notes, Order, OTHER_VERSION, OutputRequest, PermissionTrial } from "../../protocol/bridge";
-import type { SettingsRequest } from "../../protocol/bridge";
+import type { RejectedVersion, SettingsRequest } from "../../protocol/bridge";
 import { Answer, type Event, type Question } from "../../protocol/events";
 import { forwardUndo, UNDO_METHODS } from "../../protocol/undo";
 import { merge, type Layer } from "../../settings/merge";
@@ -30,7 +30,7 @@ export class WindowSupervisor implements Supervisor {
   readonly wantsEvents = true;
   readonly usesWindow = true;
   readonly undo = forwardUndo(async (method, request) => {
-    const limitMs = method === "undoCoverage" ? SNAPSHOT_MS : UNDO_MS;
+    const limitMs = method === "undo" || method === "undoPreview" || method === "undoDiff" ? UNDO_MS : SNAPSHOT_MS;
     return UNDO_METHODS[method].response.parse(await this.#request(method, request, limitMs));
   });
   #server?: SupervisedServer;
@@ -100,8 +100,8 @@ export class WindowSupervisor implements Supervisor {
     }
   }
 
-  problem(text: string, key?: string): void {
-    this.#connection?.notify("problem", { key, text });
+  problem(text: string, key?: string, rejected?: RejectedVersion): void {
+    this.#connection?.notify("problem", { key, text, rejected });
   }
 
   close(): Promise<void> {

@@ -17,7 +17,7 @@ import { describeEnding, hasFailed, inBrackets, replyAbout, replyWithExcerpt } f
 import { runCommand } from "../commands/run-command";
 import type { Runtime } from "../runtime";
 import { inputHint } from "./input-hint";
-import { Count, defineTool, directoryOf, Line, Outside } from "./tool";
+import { Access, accessRequests, Count, defineTool, directoryOf, Line, Outside } from "./tool";
 import { newOutputBlocks, patternOf, waitAfterAction, waitFor } from "./wait";
 
 const Arguments = z.object({
@@ -29,6 +29,7 @@ const Arguments = z.object({
   until: z.string().optional().describe("With background: wait until output matches this regex"),
   restart: z.boolean().optional().describe("First clear the shell's state and end its jobs"),
   stop: z.boolean().optional().describe("Afterwards end the shell and its jobs"),
+  access: Access,
   outside: Outside,
 });
 
@@ -191,6 +192,7 @@ function queueCommand(bashCall: BashCall, command: string): Promise<Reply> {
         command,
         description,
         outside: bashCall.outside,
+        access: accessRequests(bashCall.access, cwd, settings),
         cwd,
         shell: state.view("inside"),
         changedVariables: state.changedVariables,
@@ -228,8 +230,9 @@ async function answer(bashCall: BashCall): Promise<Reply> {
 
 const WITHOUT_SANDBOX = "The user may be asked to approve a command.";
 const WITH_SANDBOX =
-  "Commands run unasked in a sandbox that can write only to the workspace and /tmp. Those that need more, such as git " +
-  "commit or docker, run outside it and the user may be asked, so send each of them in a call of its own.";
+  "Commands run unasked in a sandbox that can write only to the workspace and /tmp, and has a home folder of its own. " +
+  "Those that need the user's keys or services, such as git push or docker, run outside it and the user may be asked, " +
+  "so send each of them in a call of its own.";
 
 export const bash = defineTool({
   name: "bash",

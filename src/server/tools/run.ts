@@ -9,7 +9,7 @@ import { judgeInShell } from "../commands/judge";
 import { describeEnding, inBrackets, replyAbout, roomBeside } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
 import type { Runtime } from "../runtime";
-import { Count, defineTool, directoryOf, Line, Outside } from "./tool";
+import { Access, accessRequests, Count, defineTool, directoryOf, Line, Outside } from "./tool";
 
 const STREAM_BYTES = 5 << 20;
 
@@ -51,6 +51,7 @@ export const run = defineTool({
     cwd: z.string().optional().describe("Directory to run in. A relative one begins at the starting directory"),
     stdin: z.string().optional().describe("Text for its standard input"),
     timeout_ms: Count.optional().describe("Kill it after this long"),
+    access: Access,
     outside: Outside,
   },
   call(runtime, { command, stdin, timeout_ms, outside, ...args }, call) {
@@ -67,6 +68,7 @@ export const run = defineTool({
           detail: stdin,
           cwd,
           outside,
+          access: accessRequests(args.access, cwd, settings),
           job: "never",
           limit: { ms: timeout_ms ?? settings.timeoutMs, onTimeout: "kill" },
           shell,

@@ -1,8 +1,11 @@
 // How a built-in tool is defined, the arguments that several tools share, and how to read what models really send.
+import { homedir } from "node:os";
 import { resolve } from "node:path";
 import * as z from "zod";
 import { cwdProblem } from "../../files/disk";
 import { attempt } from "../../files/errors";
+import type { AccessRequest } from "../../policy";
+import { readableProblem, variableProblem } from "../../settings/paths";
 import type { Settings } from "../../settings/table";
 import type { Call, Reply, ToolListing } from "../call";
 import type { Runtime } from "../runtime";
@@ -78,7 +81,43 @@ export const Line = z
 /** Not `positive()`, which becomes `exclusiveMinimum`. Gemini's API rejects a whole server for that keyword. */
 export const Count = z.int().min(1);
 
-export const Outside = z.boolean().optional().describe("Run outside the sandbox, if that is on. The user is asked");
+export const Outside = z
+  .boolean()
+  .optional()
+  .describe("Run outside the sandbox, where access is not enough. The user is asked");
+
+export const Access = z
+  .array(z.string())
+  .max(32)
+  .optional()
+  .describe('What it needs in the sandbox: "read PATH", "write PATH" or "variable NAME". The user is asked');
+
+/** The entries of a call's `access`. A relative path starts at `cwd`. With the sandbox off they are ignored. */
+export function accessRequests(entries: string[] | undefined, cwd: string, { unlisted }: Settings): AccessRequest[] {
+  if (unlisted !== "sandbox") return [];
+  return (entries ?? []).map((entry) => {
+    const text = entry.trim();
+    const [, word = "", written = ""] = /^(read|write|variable)\s+(.+)$/is.exec(text) ?? [];
+    const kind = word.toLowerCase() as AccessRequest["kind"];
+    const value = written.replace(/^(["'])(.*)\1$/s, "$2").replace(/^\$(HOME|\{HOME\})(?=\/|$)/, "~");
+    const problem = !word
+      ? 'write "read PATH", "write PATH" or "variable NAME"'
+      : ((kind === "variable" ? variableProblem : readableProblem)(value) ??
+        (kind !== "variable" && value.includes("${") ? "write the path in full" : undefined));
+    if (problem) throw new Error(`Nothing ran. The access ${JSON.stringify(entry)} is wrong: ${problem}`);
+    return {
+      kind,
+      text,
+      value:
+        kind === "variable"
+          ? value
+          : resolve(
+              cwd,
+              value.replace(/^~(?=\/|$)/, () => homedir()),
+            ),
+    };
+  });
+}
 
 /** `"5000"` is a number where the schema wants one, and `"false"` a boolean. Other text is left for the schema to refuse. */
 function fromText(text: string, { type, enum: choices }: JsonSchema): unknown {

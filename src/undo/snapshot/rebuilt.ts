@@ -59,6 +59,11 @@ export class IgnoredPaths {
     return tracked && !tracked.has(path);
   }
 
+  /** Whether the rules ignore a folder of a repository, whatever is tracked in it. */
+  isIgnoredFolder(folder: string): boolean {
+    return this.isIgnored(`${folder}/`, foldersAbove(folder));
+  }
+
   private isIgnored(path: string, above: string[]): boolean {
     // Tools such as uv and pytest put a rule for everything into the folder that they make.
     if (path.endsWith("/") && /^\*\r?$/m.test(readGitFile(`${path}.gitignore`))) return true;

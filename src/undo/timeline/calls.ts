@@ -22,6 +22,7 @@ export const Call = z.object({
   named: z.array(z.string()),
   writesGit: z.boolean().optional(),
   pushes: z.boolean().optional(),
+  sandbox: z.boolean().optional(),
   /** Whether a step has changes of it. */
   hasSteps: z.boolean().optional(),
   /** Set if the snapshot before it failed or came late. */

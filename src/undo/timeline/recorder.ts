@@ -3,6 +3,7 @@ import { utimesSync } from "node:fs";
 import { attempt } from "../../files/errors";
 import type { Coverage } from "../../protocol/undo";
 import { coverageOf, leftOutOfNamed } from "../estimate";
+import { SandboxFacts } from "../for-sandbox";
 import { linkAndTarget } from "../paths";
 import { coveredRoots, resolveNamed } from "../snapshot/scope";
 import { findNearest } from "../snapshot/tree";
@@ -22,6 +23,14 @@ export interface BeginRequest extends CommandFacts {
   copiesBy: number;
 }
 
+export interface CallChange {
+  /** When the call changed. */
+  at: number;
+  byItself?: boolean;
+  /** `repositoriesAfter` has recorded all that it did. */
+  hasSnapshot?: boolean;
+}
+
 /** Runs `work` with the lock held and the head loaded. */
 export type Locked = <T>(work: () => T | Promise<T>) => Promise<T>;
 
@@ -31,6 +40,7 @@ export class Recorder {
     if (this.own().some(isActive))
       attempt(() => utimesSync(heartbeatPath(this.store, this.owner), new Date(), new Date()));
   }, HEARTBEAT_MS).unref();
+  private readonly sandboxFacts = new SandboxFacts();
 
   constructor(
     private readonly store: Store,
@@ -52,7 +62,7 @@ export class Recorder {
       const { head, leftOut, halfBudget } = timeline;
       const isScanned = takesSnapshot || named.length === 0 || !head;
       const outside = isScanned ? [] : leftOutOfNamed({ ...head, named }, head.trees, store.folder, halfBudget);
-      return coverageOf([...leftOut, ...outside], paths);
+      return { ...coverageOf([...leftOut, ...outside], paths), ...(head && this.sandboxFacts.of(head)) };
     });
   }
 
@@ -92,8 +102,19 @@ export class Recorder {
     });
   }
 
-  /** `at` is when the call changed. A job that ends by itself during a wait was active in it. */
-  async change(id: string, state: Call["state"], { at, byItself }: { at: number; byItself?: boolean }): Promise<void> {
+  /** Takes the snapshot after a command that has ended, and leaves its call open for what the sandbox's guard may do. */
+  async repositoriesAfter(id: string): Promise<string[] | null> {
+    const { timeline } = this;
+    return this.locked(async () => {
+      // Whose changes those of a job are depends on how it ended, which only `change` is told.
+      if (!this.own().some((call) => call.id === id && call.state === "active")) return null;
+      await timeline.snapshot({ endedNow: id });
+      return timeline.head ? this.sandboxFacts.repositories(timeline.head) : null;
+    });
+  }
+
+  /** A job that ends by itself during a wait was active in it. */
+  async change(id: string, state: Call["state"], { at, byItself, hasSnapshot }: CallChange): Promise<void> {
     const { timeline } = this;
     const find = (): Call | undefined => this.own().find((call) => call.id === id);
     const call = find() ?? (await this.locked(find));
@@ -105,6 +126,10 @@ export class Recorder {
         () => next,
         () => timeline.snapshot({ opens: () => next }),
       );
+    }
+    if (hasSnapshot) {
+      timeline.setCall({ ...call, state });
+      return this.locked(() => timeline.saveCalls());
     }
     const wasActive = call.state === "active" || (call.state === "waiting" && byItself);
     timeline.setCall(withState(wasActive ? { ...call, state: "active" } : call, state, at));

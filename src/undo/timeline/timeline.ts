@@ -1,5 +1,6 @@
 // A workspace's one sequence of snapshots, and the calls that are open in it. Use it only while the lock is held.
 import type { LeftOut } from "../../protocol/undo";
+import { UsersCommits } from "../git/users-commits";
 import { distinct } from "../lists";
 import { budgetOf } from "../snapshot/budget";
 import { bytesIn, nodesOf, totalOf, type TreeNode } from "../snapshot/tree";
@@ -45,6 +46,7 @@ export interface SnapshotOptions {
 
 export class Timeline {
   readonly steps: Steps;
+  readonly usersCommits: UsersCommits;
   head: Head | undefined;
   leftOut: LeftOut[] = [];
   /** The setting that the budget comes from. */
@@ -67,6 +69,7 @@ export class Timeline {
   ) {
     this.file = new HeadFile(store);
     this.steps = new Steps(store);
+    this.usersCommits = new UsersCommits(store);
     this.taker = new SnapshotTaker(store);
     this.watcher = new Watcher(store.folder);
   }
@@ -159,6 +162,8 @@ export class Timeline {
       leftOverBy: isPartial ? 0 : Math.min(at + LEFT_OVER_MS, options.copiesBy ?? Infinity),
       atLeastOne: options.isIdle && this.hasLeftOver,
     });
+
+    if (this.head && calls.some(({ sandbox }) => sandbox)) this.usersCommits.noteSandboxed(head.git, taken.git, roots);
 
     const hasChanges = difference.changes.length + difference.gaps.length > 0;
     const authorOf = authorsBy({

@@ -1,0 +1,76 @@
+// The verdict on what a call asks for with `access`, and on the withheld variables that its line uses.
+import { posix } from "node:path";
+import { isWithin } from "../../files/path-names";
+import type { AccessRequest, Context } from "../context";
+import type { PathResolver } from "../path-resolver";
+import type { ActionVerdict } from "../rules/decide";
+import type { Areas } from "./areas";
+import { PATH_REASONS } from "./path-table";
+
+const KERNEL_FOLDER = /^\/(proc|sys|dev|run)(\/|$)/;
+
+const refusal = (why: string): ActionVerdict => ({ verdict: "deny", why, by: "guard" });
+const question = (why: string, more: Partial<ActionVerdict>): ActionVerdict => ({
+  verdict: "ask",
+  why,
+  by: "guard",
+  ...more,
+});
+
+export function variableVerdict(name: string): ActionVerdict {
+  return question(`uses ${name}, which may hold a secret of yours`, { settledBy: [{ kind: "variable", value: name }] });
+}
+
+/** Undefined if commands have that access already. */
+export function accessVerdict(
+  { kind, value, text }: AccessRequest,
+  { sandbox, shell }: Context,
+  areas: Areas,
+  resolver: PathResolver,
+): ActionVerdict | undefined {
+  if (kind === "variable") {
+    if (sandbox?.withheld?.includes(value)) return variableVerdict(value);
+    return shell.variables.has(value) ? undefined : refusal("names a variable that the user has not set");
+  }
+  const real = resolver.resolve(value);
+  const hiddenBy = areas.hiddenBy(real);
+  if (real === "/" || KERNEL_FOLDER.test(real)) return refusal("names a folder that the sandbox cannot give");
+  if (hiddenBy && (kind === "write" || hiddenBy.reason !== "credentials"))
+    return refusal(`cannot be given, since that path ${PATH_REASONS[hiddenBy.reason].why}`);
+  if (kind === "write") return writeVerdict(real, text.endsWith("/"), areas, resolver);
+  if (!resolver.kind(real) && !sandbox?.isInPrivateHome?.(real)) return refusal("names a path that does not exist");
+  if (areas.inWritableArea(real) && !hiddenBy) return undefined;
+  const row = sandbox?.paths?.rowAt(real);
+  const isFiltered = row?.reason === "configuration";
+  const isReplaced = row?.reason === "home" && !areas.isListedAsReadable(real);
+  if (!hiddenBy && !isFiltered && !isReplaced && !areas.needsReading(real)) return undefined;
+  const clause = hiddenBy || isFiltered ? "may hold credentials" : "is outside the workspace";
+  return question(`reads ${resolver.describe(real)}, which ${clause}`, { settledBy: [{ kind: "readable", value }] });
+}
+
+function writeVerdict(
+  real: string,
+  isFolder: boolean,
+  areas: Areas,
+  resolver: PathResolver,
+): ActionVerdict | undefined {
+  if (areas.isProtected(real)) {
+    const why = `writes to ${resolver.describe(real)}, which decides what git, the editor or an agent runs`;
+    return question(why, { opens: [real] });
+  }
+  if (areas.inWritableArea(real)) {
+    const [first, ...others] = areas.withoutUndo(real);
+    if (!first) return undefined;
+    const paths = [first, ...others].map(({ path }) => path);
+    const isOneFolder = !resolver.isWorkspaceTop(real) && paths.every((path) => isWithin(path, real));
+    const why = `writes to ${resolver.describe(first.path)}, which ${PATH_REASONS[first.reason].why}`;
+    return question(why, { settledBy: (isOneFolder ? [real] : paths).map((value) => ({ kind: "folder", value })) });
+  }
+  // A file that does not exist yet cannot be made writable by itself.
+  const isNewFile = !resolver.kind(real) && !isFolder && /.\.[a-z]\w{0,4}$/i.test(posix.basename(real));
+  const value = isNewFile ? posix.dirname(real) : real;
+  if (isWithin(areas.home ?? "/", value) || areas.holdsHidden(value))
+    return refusal(`would open ${value}, which holds the user's private files. Name a folder in it`);
+  const why = `writes to ${resolver.describe(value)}, which is outside the workspace`;
+  return question(why, { settledBy: [{ kind: "folder", value }] });
+}

@@ -1,0 +1,95 @@
+// Judges the changes that a process inside may have made to protected files, and puts back what is not accepted.
+import { messageOf } from "../../files/errors";
+import type { ProtectedChange } from "../../protocol/undo";
+import type { GitFiles } from "./git-files";
+import type { GuardedFile, Reading } from "./guarded-file";
+import { judgeChange } from "./harmless";
+import type { KnownVersions } from "./known-versions";
+import type { ProtectedList } from "./protected-files";
+import { canBeRestored, changesBetween, keepRejected, putBack, type Change, type Version } from "./versions";
+
+/** What the guard did about one path. */
+export type GuardEvent = { path: string } & (
+  | { type: "rejected"; change: "made" | "changed" | "removed"; keys?: string[]; keptAt?: string }
+  /** It was left as it is, since it may be the user's. */
+  | { type: "unclear" }
+  | { type: "failed"; why: string }
+);
+
+export interface ReviewContext {
+  git: GitFiles;
+  known: KnownVersions;
+  list: ProtectedList;
+  /** Whether a command that the user allowed runs outside, and may have made any change. */
+  hasOutsideWriter: boolean;
+  /** See `UndoService.usersChanges`. */
+  usersChanges(changes: ProtectedChange[]): Promise<string[]>;
+}
+
+interface Suspect extends Change {
+  guarded: GuardedFile;
+  restore: Version | undefined;
+  keys?: string[];
+}
+
+function suspectsIn(guarded: GuardedFile, now: Reading, { git, list }: ReviewContext): Suspect[] {
+  const { file, copy, writers, isNew } = guarded;
+  const isOwn = list.own.some(({ top }) => top === file.repository?.top);
+  // Another repository has taken the place of a nested one.
+  const isReplaced = file.gitFolder !== undefined && !isOwn && now.folderIdentity !== copy.folderIdentity;
+  const where = { git, writable: list.writable, isOwn, isNew: isNew || isReplaced };
+  return changesBetween(isReplaced ? new Map() : copy.versions, now.versions).flatMap((change) => {
+    if ([...writers].some((command) => guarded.isOpenedBy(command, change.path))) return [];
+    const rejection = judgeChange(file, change, where);
+    return rejection ? { ...change, ...rejection, guarded } : [];
+  });
+}
+
+function asProtectedChange({ path, before, after, guarded }: Suspect): ProtectedChange {
+  const version = after ?? before;
+  const canBeCommitted = guarded.file.gitFolder === undefined && (after?.names ?? 1) <= (before?.names ?? 1);
+  const content = version?.linkTo === undefined ? version?.content : Buffer.from(version.linkTo);
+  const changedAt = after?.changedAt ?? Date.now() - REMOVAL_SEEN_WITHIN_MS;
+  return { path, changedAt, isRemoval: !after, content: canBeCommitted ? content?.toString("base64") : undefined };
+}
+
+/** A removal leaves no time behind. */
+const REMOVAL_SEEN_WITHIN_MS = 1000;
+
+export async function review(changed: [GuardedFile, Reading][], context: ReviewContext): Promise<GuardEvent[]> {
+  const all = changed.flatMap(([guarded, now]) => suspectsIn(guarded, now, context));
+  if (all.length === 0) return [];
+  const wasUsers = context.known.test();
+  const isKnown = ({ path, before, after, guarded }: Suspect): boolean =>
+    !!after && canBeRestored(after) && after.names <= (before?.names ?? 1) && wasUsers(guarded.namesOf(path), after);
+  const unknown = [...new Map(all.filter((one) => !isKnown(one)).map((one) => [one.path, one])).values()];
+  const users = unknown.length > 0 ? await context.usersChanges(unknown.map(asProtectedChange)) : [];
+  // What is in the way of an earlier file is removed first.
+  const suspects = unknown
+    .filter(({ path }) => !users.includes(path))
+    .sort((a, b) => Number(!!a.restore) - Number(!!b.restore));
+  return suspects.map((suspect) => {
+    const { isUnclear, wasRejected } = suspect.guarded;
+    return isUnclear || (context.hasOutsideWriter && !wasRejected)
+      ? { type: "unclear", path: suspect.path }
+      : reject(suspect);
+  });
+}
+
+function reject(suspect: Suspect): GuardEvent {
+  const { path, before, after, restore, keys, guarded } = suspect;
+  guarded.wasRejected = true;
+  try {
+    const keptAt = keepRejected(suspect, guarded.root);
+    putBack(path, restore, guarded.root);
+    return {
+      type: "rejected",
+      path,
+      change: !after ? "removed" : before || restore ? "changed" : "made",
+      keys,
+      keptAt,
+    };
+  } catch (error) {
+    return { type: "failed", path, why: messageOf(error) };
+  }
+}

@@ -1,0 +1,188 @@
+// Gives each command its place, inside the sandbox or outside it, and follows it to its end.
+import { disk } from "../files/disk";
+import { areasOf, isHidden, PathTable } from "../policy";
+import { shortPath } from "../protocol/permissions";
+import type { Judgement } from "../protocol/verdict";
+import type { Confinement, Place } from "../shell/execution";
+import { quote } from "../shell/shell-code";
+import { freshView } from "../shell/state";
+import type { Backend, Limits } from "./backend";
+import { ConnectingCommand, type Connections, type HostRules } from "./connections";
+import type { Guard } from "./guard/guard";
+import type { GuardEvent } from "./guard/review";
+import type { Watch, WatchedCommand } from "./guard/watch";
+import type { HiddenInGit } from "./hidden-in-git";
+import { guardNote, hostNote, limitNotes } from "./notes";
+import type { PrivatePaths } from "./private-paths";
+import type { Starter } from "./starter";
+import type { Paths, PathsRequest, WorkspacePaths } from "./workspace-paths";
+
+const MAX_GUARD_NOTES = 5;
+/** Git's upkeep must not go on in the background, where it would be ended with its line. */
+const GIT_SETTINGS = ["gc.autodetach=false", "maintenance.autodetach=false"];
+
+/** One command that is about to start. */
+export interface PlaceRequest extends Omit<PathsRequest, "unlocked">, Pick<Place, "approved" | "safePath" | "secrets"> {
+  /** The directory that it starts in. */
+  cwd: string;
+  judgement: Pick<Judgement, "readOnly"> & Partial<Judgement>;
+  hostRules: HostRules;
+  /** Whether it is a job, or has outlived its call. */
+  isInBackground(): boolean;
+  /** See `Watch.end`. Absent if Undo is off. */
+  repositoriesAfter?: () => Promise<string[] | null>;
+}
+
+interface Parts {
+  starter: Starter;
+  guard: Guard;
+  watch: Watch;
+  paths: WorkspacePaths;
+  privatePaths: PrivatePaths;
+  connections: Connections;
+  hiddenInGit: HiddenInGit;
+}
+
+export class Places {
+  /** What the guard has done, and no reply has told yet. */
+  readonly #untold = new Map<string, GuardEvent>();
+  readonly #limits = new WeakMap<Paths, { key: string; limits: Limits }>();
+
+  constructor(private readonly parts: Parts) {}
+
+  noteGuardEvent(event: GuardEvent): void {
+    this.#untold.set(event.path, event);
+  }
+
+  /** `sharedInTmp` are the files below /tmp that its line names. */
+  async of(request: PlaceRequest, sharedInTmp: string[]): Promise<Place> {
+    const { judgement, approved, safePath } = request;
+    const { tmpFiles, hostPath, sandboxPath } = this.parts.privatePaths;
+    await tmpFiles.synchronize(sharedInTmp);
+    const place = judgement.sandbox ? await this.#inside(request) : this.#outside(request);
+    const finish = async (): Promise<boolean> => {
+      await tmpFiles.synchronize(sharedInTmp, { mayRemove: !!judgement.sandbox && !judgement.readOnly });
+      return place.finish();
+    };
+    return { ...place, approved, safePath, hostPath, sandboxPath, finish };
+  }
+
+  #outside(request: PlaceRequest): Pick<Place, "finish" | "takeNotes"> {
+    const { guard, watch } = this.parts;
+    const writer = { isAwaited: () => !request.isInBackground() };
+    if (request.approved || request.judgement.writesGit) guard.outsideWriters.add(writer);
+    const finish = async (): Promise<boolean> => {
+      if (guard.isWatching) await watch.look();
+      guard.outsideWriters.delete(writer);
+      return false;
+    };
+    return { finish, takeNotes: () => this.#takeGuardNotes(request) };
+  }
+
+  async #inside(request: PlaceRequest): Promise<Omit<Place, "safePath" | "hostPath" | "sandboxPath">> {
+    const { settings, cwd, env, judgement, secrets } = request;
+    const { starter, guard, watch, privatePaths, connections } = this.parts;
+    const { backend } = starter;
+    if (!backend) throw new Error("the sandbox has ended");
+    if (privatePaths.isOnlyOutside(cwd)) {
+      const advice = "Pass outside: true, or pass another cwd and leave this one with `cd`";
+      throw new Error(`the directory ${cwd} cannot be seen in the sandbox. ${advice}`);
+    }
+    // A line that only reads connects to nothing.
+    if (!judgement.readOnly) await backend.refreshPorts();
+
+    const connecting = new ConnectingCommand(request.hostRules);
+    const { opens = [], removedOrOverwritten = [] } = judgement;
+    const isAwaited = (): boolean => connecting.running && !request.isInBackground();
+    const command: WatchedCommand = { opens, isAwaited, isReadOnly: judgement.readOnly, hasOwnShell: false };
+    const isGitLine = this.#getsGitsShell(request, backend);
+    const removes = backend.canEndDaemons ? removedOrOverwritten : [];
+    const unlocked = [...guard.begin(command, { opens, isGitLine, removes }), ...opens];
+    command.hasOwnShell = isGitLine || unlocked.length > 0;
+    watch.begin(command);
+    let [paths, limits, confinement] = [] as unknown as [Paths, Limits, Confinement];
+    try {
+      paths = this.parts.paths.get({ ...request, unlocked });
+      limits = await this.#limitsOf(paths, request, backend, command.hasOwnShell ? unlocked : undefined);
+      confinement = backend.confine(limits);
+    } catch (error) {
+      await watch.end(command);
+      throw error;
+    }
+    connections.add(connecting);
+
+    const notes = new Set<string>();
+    const told = new Set<string>();
+    const ENDED_OTHERS =
+      "the processes that this line left running were ended with it, since it could write to protected files. Start a server in a call of its own";
+    return {
+      confinement,
+      secrets,
+      ownShell: command.hasOwnShell ? { onEndedOthers: () => void notes.add(ENDED_OTHERS) } : undefined,
+      onStarted: (leader) => (connecting.leader = leader),
+      finish() {
+        connections.dropClosed();
+        connecting.running = false;
+        return watch.end(command, request.repositoriesAfter);
+      },
+      takeNotes: (outcome) => {
+        const sandbox = { paths: paths.table, isInPrivateHome: privatePaths.isInPrivateHome };
+        const context = {
+          ...{ paths: paths.table, cwd, filtered: paths.filtered },
+          ...{ withheld: secrets?.withheld ?? [], findsProcesses: judgement.findsProcesses },
+          get areas() {
+            return (areas ??= areasOf({ settings, disk, shell: freshView(cwd, env), sandbox }));
+          },
+        };
+        let areas: ReturnType<typeof areasOf> | undefined;
+        const all = [
+          ...[...connecting.outcomes].flatMap(([host, result]) => hostNote(host, result) ?? []),
+          ...limitNotes(outcome, context),
+          ...notes,
+          ...(!backend.alive && !starter.isClosed ? ["the sandbox ended, and with it all that ran in it"] : []),
+        ].filter((note) => !told.has(note));
+        for (const note of all) told.add(note);
+        return [...this.#takeGuardNotes(request), ...all];
+      },
+    };
+  }
+
+  /** What runs long, or cannot be ended, must not keep git's configuration writable for other programs than git. */
+  #getsGitsShell(request: PlaceRequest, backend: Backend): boolean {
+    const { gitLine } = request.judgement;
+    return gitLine === "alone" || (gitLine === "mixed" && backend.canEndDaemons && !request.isInBackground());
+  }
+
+  async #limitsOf(
+    paths: Paths,
+    { env }: PlaceRequest,
+    backend: Backend,
+    unlocked: string[] | undefined,
+  ): Promise<Limits> {
+    const { guard, hiddenInGit } = this.parts;
+    const { standIns, excludesFile } = await hiddenInGit.prepare(paths.hiddenInWorkspace, guard.list.repositories);
+    const key = JSON.stringify([[...standIns], excludesFile, !unlocked]);
+    const known = this.#limits.get(paths);
+    if (known?.key === key) return known.limits;
+    const git = [
+      ...GIT_SETTINGS,
+      ...(standIns.size > 0 ? ["core.checkstat=minimal", "core.trustctime=false"] : []),
+      ...(excludesFile ? [`core.excludesfile=${backend.pathInside(excludesFile)}`] : []),
+    ];
+    const rows = paths.table.rows.map((row) =>
+      isHidden(row) && standIns.has(row.path) ? { ...row, replacement: standIns.get(row.path) } : row,
+    );
+    const variables = { GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS ?? [], git.map(quote)].flat().join(" ") };
+    const limits = { paths: standIns.size > 0 ? new PathTable(rows) : paths.table, env, variables, unlocked };
+    this.#limits.set(paths, { key, limits });
+    return limits;
+  }
+
+  #takeGuardNotes({ cwd }: PlaceRequest): string[] {
+    const events = [...this.#untold.values()];
+    this.#untold.clear();
+    const notes = events.slice(0, MAX_GUARD_NOTES).map((event) => guardNote(event, shortPath(event.path, cwd)));
+    const more = events.length - notes.length;
+    return more > 0 ? [...notes, `the same holds for ${more} more protected files`] : notes;
+  }
+}

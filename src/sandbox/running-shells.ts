@@ -1,0 +1,134 @@
+// The shells that have been started inside on Linux. Each has a namespace of mounts, which all that it starts shares. That
+// tells whose a process is, and lets a path be made read-only for it later.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, fstatSync, openSync, readdirSync, readFileSync } from "node:fs";
+import { disk } from "../files/disk";
+import { attempt } from "../files/errors";
+import { findProgram, systemEnvironment } from "../files/programs";
+import { accessOf } from "../policy";
+import { listProcesses, startedBeforeNow, type ProcessTest } from "../shell/processes";
+import type { Limits } from "./backend";
+import type { Holder } from "./holder";
+
+const MOUNT_TIMEOUT_MS = 5000;
+
+export interface RunningShell {
+  limits: Limits;
+  /** The file to which bubblewrap writes the id of the namespace. */
+  infoFile: string;
+  isOlder: ProcessTest;
+}
+
+const namespaceOf = (process: string): number => Number(/\d+/.exec(disk.readLink(`${process}/ns/mnt`) ?? "")?.[0]);
+
+export class RunningShells {
+  /** The system gives the id of a namespace that has ended to a later one. */
+  readonly #byNamespace = new Map<number, RunningShell>();
+  readonly #live = new Set<RunningShell>();
+  /** The processes that were inside when those were last only shells. */
+  #onlyShells?: string;
+
+  constructor(
+    private readonly holder: Holder,
+    private readonly nsenter: string,
+  ) {}
+
+  add(limits: Limits, infoFile: string): RunningShell {
+    const shell = { limits, infoFile, isOlder: startedBeforeNow() };
+    this.#live.add(shell);
+    return shell;
+  }
+
+  /** Call it when the shell itself has ended, before its file is removed. */
+  ended(shell: RunningShell): void {
+    this.#readNamespaces();
+    this.#live.delete(shell);
+  }
+
+  hasOnlyShells(): boolean {
+    const { proc } = this.holder;
+    const parentOf = (id: string): string | undefined =>
+      /^PPid:\s*(\d+)/m.exec(readFileSync(`${proc}/${id}/status`, "latin1"))?.[1];
+    // It fails if a process ends while they are read.
+    return !!attempt(() => {
+      const ids = this.#processIds();
+      if (ids.join() === this.#onlyShells) return true;
+      // Each bubblewrap has its parent outside, which shows as 0, and a shell as its only child. 1 is the holder.
+      const parents = new Map(ids.map((id) => [id, parentOf(id)]));
+      const isShells = [...parents.values()].every(
+        (parent = "") => parent === "0" || (parent !== "1" && parents.get(parent) === "0"),
+      );
+      if (isShells) this.#onlyShells = ids.join();
+      return isShells;
+    });
+  }
+
+  /** The ids, outside, of the processes that a shell has started and that still run. */
+  processesOf(shell: RunningShell): number[] {
+    if (this.hasOnlyShells()) return [];
+    this.#readNamespaces();
+    const all = listProcesses() ?? [];
+    const ownerOf = (pid: number): RunningShell | undefined => this.#byNamespace.get(namespaceOf(`/proc/${pid}`));
+    const inShell = new Set(all.flatMap((one) => (!shell.isOlder(one) && ownerOf(one.pid) === shell ? one.pid : [])));
+    return all.flatMap((one) => {
+      const isOrphan = one.parent === this.holder.pid;
+      // A process can move to a namespace of its own, and keeps what it could write to.
+      const mayBeIts = isOrphan && !!shell.limits.unlocked && !shell.isOlder(one) && !ownerOf(one.pid);
+      return inShell.has(one.parent) || (isOrphan && inShell.has(one.pid)) || mayBeIts ? one.pid : [];
+    });
+  }
+
+  /** See `Backend.lockInRunning`. */
+  async lock(paths: string[]): Promise<boolean> {
+    this.#readNamespaces();
+    const ids = attempt(() => this.#processIds()) ?? [];
+    const namespaces = new Map(ids.map((id) => [namespaceOf(`${this.holder.proc}/${id}`), id]));
+    const mounts = [...namespaces].flatMap(([namespace, id]) => {
+      const { unlocked = [], paths: table } = this.#byNamespace.get(namespace)?.limits ?? {};
+      const isWritable = (path: string): boolean => /writable|locked/.test(accessOf(table?.rowAt(path)) ?? "");
+      return paths
+        .filter((path) => isWritable(path) && !unlocked.includes(path))
+        .map((path) => this.#mount(path, id, namespace));
+    });
+    return (await Promise.all(mounts)).every(Boolean);
+  }
+
+  async #mount(path: string, processId: string, namespace: number): Promise<boolean> {
+    const mount = findProgram("mount", systemEnvironment().PATH ?? "");
+    // The namespace is held open, since the process could move to one in which `mount` is a program of its own.
+    const held = attempt(() => openSync(`${this.holder.proc}/${processId}/ns/mnt`, "r"));
+    if (held === undefined) return false;
+    const mountWith = async (flags: string): Promise<boolean> => {
+      const enter = [`--user=/proc/${this.holder.pid}/ns/user`, "--mount=/proc/self/fd/3", "--preserve-credentials"];
+      const args = [...enter, mount ?? "", "-n", "-c", "--bind", "-o", flags, path, path];
+      const child = spawn(this.nsenter, args, {
+        cwd: "/",
+        env: {},
+        stdio: ["ignore", "ignore", "ignore", held],
+        timeout: MOUNT_TIMEOUT_MS,
+      });
+      return (await once(child, "exit").catch(() => []))[0] === 0;
+    };
+    try {
+      // A mount cannot drop a flag of the one below it.
+      return (
+        fstatSync(held).ino === namespace &&
+        ((await mountWith("ro,nosuid,nodev")) || (await mountWith("ro,nosuid,nodev,noexec")))
+      );
+    } finally {
+      closeSync(held);
+    }
+  }
+
+  #processIds(): string[] {
+    return readdirSync(this.holder.proc).filter((name) => /^\d/.test(name));
+  }
+
+  #readNamespaces(): void {
+    for (const shell of this.#live) {
+      const id = /"mnt-namespace": *(\d+)/.exec(attempt(() => readFileSync(shell.infoFile, "utf8")) ?? "")?.[1];
+      if (id !== undefined) this.#byNamespace.set(Number(id), shell);
+    }
+  }
+}

@@ -1,0 +1,22 @@
+// Which of the user's variables are withheld from the sandbox.
+import { isSecretName } from "../../output";
+import type { Settings } from "../../settings/table";
+import type { Place } from "../../shell/execution";
+
+/** Those that the server has inherited and that have a secret's name. What `env` or `setup` sets is the user's choice. */
+export function secretsOf(startingEnv: Record<string, string>, settings: Settings): NonNullable<Place["secrets"]> {
+  const { env, windowEnv, variables } = settings;
+  const inherited = secretNamesIn(startingEnv).filter(
+    (name) => !Object.hasOwn(env, name) && startingEnv[name] === (windowEnv?.[name] ?? process.env[name]),
+  );
+  const given = inherited.filter((name) => variables.includes(name)).map((name) => [name, startingEnv[name]!] as const);
+  return { withheld: inherited.filter((name) => !variables.includes(name)), given: Object.fromEntries(given) };
+}
+
+const namesByEnvironment = new WeakMap<object, string[]>();
+
+function secretNamesIn(env: Record<string, string>): string[] {
+  const names = namesByEnvironment.get(env) ?? Object.keys(env).filter(isSecretName);
+  namesByEnvironment.set(env, names);
+  return names;
+}
