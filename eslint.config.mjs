@@ -20,7 +20,7 @@ const editor = { regex: "^vscode$", message: "Only src/extension imports vscode.
 const sdk = { regex: "^@modelcontextprotocol/", message: "Only src/server/mcp imports the MCP SDK." };
 const grammar = { regex: "^unbash", message: "Bash's grammar stays behind the adapter in src/policy/syntax." };
 const io = {
-  regex: "^(node:)?(fs|os|net|child_process|process)|/files/(?!path-names|errors)|/settings/(read|edit)",
+  regex: "^(node:)?(fs|os|net|child_process|process)|/files/(?!path-names|path-patterns|errors)|/settings/(read|edit)",
   message: "This part does no I/O.",
 };
 const forbid = (folder, patterns) => ({

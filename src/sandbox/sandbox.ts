@@ -34,7 +34,7 @@ export interface SandboxHost extends Partial<
 > {
   launcher: Launcher;
   /** The test that masking has for a line of text. */
-  holdsSecret(line: string): boolean;
+  holdsSecret: (line: string) => boolean;
   onGuardEvent?(event: GuardEvent): void;
 }
 
@@ -82,7 +82,7 @@ export class Sandbox {
       hasOnlyShells: () => !this.#backend?.alive || this.#backend.hasOnlyShells(),
       findRepositories: () => host.findRepositories?.() ?? Promise.resolve(undefined),
     }));
-    const holdsSecret = (line: string): boolean => host.holdsSecret(line);
+    const { holdsSecret } = host;
     const paths = (this.#paths = new WorkspacePaths({ home, privateHome, guard, ownFolder, searchPath, holdsSecret }));
     const realInTmp = (): Iterable<string> | undefined =>
       this.#backend?.hasPrivateTmp ? paths.neededInTmp : undefined;

@@ -59,7 +59,7 @@ interface WorkspacePathsOptions {
   ownFolder: string;
   /** Where the server's helper programs are found. */
   searchPath: string;
-  holdsSecret(line: string): boolean;
+  holdsSecret: (line: string) => boolean;
 }
 
 export class WorkspacePaths {

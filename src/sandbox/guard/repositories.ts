@@ -100,9 +100,10 @@ function foldersIn(folder: string, stamps: Stamps): string[] {
 
 /** A submodule's name may hold slashes, so its folder can lie several levels below `modules`. */
 function withModules(commonDir: string, stamps: Stamps, depth = 0): string[] {
+  const hasHead = (folder: string): boolean => !!entryAt(join(stamps.add(folder), "HEAD"));
   const modulesIn = (folder: string, level: number): string[] =>
     (level > MAX_MODULE_DEPTH ? [] : foldersIn(folder, stamps)).flatMap((inner) =>
-      entryAt(join(stamps.add(inner), "HEAD")) ? withModules(inner, stamps, level + 1) : modulesIn(inner, level + 1),
+      hasHead(inner) ? withModules(inner, stamps, level + 1) : modulesIn(inner, level + 1),
     );
   return [commonDir, ...modulesIn(join(commonDir, "modules"), depth)];
 }

@@ -48,7 +48,7 @@ export interface HomeRequest {
   writable: readonly string[];
   hidden: readonly string[];
   readable: readonly string[];
-  holdsSecret(line: string): boolean;
+  holdsSecret: (line: string) => boolean;
 }
 
 export interface HomeView {
