@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import type { ConnectionFilter } from "./backend";
+import { openIdleConnections } from "./idle-connections";
 import type { Relay } from "./relay";
 import { listeningPorts, socketCount } from "../files/tcp-table";
 
@@ -95,6 +96,7 @@ export class Ports {
   #scannedAt = 0;
   #scanning?: Promise<void>;
   #closed = false;
+  #idleConnections?: Promise<() => void>;
 
   constructor(private readonly options: PortsOptions) {
     const { relay, filter } = options;
@@ -115,6 +117,7 @@ export class Ports {
    * connect only once, so this compares the ports themselves, and not the count of sockets.
    */
   async refresh(): Promise<void> {
+    if (this.#usersPortsAtLastScan.size > 0) await (this.#idleConnections ??= openIdleConnections());
     await this.#scanning;
     await (isDeepStrictEqual(this.#usersPorts(), this.#usersPortsAtLastScan) ? this.#scanning : this.#scan());
   }
@@ -122,6 +125,7 @@ export class Ports {
   close(): void {
     this.#closed = true;
     clearInterval(this.#timer);
+    void this.#idleConnections?.then((close) => close());
     void Promise.resolve(this.#scanning).then(() => this.#scan());
   }
 

@@ -49,7 +49,11 @@ export class GitFiles {
 
   /** The settings in a file's text, with no include followed. Undefined if git cannot read it. */
   parse(content: Buffer): GitSetting[] | undefined {
-    const listing = this.#run(["config", "--file", "-", "--no-includes", "--list", "-z"], { GIT_DIR: "/dev/null" }, content);
+    const listing = this.#run(
+      ["config", "--file", "-", "--no-includes", "--list", "-z"],
+      { GIT_DIR: "/dev/null" },
+      content,
+    );
     return listing?.split("\0").flatMap((entry): GitSetting[] => {
       const [, key, value = "true"] = /^([^\n]+)(?:\n(.*))?$/s.exec(entry) ?? [];
       return key ? [[key, value]] : [];

@@ -39,14 +39,22 @@ export function coveredRoots(folders: string[]): string[] {
 /** A named link stands for itself. */
 export const resolveNamed = (text: string): string => realParent(fromText(text));
 
+/** By the node of a `.git` folder. While that node is reused, the repository's files need not be read again. */
+const knownRepositories = new WeakMap<TreeNode, Repository>();
+
 /** The repositories in the trees, and those that hold a root. Never the home folder's. */
 function repositoriesOf(trees: Trees, roots: string[]): Repository[] {
   const tops = roots.flatMap((root) => foldersAbove(root).slice(0, 1));
-  visitMarked(nodesOf(trees), MARK.git, ({ path }) => {
-    if (path.endsWith("/.git")) tops.push(path.slice(0, -"/.git".length));
-    return !path.endsWith("/.git");
+  const byTop = new Map(tops.map((top) => [top, repositoryAt(top)]));
+  visitMarked(nodesOf(trees), MARK.git, (node) => {
+    if (!node.path.endsWith("/.git")) return true;
+    const repository = knownRepositories.get(node) ?? repositoryAt(node.path.slice(0, -"/.git".length));
+    if (node.type === "folder") knownRepositories.set(node, repository);
+    byTop.set(repository.top, repository);
+    return false;
   });
-  return distinct(tops.filter((top) => !holdsHome(top)).sort()).map(repositoryAt);
+  const home = fromCaller(homedir());
+  return [...byTop.values()].filter(({ top }) => !isWithin(home, top)).sort((a, b) => (a.top < b.top ? -1 : 1));
 }
 
 /** `changes` holds for all but the named paths, which are always looked at. */
@@ -58,25 +66,25 @@ export function scanScope(
   const excluded = new Set([fromCaller(options.storage)]);
   const scan = new Scan({ ...options, roots, excluded });
   const trees: Trees = new Map();
-  const addTree = (top: string, changes: ChangedPaths | undefined): void => {
+  const isReached = (top: string): boolean => {
     const nearest = findNearest(trees, top);
-    const isReached = nearest && nearest.type !== "skipped" && (nearest.path === top || !earlier.get(top));
-    if (trees.has(top) || isReached) return;
+    return trees.has(top) || (!!nearest && nearest.type !== "skipped" && (nearest.path === top || !earlier.get(top)));
+  };
+  const addTree = (top: string, changes: ChangedPaths | undefined): void => {
     trees.set(top, holdsHome(top) ? unscanned(top) : scan.tree(top, findNode(earlier, top), changes));
     excluded.add(top);
   };
 
-  for (const top of [...roots, ...movedData]) addTree(top, options.changes);
+  for (const top of [...roots, ...movedData]) if (!isReached(top)) addTree(top, options.changes);
   if (!roots.some((root) => trees.get(root)?.type === "folder" || earlier.has(root)))
     throw new Error(roots.map((root) => `${toText(root)} is not a folder that can be read`).join("; "));
   const ofRoots = new Set(trees.keys());
-  for (const { gitDir, commonDir } of repositoriesOf(trees, roots)) {
-    const isRepository = (folder: string): boolean => earlier.has(folder) || !!lstatIfReadable(`${folder}/HEAD`);
-    for (const folder of [commonDir, gitDir].filter(isRepository)) addTree(folder, options.changes);
-  }
+  const isRepository = (folder: string): boolean => earlier.has(folder) || !!lstatIfReadable(`${folder}/HEAD`);
+  for (const folder of new Set(repositoriesOf(trees, roots).flatMap(({ gitDir, commonDir }) => [commonDir, gitDir])))
+    if (!isReached(folder) && isRepository(folder)) addTree(folder, options.changes);
   const ofWorkspace = new Set(trees.keys());
   const gitFolders = new Set([...ofWorkspace].filter((top) => !ofRoots.has(top)));
-  for (const path of named.toSorted()) if (!findNearest(trees, path)) addTree(path, undefined);
+  for (const path of named.toSorted()) if (!trees.has(path) && !findNearest(trees, path)) addTree(path, undefined);
   const namedTops = [...trees.keys()].filter((top) => !ofWorkspace.has(top));
   // A `.git` that leads to no folder is a file like any other.
   const workingTrees: Trees = new Map([...trees].filter(([top]) => !gitFolders.has(top)));

@@ -144,12 +144,24 @@ export const skipped = ({ path, stamp }: BaseNode, reason: SkipReason): SkippedN
 export const childrenByPath = (node: TreeNode | undefined): Map<string, TreeNode> =>
   new Map(node?.type === "folder" ? node.children.map((child) => [child.path, child]) : []);
 
+/** A folder with more children is searched through a map, which is made when it is first needed. */
+const MAX_SEARCHED_CHILDREN = 32;
+const childMaps = new WeakMap<FolderNode, Map<string, TreeNode>>();
+
+function childAt(folder: FolderNode, path: string): TreeNode | undefined {
+  if (folder.children.length <= MAX_SEARCHED_CHILDREN) return folder.children.find((child) => child.path === path);
+  const byPath = childMaps.get(folder) ?? childrenByPath(folder);
+  childMaps.set(folder, byPath);
+  return byPath.get(path);
+}
+
 /** The node at `path`, or else the deepest node above it. */
 export function findNearest(trees: Trees, path: string): TreeNode | undefined {
   const top = [...trees.keys()].filter((top) => isWithin(path, top)).sort((a, b) => b.length - a.length)[0];
   let node = top === undefined ? undefined : trees.get(top);
   while (node?.type === "folder" && node.path !== path) {
-    const child = node.children.find((child) => isWithin(path, child.path));
+    const end = path.indexOf("/", node.path.length + 1);
+    const child = childAt(node, end < 0 ? path : path.slice(0, end));
     if (!child) break;
     node = child;
   }

@@ -1,7 +1,7 @@
 // The head of the timeline: the latest snapshot, and the calls that are open. All processes share it as one file.
 //
-// The file only grows, until it is rewritten. Each line after the first lists one folder's children, or is a whole
-// head, and refers to folders by the numbers of earlier lines. So a snapshot adds lines only for the folders that
+// The file only grows, until it is rewritten. Each line after the first lists one folder's children or the repositories,
+// or is a head, and refers to folders by the numbers of earlier lines. So a snapshot adds lines only for what has
 // changed, and a process reads only the lines that others have added.
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
@@ -26,6 +26,8 @@ const MAX_BYTES_PER_FILE = 400;
 const MIN_REWRITE_BYTES = 4 * 2 ** 20;
 
 const HEAD_PREFIX = '{"trees"';
+/** The states of the repositories have a line of their own, which is written only when they change. */
+const GIT_PREFIX = '{"git"';
 
 const HeadFacts = z.object({
   /** When this snapshot was taken, when the last one that looked at all of the workspace was, and when the first was. */
@@ -131,8 +133,10 @@ export class HeadFile {
     const lines = all.slice(0, all.findLastIndex((line) => line.startsWith(HEAD_PREFIX)) + 1);
     if (lines.length > 0) {
       const { trees, ...facts } = JSON.parse(lines.at(-1)!) as Record<string, unknown>;
+      const gitLine = lines.findLast((line) => line.startsWith(GIT_PREFIX));
+      const git = gitLine ? (JSON.parse(gitLine) as object) : { git: this.head?.git };
       const reader = new TreeReader(lines, this.lines, this.lineNumbers);
-      this.head = { ...HeadFacts.parse(facts), trees: reader.trees(trees, this.head?.trees) };
+      this.head = { ...HeadFacts.parse({ ...git, ...facts }), trees: reader.trees(trees, this.head?.trees) };
       this.lines += lines.length;
       this.bytes += lines.reduce((total, line) => total + line.length + 1, 0);
     }
@@ -140,7 +144,8 @@ export class HeadFile {
   }
 
   private append(path: string, head: Head): void {
-    const { trees, ...facts } = head;
+    const { trees, git, ...facts } = head;
+    if (git !== this.head?.git) this.addLine({ git }, path);
     const tops = [...trees].map(([top, node]) => (node ? this.fieldsOf(node, top, path) : [top]));
     this.addLine({ trees: tops, ...facts }, path);
     this.flush(path);

@@ -1,5 +1,6 @@
 // Takes one snapshot: scans, leaves out what does not fit, copies, and compares with the head. It stores only copies.
 import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { CLOCK_TICK_MS } from "../../files/disk";
 import { isWithin } from "../../files/path-names";
 import type { LeftOut } from "../../protocol/undo";
@@ -60,6 +61,7 @@ export class SnapshotTaker {
     store.hasLostCopy ||= !this.hasSampleCopy(head.trees);
     const copier = new Copier(store, { ...limits, tooLarge });
     for (const [top, tree] of trees) trees.set(top, tree && copier.copy(tree, findNode(head.trees, top)));
+    const { hasLostCopy } = store;
     store.hasLostCopy = false;
 
     const difference = new Difference(head.trees, trees);
@@ -81,8 +83,9 @@ export class SnapshotTaker {
     const entries = difference.changes.map(({ entry }) => entry);
     new GitFolders([...head.git.map(({ repository }) => repository), ...scanned.repositories]).label(entries);
     const ofGit = entries.filter(({ git }) => git);
-    const git = this.gitStates(scanned, head, ofGit, roots);
-    const isGitAsBefore = ofGit.length === 0 && JSON.stringify(git) === JSON.stringify(head.git);
+    const states = this.gitStates(scanned, hasLostCopy ? { ...head, git: [] } : head, ofGit, roots);
+    const git = isDeepStrictEqual(states, head.git) ? head.git : states;
+    const isGitAsBefore = ofGit.length === 0 && git === head.git;
     return {
       trees,
       namedTops,
@@ -105,11 +108,13 @@ export class SnapshotTaker {
     const mayMoveRefs = isDamage(entries)
       ? entries
       : entries.filter(({ path, git }) => git?.role === "ref" || path.endsWith("/HEAD"));
+    const byTop = new Map(head.git.map((state) => [state.repository.top, state]));
     return repositories.flatMap((repository) => {
       const { top, gitDir, commonDir } = repository;
-      const earlier = head.git.find((one) => one.repository.top === top && one.repository.gitDir === gitDir);
-      const wasCovered = findNode(head.trees, gitDir)?.type === "folder";
+      const [earlier, folder] = [byTop.get(top), findNode(head.trees, gitDir)];
+      const wasCovered = earlier?.repository.gitDir === gitDir && folder?.type === "folder";
       const isSame = wasCovered && !mayMoveRefs.some(({ path }) => isWithin(path, commonDir));
+      if (isSame && earlier.refs && folder === findNode(trees, gitDir)) return earlier;
       return readGitState(repository, isSame ? earlier : undefined, { trees, roots, store: this.store }) ?? [];
     });
   }
