@@ -2,11 +2,11 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as vscode from "vscode";
+import { SCRIPT_CORE } from "../protocol/scripts";
 import { firstFolder } from "./paths";
 import type { Window } from "./window";
 
 const FOLDER = "tools";
-const CORE = "mcpserver_core.sh";
 
 /** The template for each file of the script. */
 function filesOf(name: string): Record<string, string> {
@@ -24,7 +24,7 @@ export async function newScript({ context, settings, hasChat }: Window): Promise
     prompt: `A name for the script. It goes in ${FOLDER}/.`,
     value: "my-tools",
     validateInput(typed) {
-      if (!/^\w[\w-]{0,63}$/.test(typed) || `${typed}.sh` === CORE) return "Use letters, digits, - and _.";
+      if (!/^\w[\w-]{0,63}$/.test(typed) || `${typed}.sh` === SCRIPT_CORE) return "Use letters, digits, - and _.";
       const taken = Object.keys(filesOf(typed)).find((file) => existsSync(join(folder, file)));
       return taken && `${FOLDER}/${taken} already exists.`;
     },
@@ -43,7 +43,7 @@ export async function newScript({ context, settings, hasChat }: Window): Promise
     for (const [file, template] of Object.entries(filesOf(name))) {
       write(file, shipped(`template/${template}`).replaceAll("__NAME__", name), file.endsWith(".sh") ? 0o777 : 0o666);
     }
-    if (!existsSync(join(folder, CORE))) write(CORE, shipped(CORE), 0o666);
+    if (!existsSync(join(folder, SCRIPT_CORE))) write(SCRIPT_CORE, shipped(SCRIPT_CORE), 0o666);
     await settings.save([["scripts", { path: `${FOLDER}/${name}.sh` }]], "workspace");
   } catch (error) {
     for (const file of written) rmSync(file);

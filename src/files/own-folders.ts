@@ -17,6 +17,11 @@ export function rejectedFolder(): string {
   return join(defaultStateFolder(), "rejected");
 }
 
+/** Where servers say what their sandboxes are doing. */
+export function runningSandboxesFolder(): string {
+  return join(defaultStateFolder(), "sandboxes");
+}
+
 /** Where windows announce themselves. It depends on HOME alone, since clients pass on little of the environment. */
 export function windowsFolder(): string {
   return join(defaultStateFolder(), "windows");

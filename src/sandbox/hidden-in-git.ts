@@ -37,11 +37,13 @@ interface Tracked {
 export interface GitAroundHidden {
   /** By hidden path. */
   standIns: Map<string, string>;
-  /** A file for `core.excludesFile`, if there are hidden paths at all. */
+  /** A file for `core.excludesFile`, if there is anything to ignore. */
   excludesFile?: string;
 }
 
 const ENTRY = /(\d{6}) \w+ \d\t([^\0]+)\0[^\0]*?mtime: (\d+):(\d+)[^\0]*?size: (\d+)\s+flags: \w+\n/g;
+
+const asPattern = (name: string): string => `/${name.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`;
 
 export class HiddenInGit {
   readonly #tracked = new DiskCache<Tracked[]>();
@@ -52,21 +54,21 @@ export class HiddenInGit {
     private readonly folders: SandboxFolders,
   ) {}
 
-  /** `hidden` are paths that exist. */
-  async prepare(hidden: string[], repositories: Repository[]): Promise<GitAroundHidden> {
+  /** `hidden` are paths that exist. Git is also to ignore what is untracked among `alsoIgnored`. */
+  async prepare(hidden: string[], alsoIgnored: string[], repositories: Repository[]): Promise<GitAroundHidden> {
     const standIns = new Map<string, string>();
     const ignored: string[] = [];
     for (const repository of repositories) {
-      const names = hidden
-        .filter((path) => isWithin(path, repository.top))
-        .map((path) => relative(repository.top, path));
+      const namesOf = (paths: string[]): string[] =>
+        paths.filter((path) => isWithin(path, repository.top)).map((path) => relative(repository.top, path));
+      const names = namesOf(hidden);
+      ignored.push(...[...names, ...namesOf(alsoIgnored)].map(asPattern));
       if (names.length === 0) continue;
       const tracked = this.#tracked.get([repository.top, ...names].join("\0"), (stamps) => {
         stamps.add(join(repository.gitDir, "index"));
         return this.#list(repository, names);
       });
       await this.#letIndexSettle(repository, tracked);
-      ignored.push(...names.map((name) => `/${name.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`));
       for (const path of names.map((name) => join(repository.top, name))) {
         const inside = tracked.filter((one) => isWithin(one.path, path));
         if (inside.length > 0) standIns.set(path, this.#standInFor(path, inside));

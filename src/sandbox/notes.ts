@@ -1,6 +1,8 @@
 // What the model and the user are told when a command meets a limit of the sandbox, and when the guard has acted.
+import { entriesOf, entryAt } from "../files/disk";
 import type { PermissionOutcome } from "../protocol/events";
 import type { CommandOutcome } from "../shell/execution";
+import type { Repository } from "./guard/repositories";
 import type { GuardEvent } from "./guard/review";
 import { pathLimitsIn, WRITE_ERROR, type PathContext, type PathLimit } from "./path-notes";
 
@@ -32,6 +34,8 @@ export interface NoteContext extends PathContext {
   /** The configuration files that are shown without their secrets. */
   filtered: readonly string[];
   findsProcesses?: boolean;
+  /** The workspace's own. */
+  repositories: Repository[];
 }
 
 function accessNote({ text, access, setting }: Omit<PathLimit, "setting"> & { setting?: string }): string {
@@ -48,7 +52,10 @@ export function limitNotes({ stdout, stderr, failed }: CommandOutcome, context: 
     : [];
   if (failed === false) {
     // husky exits 0 when it cannot write git's configuration, and prints the error to its stdout.
-    const errors = output.split("\n").filter((line) => WRITE_ERROR.test(line));
+    // It tries at each install, also where its hooks are in place and there is nothing to write.
+    const hasHusky = context.repositories.some(({ hookFolders }) => hookFolders.some((one) => entryAt(`${one}/h`)));
+    const isNeedless = (line: string): boolean => hasHusky && /\bhusky\b/.test(output) && line.includes(".git/config");
+    const errors = output.split("\n").filter((line) => WRITE_ERROR.test(line) && !isNeedless(line));
     const limits = errors.length > 0 ? pathLimitsIn(errors.join("\n"), context) : [];
     return [
       ...limits
@@ -100,6 +107,17 @@ export function limitNotes({ stdout, stderr, failed }: CommandOutcome, context: 
   return notes;
 }
 
+/** LFS installs its hooks when it first stores a file, and says nothing if it cannot. */
+export function lfsNotes(repositories: Repository[]): string[] {
+  const lacksHook = ({ commonDir, hookFolders }: Repository): boolean =>
+    !!entryAt(`${commonDir}/lfs/objects`) &&
+    ![...hookFolders, `${commonDir}/hooks`].some((folder) => entryAt(`${folder}/pre-push`)) &&
+    entriesOf(`${commonDir}/lfs/objects`).length > 0;
+  const note =
+    "in the sandbox Git LFS cannot install its hooks, and without them a push uploads none of its files. Run `git lfs install --local` before you push, which asks the user";
+  return repositories.some(lacksHook) ? [note] : [];
+}
+
 /** Undefined for a host that was allowed. */
 export function hostNote(host: string, { verdict, by, why }: PermissionOutcome): string | undefined {
   if (verdict === "allow") return undefined;
@@ -134,6 +152,8 @@ export function describeGuardEvent(event: GuardEvent, name: string): string {
 export function guardNote(event: GuardEvent, name: string): string {
   const text = describeGuardEvent(event, name);
   if (event.type !== "rejected") return text;
+  const access = JSON.stringify([`write ${name}`]);
+  const fromGit = event.wasInGitLine ? ", with `git restore` for a version that git has checked out" : "";
   const kept = event.keptAt ? `. The rejected version is in ${event.keptAt}` : "";
-  return `${text}. To change it, run the command with access: ${JSON.stringify([`write ${name}`])}, which asks the user${kept}`;
+  return `${text}. The rest of the command has taken effect. To make this change too, use access: ${access}, which asks the user${fromGit}${kept}`;
 }

@@ -10,13 +10,15 @@ import { shortPath } from "../protocol/permissions";
 const MAX_CANDIDATES = 200;
 /** Words that go with a refused write. A path in such a line counts even if commands often print it for other reasons. */
 export const WRITE_ERROR =
-  /read-only|\bbusy\b|EROFS|EBUSY|EACCES|EPERM|permission denied|not permitted|n.t writable|mkdir|(not|unable to|failed to) (write|create|lock|unlink|remove|open)/i;
+  /read-only|\bbusy\b|EROFS|EBUSY|EACCES|EPERM|permission denied|not permitted|n.t writable|mkdir|(not|unable to|failed to) (write|create|lock|unlink|remove|open(?!.*no such file))/i;
 const CERTAIN_WRITE_ERROR = /read-only file system|EROFS|resource busy|EBUSY/i;
 
 export interface PathContext {
   paths: PathTable;
   areas: Areas;
+  /** The directories in which the command began and ended. */
   cwd: string;
+  endCwd: string;
 }
 
 /** A limit that a command has met. */
@@ -44,7 +46,7 @@ function candidatesIn(line: string): string[] {
 }
 
 export function pathLimitsIn(output: string, context: PathContext): PathLimit[] {
-  const { paths, areas, cwd } = context;
+  const { paths, areas, cwd, endCwd } = context;
   const hasWriteError = CERTAIN_WRITE_ERROR.test(output);
   // Git names a file from the top of its repository.
   const top = [...parentsOf(cwd), cwd].findLast((folder) => entryAt(`${folder}/.git`));
@@ -60,7 +62,7 @@ export function pathLimitsIn(output: string, context: PathContext): PathLimit[] 
       const written = text.replace(/^~(?=\/)/, areas.home ?? "~");
       const places = isAbsolute(written)
         ? [written]
-        : [...new Set([cwd, top ?? cwd])].map((folder) => resolve(folder, written));
+        : [...new Set([endCwd, cwd, top ?? cwd])].map((folder) => resolve(folder, written));
       const real = realPath(userPathOf(resolve(places.find(entryAt) ?? places[0]!), paths));
       // Text with a blank in what does not exist is a sentence that starts with a path.
       if (/\s/.test(relative(nearestExisting(real), real)) && !line.includes(`'${text}'`)) continue;
@@ -81,10 +83,11 @@ function userPathOf(path: string, { rows }: PathTable): string {
 
 const nearestExisting = (path: string): string => (entryAt(path) ? path : nearestExisting(dirname(path)));
 
-function limitAt(real: string, isWrite: boolean, { paths, areas, cwd }: PathContext): PathLimit | undefined {
+function limitAt(real: string, isWrite: boolean, { paths, areas, cwd, endCwd }: PathContext): PathLimit | undefined {
   const row = areas.hiddenBy(real) ?? paths.rowAt(real);
   const [access, existing] = [accessOf(row), nearestExisting(real)];
-  const show = (path: string): string => shortPath(path, cwd);
+  // After a `cd`, the command may be run again from either directory.
+  const show = (path: string): string => (cwd === endCwd ? shortPath(path, cwd) : path);
   const why = row ? PATH_REASONS[row.reason].why : "is outside the workspace";
   if (
     access === "writable" ||
@@ -119,7 +122,11 @@ function limitAt(real: string, isWrite: boolean, { paths, areas, cwd }: PathCont
   if (!isWrite && !isUsersNewPath) return undefined;
   const firstMissing = [...parentsOf(real), real].find((path) => !entryAt(path));
   const isNear = existing === real || access === "shown" || isSystemPath(real);
-  const folder = areas.folderToAdd(existing) ?? (isNear ? folderAt(existing) : firstMissing) ?? real;
+  // An installer writes to several folders of its installation.
+  const installation =
+    row?.reason === "tool" ? paths.rows.filter((one) => one.reason === "tool" && isWithin(real, one.path)) : [];
+  const outermost = installation.map(({ path }) => folderAt(path)).sort()[0];
+  const folder = areas.folderToAdd(existing) ?? outermost ?? (isNear ? folderAt(existing) : firstMissing) ?? real;
   return {
     text: `${show(real)} is read-only, as it is outside the workspace`,
     access: `write ${show(folder)}`,

@@ -3,7 +3,7 @@ import { disk } from "../files/disk";
 import { areasOf, isHidden, PathTable } from "../policy";
 import { shortPath } from "../protocol/permissions";
 import type { Judgement } from "../protocol/verdict";
-import type { Confinement, Place } from "../shell/execution";
+import type { CommandOutcome, Confinement, Place } from "../shell/execution";
 import { quote } from "../shell/shell-code";
 import { freshView } from "../shell/state";
 import type { Backend, Limits } from "./backend";
@@ -12,7 +12,7 @@ import type { Guard } from "./guard/guard";
 import type { GuardEvent } from "./guard/review";
 import type { Watch, WatchedCommand } from "./guard/watch";
 import type { HiddenInGit } from "./hidden-in-git";
-import { guardNote, hostNote, limitNotes } from "./notes";
+import { guardNote, hostNote, lfsNotes, limitNotes } from "./notes";
 import type { PrivatePaths } from "./private-paths";
 import type { Starter } from "./starter";
 import type { Paths, PathsRequest, WorkspacePaths } from "./workspace-paths";
@@ -68,15 +68,13 @@ export class Places {
   }
 
   #outside(request: PlaceRequest): Pick<Place, "finish" | "takeNotes"> {
-    const { guard, watch } = this.parts;
-    const writer = { isAwaited: () => !request.isInBackground() };
-    if (request.approved || request.judgement.writesGit) guard.outsideWriters.add(writer);
+    const isWriter = request.approved || request.judgement.writesGit;
+    const end = isWriter ? this.parts.watch.beginOutside({ isAwaited: () => !request.isInBackground() }) : undefined;
     const finish = async (): Promise<boolean> => {
-      if (guard.isWatching) await watch.look();
-      guard.outsideWriters.delete(writer);
+      await end?.();
       return false;
     };
-    return { finish, takeNotes: () => this.#takeGuardNotes(request) };
+    return { finish, takeNotes: (outcome) => this.#takeGuardNotes(outcome) };
   }
 
   async #inside(request: PlaceRequest): Promise<Omit<Place, "safePath" | "hostPath" | "sandboxPath">> {
@@ -94,16 +92,16 @@ export class Places {
     const connecting = new ConnectingCommand(request.hostRules);
     const { opens = [], removedOrOverwritten = [] } = judgement;
     const isAwaited = (): boolean => connecting.running && !request.isInBackground();
-    const command: WatchedCommand = { opens, isAwaited, isReadOnly: judgement.readOnly, hasOwnShell: false };
+    const command: WatchedCommand = { opens, isAwaited, isReadOnly: judgement.readOnly };
     const isGitLine = this.#getsGitsShell(request, backend);
     const removes = backend.canEndDaemons ? removedOrOverwritten : [];
     const unlocked = [...guard.begin(command, { opens, isGitLine, removes }), ...opens];
-    command.hasOwnShell = isGitLine || unlocked.length > 0;
+    const hasOwnShell = isGitLine || unlocked.length > 0;
     watch.begin(command);
     let [paths, limits, confinement] = [] as unknown as [Paths, Limits, Confinement];
     try {
       paths = this.parts.paths.get({ ...request, unlocked });
-      limits = await this.#limitsOf(paths, request, backend, command.hasOwnShell ? unlocked : undefined);
+      limits = await this.#limitsOf(paths, request, backend, hasOwnShell ? unlocked : undefined);
       confinement = backend.confine(limits);
     } catch (error) {
       await watch.end(command);
@@ -118,7 +116,7 @@ export class Places {
     return {
       confinement,
       secrets,
-      ownShell: command.hasOwnShell ? { onEndedOthers: () => void notes.add(ENDED_OTHERS) } : undefined,
+      ownShell: hasOwnShell ? { onEndedOthers: () => void notes.add(ENDED_OTHERS) } : undefined,
       onStarted: (leader) => (connecting.leader = leader),
       finish() {
         connections.dropClosed();
@@ -128,7 +126,7 @@ export class Places {
       takeNotes: (outcome) => {
         const sandbox = { paths: paths.table, isInPrivateHome: privatePaths.isInPrivateHome };
         const context = {
-          ...{ paths: paths.table, cwd, filtered: paths.filtered },
+          ...{ paths: paths.table, cwd, endCwd: outcome.cwd, filtered: paths.filtered, repositories: guard.list.own },
           ...{ withheld: secrets?.withheld ?? [], findsProcesses: judgement.findsProcesses },
           get areas() {
             return (areas ??= areasOf({ settings, disk, shell: freshView(cwd, env), sandbox }));
@@ -138,11 +136,12 @@ export class Places {
         const all = [
           ...[...connecting.outcomes].flatMap(([host, result]) => hostNote(host, result) ?? []),
           ...limitNotes(outcome, context),
+          ...(judgement.gitLine ? lfsNotes(guard.list.own) : []),
           ...notes,
           ...(!backend.alive && !starter.isClosed ? ["the sandbox ended, and with it all that ran in it"] : []),
         ].filter((note) => !told.has(note));
         for (const note of all) told.add(note);
-        return [...this.#takeGuardNotes(request), ...all];
+        return [...this.#takeGuardNotes(outcome), ...all];
       },
     };
   }
@@ -155,12 +154,17 @@ export class Places {
 
   async #limitsOf(
     paths: Paths,
-    { env }: PlaceRequest,
+    { env, judgement }: PlaceRequest,
     backend: Backend,
     unlocked: string[] | undefined,
   ): Promise<Limits> {
     const { guard, hiddenInGit } = this.parts;
-    const { standIns, excludesFile } = await hiddenInGit.prepare(paths.hiddenInWorkspace, guard.list.repositories);
+    const { files, repositories } = guard.list;
+    // The guard would put an untracked settings file back, and `git stash pop` would then fail on it.
+    const staying = judgement.stashesUntracked
+      ? files.flatMap(({ kind, path }) => (kind === "settings" ? path : []))
+      : [];
+    const { standIns, excludesFile } = await hiddenInGit.prepare(paths.hiddenInWorkspace, staying, repositories);
     const key = JSON.stringify([[...standIns], excludesFile, !unlocked]);
     const known = this.#limits.get(paths);
     if (known?.key === key) return known.limits;
@@ -172,13 +176,16 @@ export class Places {
     const rows = paths.table.rows.map((row) =>
       isHidden(row) && standIns.has(row.path) ? { ...row, replacement: standIns.get(row.path) } : row,
     );
-    const variables = { GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS ?? [], git.map(quote)].flat().join(" ") };
+    const variables = {
+      ...paths.variables,
+      GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS ?? [], git.map(quote)].flat().join(" "),
+    };
     const limits = { paths: standIns.size > 0 ? new PathTable(rows) : paths.table, env, variables, unlocked };
     this.#limits.set(paths, { key, limits });
     return limits;
   }
 
-  #takeGuardNotes({ cwd }: PlaceRequest): string[] {
+  #takeGuardNotes({ cwd }: CommandOutcome): string[] {
     const events = [...this.#untold.values()];
     this.#untold.clear();
     const notes = events.slice(0, MAX_GUARD_NOTES).map((event) => guardNote(event, shortPath(event.path, cwd)));

@@ -84,9 +84,13 @@ export class RunningShells {
     this.#readNamespaces();
     const ids = attempt(() => this.#processIds()) ?? [];
     const namespaces = new Map(ids.map((id) => [namespaceOf(`${this.holder.proc}/${id}`), id]));
+    // The holder runs no command, and a process that has just ended has no namespace.
+    for (const other of [namespaceOf(`/proc/${this.holder.pid}`), NaN]) namespaces.delete(other);
     const mounts = [...namespaces].flatMap(([namespace, id]) => {
       const { unlocked = [], paths: table } = this.#byNamespace.get(namespace)?.limits ?? {};
-      const isWritable = (path: string): boolean => /writable|locked/.test(accessOf(table?.rowAt(path)) ?? "");
+      // A process has moved to a namespace of its own, where `mount` could be any program.
+      if (!table) return Promise.resolve(false);
+      const isWritable = (path: string): boolean => /writable|locked/.test(accessOf(table.rowAt(path)) ?? "");
       return paths
         .filter((path) => isWritable(path) && !unlocked.includes(path))
         .map((path) => this.#mount(path, id, namespace));

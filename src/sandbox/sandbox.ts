@@ -24,7 +24,7 @@ import { PrivatePaths } from "./private-paths";
 import { proveConfinement } from "./self-check";
 import { Starter } from "./starter";
 import { unshareGitObjects } from "./without-undo";
-import { WorkspacePaths, type PathsRequest } from "./workspace-paths";
+import { withoutRedirectedFolders, WorkspacePaths, type PathsRequest } from "./workspace-paths";
 
 const PRUNE_EVERY_MS = 30 * 60_000;
 
@@ -120,7 +120,7 @@ export class Sandbox {
 
   /** Has the guard look at the protected files, for a command that is about to be judged or started in `cwd`. */
   async look(settings: Settings, cwd: string): Promise<void> {
-    this.#guard.cover(settings.workspace.map(realPath), this.#paths.namedFiles(settings));
+    this.#guard.cover(withoutRedirectedFolders(settings).workspace.map(realPath), this.#paths.namedFiles(settings));
     if (!settings.undo) this.#guard.addRepositoryAround(cwd);
     await this.#watch.look();
   }

@@ -3,6 +3,7 @@ import { mkdirSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { disk, entriesOf, entryAt, realPath } from "../files/disk";
 import { attempt } from "../files/errors";
+import { leadsThroughLinkIn } from "../files/links";
 import { parseMountInfo, readMountInfo } from "../files/mount-info";
 import { stateFolders } from "../files/own-folders";
 import { isWithin, isWithinAny } from "../files/path-names";
@@ -16,6 +17,7 @@ import {
   rowsOf,
   type PathRow,
 } from "../policy";
+import { SCRIPT_CORE } from "../protocol/scripts";
 import type { Coverage } from "../protocol/undo";
 import type { Settings } from "../settings/table";
 import { freshState } from "../shell/state";
@@ -30,8 +32,6 @@ import { rowsWithoutUndo } from "./without-undo";
 
 /** The start of the names of Bash MCP's folders in the temporary folder, this server's and others'. */
 export const OWN_TEMP_PREFIX = "bash-mcp";
-/** A hosted script's copy of the SDK, which it loads from beside itself. */
-const SCRIPT_CORE = "mcpserver_core.sh";
 const MAX_KEPT_TABLES = 16;
 
 export interface PathsRequest {
@@ -43,10 +43,8 @@ export interface PathsRequest {
   unlocked?: readonly string[];
 }
 
-export interface Paths {
+export interface Paths extends Pick<HomeView, "filtered" | "variables"> {
   table: PathTable;
-  /** See `HomeView`. */
-  filtered: string[];
   /** The hidden paths that exist in the workspace. */
   hiddenInWorkspace: string[];
 }
@@ -93,7 +91,8 @@ export class WorkspacePaths {
   }
 
   /** The same object is returned while the request and the disk stay as they were. */
-  get(request: PathsRequest): Paths {
+  get(given: PathsRequest): Paths {
+    const request = { ...given, settings: withoutRedirectedFolders(given.settings) };
     const { settings, env, coverage, unlocked = [] } = request;
     const { guard } = this.options;
     const { workspace, folders, readable, hidden, ownFolders, shell } = settings;
@@ -143,7 +142,7 @@ export class WorkspacePaths {
       return isVisible || /noUndo|hardLinked|workspace|readable/.test(row.reason) ? row.path : [];
     });
     const hiddenInWorkspace = table.pathsWith("hidden").filter((path) => isWithinAny(path, writable) && entryAt(path));
-    const paths = { table, filtered: view.filtered, hiddenInWorkspace };
+    const paths = { table, filtered: view.filtered, variables: view.variables, hiddenInWorkspace };
     if (this.#tables.size >= MAX_KEPT_TABLES) this.#tables.clear();
     this.#tables.set(key, { view, watched, identities: watched.map(identify).join(), paths });
     return paths;
@@ -207,6 +206,15 @@ export class WorkspacePaths {
     if (process.platform === "linux" && !isShared) return [folder];
     return entriesOf(folder).flatMap(({ name }) => (name.startsWith(OWN_TEMP_PREFIX) ? join(folder, name) : []));
   }
+}
+
+/** A command could lead a folder that lies in another anywhere, by a link in its place. Such a folder is left out. */
+export function withoutRedirectedFolders(settings: Settings): Settings {
+  const { workspace, folders } = settings;
+  if (workspace.length < 2) return settings;
+  const real = workspace.map(realPath);
+  const isKept = (folder: string): boolean => folder === workspace[0] || !leadsThroughLinkIn(folder, real);
+  return { ...settings, workspace: workspace.filter(isKept), folders: folders.filter(isKept) };
 }
 
 const ids = new WeakMap<object, number>();

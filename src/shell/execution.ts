@@ -112,6 +112,8 @@ export interface CommandOutcome {
   stderr: string;
   /** Undefined while it runs. */
   failed: boolean | undefined;
+  /** The directory that it has left its shell in. The next call's `access` starts from there. */
+  cwd: string;
 }
 
 /** What a shell in `place` calls a directory. It differs outside, for one in the sandbox's own /tmp. */

@@ -104,10 +104,10 @@ export class Engine {
   }
 
   explainedByCommits(changes: ProtectedChange[]): Promise<string[]> {
-    const { timeline } = this;
-    const isExplained = (change: ProtectedChange): boolean =>
-      !!attempt(() => timeline.head && timeline.usersCommits.explains(change, timeline.head.git, timeline.head.roots));
-    return this.upToDate(() => changes.filter(isExplained).map(({ path }) => path));
+    return this.upToDate(() => {
+      const { head, usersCommits } = this.timeline;
+      return head ? usersCommits.explained(changes, head.git, head.roots).map(({ path }) => path) : [];
+    });
   }
 
   /** Gives the command's changes if this has added to them. A sandboxed command's may have been recorded just before. */

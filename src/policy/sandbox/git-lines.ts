@@ -31,6 +31,19 @@ export function destroysHistory(action: Action): boolean {
   );
 }
 
+export function stashesUntracked(command: CommandAction): boolean {
+  return /^stash (.* )?(-[a-z]*u[a-z]*|--include-untracked)( |$)/s.test(gitWords(command));
+}
+
+const CHECKS_OUT =
+  /^(switch|checkout(?!.* -- )|merge|rebase|cherry-pick|revert|am|bisect|stash(?! (list|show|drop|clear))|reset .*--(hard|merge|keep))( |$)/s;
+const ONLY_NEW_BRANCH = /^(switch|checkout) (-q )?(-q?[cCbB]|--create) \S+$/;
+
+/** Whether it may write to any file of the working tree, whichever folder it runs in. */
+export function changesWholeTree(command: CommandAction): boolean {
+  return CHECKS_OUT.test(gitWords(command)) && !ONLY_NEW_BRANCH.test(gitWords(command));
+}
+
 /** A clause that says which setting of its repository the command changes, unless that is harmless. */
 export function settingChangedBy(command: CommandAction): string | undefined {
   const words = gitWords(command);

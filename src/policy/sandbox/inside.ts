@@ -11,7 +11,7 @@ import type { PathUse } from "../programs/program";
 import { type Concern, pathConcerns } from "../rules/concerns";
 import { type ActionVerdict, Decider } from "../rules/decide";
 import type { Areas } from "./areas";
-import { changesRepository, destroysHistory, dotGitOf, settingChangedBy } from "./git-lines";
+import { changesRepository, changesWholeTree, destroysHistory, dotGitOf, settingChangedBy } from "./git-lines";
 import { PATH_REASONS } from "./path-table";
 
 /** The programs that print what is in the files that they name. */
@@ -65,7 +65,9 @@ export class InsideDecider {
     const paths = namedPaths(action, this.resolver);
     return [
       ...secrets,
-      ...(command ? [...this.folderLimits(command), ...this.gitSettingLimits(command)] : []),
+      ...(command
+        ? [...this.folderLimits(command), ...this.gitSettingLimits(command), ...this.gitTreeLimits(command)]
+        : []),
       ...paths.flatMap((path) => this.outsideLimits(path, action)),
       // The guard judges what git does to protected files.
       ...(changesRepository(action) ? [] : paths.flatMap((path) => this.protectedLimits(path))),
@@ -128,6 +130,17 @@ export class InsideDecider {
     const opens = [dotGitOf(command, resolver) ?? [], `${folder}/.git`].flat();
     const named = namedPaths(command, resolver).find(({ use }) => use.text.startsWith(".git/"));
     return [named ? { ...named, kind: "trust", why, opens } : { kind: "setting", why, opens }];
+  }
+
+  /** Git would move HEAD, change only the files in the workspace, and report success. */
+  private gitTreeLimits(command: CommandAction): Limit[] {
+    const { areas, resolver } = this;
+    const dotGit = changesWholeTree(command) ? dotGitOf(command, resolver) : undefined;
+    const top = dotGit?.endsWith("/.git") ? dotGit.slice(0, -"/.git".length) : undefined;
+    if (!top || areas.inWritableArea(top) || !isWithin(resolver.root, top) || isWithin(areas.home ?? "/", top))
+      return [];
+    const why = `may change files anywhere in ${top}, of which the workspace is only a part`;
+    return [{ kind: "folder", why, real: top, needs: { kind: "folder", value: top } }];
   }
 
   private protectedLimits(path: NamedPath): Limit[] {

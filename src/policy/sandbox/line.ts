@@ -10,7 +10,7 @@ import { decideEach, type ActionVerdict, type PartVerdict } from "../rules/decid
 import type { LinePart } from "../syntax/tree";
 import { accessVerdict, variableVerdict } from "./access";
 import { Areas } from "./areas";
-import { changesRepository, dotGitOf, runsHook } from "./git-lines";
+import { changesRepository, dotGitOf, runsHook, stashesUntracked } from "./git-lines";
 import { InsideDecider } from "./inside";
 import { crossingVariables, describeCrossing, OutsideDecider } from "./outside";
 
@@ -26,7 +26,15 @@ interface WalkedLine {
 }
 
 type PlaceFacts =
-  "sandbox" | "leavesSandbox" | "shownVariables" | "needs" | "opens" | "newFolders" | "gitLine" | "findsProcesses";
+  | "sandbox"
+  | "leavesSandbox"
+  | "shownVariables"
+  | "needs"
+  | "opens"
+  | "newFolders"
+  | "gitLine"
+  | "stashesUntracked"
+  | "findsProcesses";
 export type LineVerdict = { verdicts: PartVerdict[] } & Pick<Judgement, PlaceFacts>;
 
 export function decideWithSandbox(
@@ -95,6 +103,7 @@ function decideInside(walked: WalkedLine, context: Context, areas: Areas, resolv
     opens: verdicts.flatMap(({ opens }) => opens ?? []),
     newFolders: missing.filter(isWanted),
     gitLine: actions.some(changesRepository) ? (isGitAlone() ? "alone" : "mixed") : undefined,
+    stashesUntracked: commands.some(stashesUntracked),
     findsProcesses: commands.some(({ name }) => /^(pgrep|pkill|pidof|killall|lsof|fuser)$/.test(name)),
   };
 }

@@ -10,8 +10,8 @@ import { DiskCache, type Stamps } from "../stamps";
 
 const TIMEOUT_MS = 10_000;
 const MAX_BYTES = 2 ** 28;
-/** The mode of a submodule, as the index stores it. */
-const SUBMODULE_MODE = Buffer.from([0, 0, 0xe0, 0]);
+/** The modes of a file, a program and a link, as the index stores them. */
+const PLAIN_MODES = [0o100644, 0o100755, 0o120000];
 /** The settings that the sandbox goes by. Git is not started for a file that mentions none. */
 const MATTERS = /hookspath|include|gpgsign/i;
 
@@ -39,6 +39,18 @@ export function sharedConfigurationFiles(env: NodeJS.ProcessEnv = process.env): 
 
 export const pathOfSetting = (from: string, value: string): string =>
   resolve(from, value.replace(/^~(?=\/)/, homedir()));
+
+/** Spares a start of git for an index in the usual form, version 2 with SHA-1. False or an error for any other. */
+function hasOnlyPlainEntries(index: Buffer): boolean {
+  if (index.readUInt32BE(4) !== 2) return false;
+  for (let [left, at] = [index.readUInt32BE(8), 12]; left > 0; left--) {
+    const nameLength = index.readUInt16BE(at + 60) & 0x4fff;
+    if (!PLAIN_MODES.includes(index.readUInt32BE(at + 24)) || index.indexOf(0, at + 62) !== at + 62 + nameLength)
+      return false;
+    at += (62 + nameLength + 8) & ~7;
+  }
+  return true;
+}
 
 export class GitFiles {
   readonly #settings = new DiskCache<GitSetting[]>();
@@ -83,14 +95,21 @@ export class GitFiles {
     return { files: [...files], settings };
   }
 
-  /** The folders that the index names as submodules. `git status` enters those, wherever they are. */
-  submodulesOf(top: string, gitDir: string): string[] {
-    return this.#submodules.get(gitDir, (stamps) => {
-      const index = readRegularFile(stamps.add(join(gitDir, "index")));
-      const isSplit = index && entriesOf(gitDir).some(({ name }) => name.startsWith("sharedindex."));
-      if (!isSplit && !index?.includes(SUBMODULE_MODE)) return [];
+  /**
+   * The names that the index has for submodules. `git status` enters those, wherever they are. Throws for a name that
+   * cannot be followed.
+   */
+  submodulesOf(top: string, gitDir: string, stamps: Stamps): string[] {
+    const file = stamps.add(join(gitDir, "index"));
+    return this.#submodules.get(gitDir, (own) => {
+      const index = readRegularFile(own.add(file));
+      const isSplit = entriesOf(gitDir).some(({ name }) => name.startsWith("sharedindex."));
+      if (!isSplit && index && attempt(() => hasOnlyPlainEntries(index))) return [];
       const listing = this.listFiles(top, gitDir, ["--stage"]);
-      return Array.from(listing.matchAll(/(?:^|\0)160000 [^\t]*\t([^\0]*)/g), ([, name = ""]) => join(top, name));
+      const names = Array.from(listing.matchAll(/(?:^|\0)\d*[1357]6\d{4} [^\t]*\t([^\0]*)/g), ([, name = ""]) => name);
+      const unreadable = names.find((name) => name.includes("\uFFFD"));
+      if (unreadable) throw new Error(`its index has a submodule whose name is not UTF-8: ${join(top, unreadable)}`);
+      return names;
     });
   }
 
@@ -106,7 +125,8 @@ export class GitFiles {
     if (this.program === undefined) return undefined;
     const env = { HOME: homedir(), LC_ALL: "C", GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none", ...variables };
     const options = { cwd: "/", env, input, timeout: TIMEOUT_MS, maxBuffer: MAX_BYTES };
-    const { status, stdout } = spawnSync(this.program, args, options);
+    const { error, status, stdout } = spawnSync(this.program, args, options);
+    if (status === null) throw new Error(`git could not read its own files: ${error?.message ?? "it was killed"}`);
     return status === 0 ? stdout.toString() : undefined;
   }
 }

@@ -3,6 +3,7 @@
 import { dirname } from "node:path";
 import { entryAt } from "../../files/disk";
 import { isWithin, isWithinAny, pathsOverlap } from "../../files/path-names";
+import { ActivityFile } from "../../files/running-sandboxes";
 import type { PathRow } from "../../policy";
 import type { GitFiles } from "./git-files";
 import { GuardedFile, type GuardedCommand, type Reading } from "./guarded-file";
@@ -59,6 +60,7 @@ export class Guard {
   readonly repositories: Repositories;
   readonly #lister: ProtectedFiles;
   readonly #known: KnownVersions;
+  readonly #activity = new ActivityFile();
   #files = new Map<string, GuardedFile>();
   #scope: ProtectedScope = { folders: [], named: [], tops: [] };
   /** The folders and repositories that have been added since the last look. No command has changed what they hold. */
@@ -136,6 +138,19 @@ export class Guard {
     for (const guarded of this.#files.values()) guarded.writers.delete(command);
   }
 
+  /** Tells other servers what runs here. They must know what the user has allowed before they learn that it has ended. */
+  announce(runsInside: boolean, running: Iterable<GuardedCommand>): void {
+    const { writable } = this.list;
+    const ofCommands = [...running].flatMap((command) =>
+      command.opens.length > 0 ? [...this.#files.values()].filter((one) => one.isOpenedBy(command)) : [],
+    );
+    const opens = [...this.outsideWriters].some((one) => one.isAwaited())
+      ? writable
+      : [...ofCommands.map(({ path }) => path), ...[...running].flatMap((command) => command.opens)];
+    if (this.#activity.hasOpens) this.#known.save();
+    this.#activity.write({ folders: writable, runsInside, opens });
+  }
+
   /** Never rejects. */
   look(options: LookOptions = {}): Promise<void> {
     const next = this.#queue.then(() => this.#look(options));
@@ -169,8 +184,6 @@ export class Guard {
     const toLock: GuardedFile[] = [];
     for (const guarded of this.#files.values()) {
       const { writers, copy } = guarded;
-      // Git is in the middle of its work.
-      if (writers.size > 0 && copy.versions.size > 0 && [...writers].some((one) => one.isAwaited())) continue;
       if (!guarded.mayHaveChanged()) continue;
       const now = guarded.read();
       const isFromOutside = guarded.isLocked && writers.size === 0 && now.folderIdentity === copy.folderIdentity;
@@ -179,11 +192,17 @@ export class Guard {
     }
     const wereUsers = toLock.slice();
     const hasOutsideWriter = [...this.outsideWriters].some((one) => one.isAwaited());
-    const context = { ...this.options, known: this.#known, list: this.list, hasOutsideWriter };
+    const context = {
+      ...this.options,
+      known: this.#known,
+      list: this.list,
+      hasOutsideWriter,
+      activity: this.#activity,
+    };
     const events = toJudge.length > 0 ? await review(toJudge, context) : [];
     for (const [guarded, now] of toJudge) {
       const acted = events.filter(({ type, path }) => type !== "unclear" && pathsOverlap(path, guarded.path));
-      if (acted.length === 0) this.#accept(guarded, now, isQuiet ? undefined : toLock);
+      if (acted.length === 0 && !guarded.isBeingWritten) this.#accept(guarded, now, isQuiet ? undefined : toLock);
       else if (isQuiet && !guarded.copy.identity)
         for (const { path } of acted) removeEmptyFolders(path, guarded.path, guarded.root);
     }
@@ -237,12 +256,12 @@ export class Guard {
 
   /** Brings the set of files up to date. Returns whether it has files that must be judged. */
   #listAgain(opener: GuardedCommand | undefined): boolean {
-    const list = this.#lister.list(this.#scope);
     const justAdded = this.#justAdded.splice(0);
-    if (list === this.list) return false;
-    const [earlier, earlierTops] = [this.#files, new Set(this.list.repositories.map(({ top }) => top))];
     const wasWritable = (path: string): boolean =>
       this.isWatching && isWithinAny(path, this.list.writable) && !isWithinAny(path, justAdded);
+    const list = this.#lister.list(this.#scope, (folder) => !wasWritable(folder));
+    if (list === this.list) return false;
+    const [earlier, earlierTops] = [this.#files, new Set(this.list.repositories.map(({ top }) => top))];
     for (const { top } of list.repositories) if (!earlierTops.has(top) && wasWritable(top)) this.#madeInside.add(top);
     const mounted = list.repositories.filter((one) => list.own.includes(one) || !this.#madeInside.has(one.top));
     const earlierMounted = this.#mountedTops;

@@ -56,6 +56,11 @@ export class GuardedFile {
     return this.copy.identity !== "" && this.linksOnTheWay.length === 0;
   }
 
+  /** Whether git may be in the middle of its work on it. */
+  get isBeingWritten(): boolean {
+    return [...this.writers].some((command) => command.isAwaited());
+  }
+
   /** Whether the guard could put all of it back. */
   get hasWholeCopy(): boolean {
     return this.file.kind !== "program" && [...this.copy.versions.values()].every(canBeRestored);
@@ -92,12 +97,14 @@ export class GuardedFile {
     return isMounted ? identify(this.path) !== this.copy.identity : !this.copy.stamps.unchanged;
   }
 
-  /** The names under which a file in it is remembered. One of git's is also known by its folder, wherever that is moved. */
+  /**
+   * The names under which a file in it is remembered. One of git's is also known by its folder, wherever that is moved.
+   * Any other is known by its place in the workspace, which is the same in a new worktree.
+   */
   namesOf = (path: string): string[] => {
     const { gitFolder } = this.file;
-    const inFolder =
-      gitFolder !== undefined && entryAt(gitFolder) && `${identify(gitFolder)}/${relative(gitFolder, path)}`;
-    return inFolder ? [path, inFolder] : [path];
+    if (gitFolder === undefined) return [relative(this.root, path)];
+    return entryAt(gitFolder) ? [path, `${identify(gitFolder)}/${relative(gitFolder, path)}`] : [path];
   };
 
   /** Whether the user has let `command` change this path of it. Who may change a repository's settings may add hooks. */

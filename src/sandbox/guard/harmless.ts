@@ -34,8 +34,9 @@ export function harmfulKeys(
   return [...new Set([...before, ...after].map(([key]) => key))].filter((key) => {
     const [earlier, values] = [valuesIn(before, key), valuesIn(after, key)];
     if (JSON.stringify(earlier) === JSON.stringify(values) || isHarmlessGitSetting(key, values, isRemote)) return false;
+    // Git writes it for a submodule.
     if (key === "core.worktree")
-      return !values.every((one) => isWithinAny(realPath(resolve(dirname(file), one)), writable));
+      return !file.includes("/modules/") || !values.every((one) => isWithinAny(resolve(dirname(file), one), writable));
     const mayBeAdded = /^submodule\..+\.url$/s.test(key) || (isNew && /^remote\..+\.url$/s.test(key));
     const isRemovedSubmodule = key.startsWith("submodule.") && values.length === 0;
     return !isRemovedSubmodule && !(mayBeAdded && earlier.length === 0 && values.every(isPlainAddress));
@@ -58,7 +59,9 @@ export function judgeChange(
   if (path !== top || !after?.content) return rejected;
 
   if (kind === "pointer") {
-    const target = pathInPointer(path, after.content);
+    const written = pathInPointer(path, after.content);
+    const target = realPath(written);
+    if (/[\0\uFFFD]/.test(written) || target !== resolve(written)) return rejected;
     if (basename(path) === ".git")
       return isWithinAny(target, where.writable) && !(before && where.isOwn) ? undefined : rejected;
     const folder = dirname(dirname(path));

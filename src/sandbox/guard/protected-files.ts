@@ -4,7 +4,7 @@ import { entriesOf, entryAt } from "../../files/disk";
 import { isWithin, isWithinAny } from "../../files/path-names";
 import { isWorkspaceFile, PROTECTED_NAMES } from "../../policy";
 import { DiskCache } from "../stamps";
-import { topAbove, type Repositories, type Repository } from "./repositories";
+import { isBare, topAbove, type Repositories, type Repository } from "./repositories";
 
 /** A file or a folder, which need not exist. */
 export interface ProtectedFile {
@@ -37,6 +37,12 @@ export interface ProtectedList {
   writable: string[];
 }
 
+interface AtTop {
+  workspaceFiles: string[];
+  repositories: string[];
+  bare: string[];
+}
+
 function filesOf(repository: Repository): ProtectedFile[] {
   const { top, isRedirected, commonDirs, worktreeDirs, hookFolders, includes } = repository;
   const inFolders = (folders: string[], name: string, kind: ProtectedFile["kind"]): ProtectedFile[] =>
@@ -53,7 +59,9 @@ function filesOf(repository: Repository): ProtectedFile[] {
 }
 
 export class ProtectedFiles {
-  readonly #tops = new DiskCache<{ workspaceFiles: string[]; repositories: string[] }>();
+  readonly #tops = new DiskCache<AtTop>();
+  /** The git folders that the user's own `.git` files have led to. */
+  readonly #namedByUser = new Set<string>();
   #last?: { sources: unknown[]; list: ProtectedList };
 
   constructor(
@@ -61,21 +69,25 @@ export class ProtectedFiles {
     private readonly home: string,
   ) {}
 
-  /** The same object is returned for as long as nothing in it changes. */
-  list(scope: ProtectedScope): ProtectedList {
+  /**
+   * The same object is returned for as long as nothing in it changes. `isUsers` tells whether what a folder holds now is
+   * the user's work, and no command's that is yet to be judged.
+   */
+  list(scope: ProtectedScope, isUsers: (folder: string) => boolean): ProtectedList {
     const { folders, named } = scope;
     const tops = folders.map((folder) => this.#lookAtTop(folder));
     const ownTops = folders.flatMap((folder) => topAbove(folder, this.home) ?? []);
-    const repositories = this.repositories.find([
-      ...ownTops,
-      ...tops.flatMap((top) => top.repositories),
-      ...scope.tops,
-    ]);
-    const sources = [scope, ...tops, ...repositories];
+    const repositories = this.repositories.find(
+      [...ownTops, ...tops.flatMap((top) => top.repositories), ...scope.tops],
+      tops.flatMap((top) => top.bare),
+    );
+    const own = repositories.filter(({ top }) => ownTops.includes(top));
+    for (const { gitDir, commonDir } of own.filter(({ top }) => isUsers(top)))
+      for (const folder of [commonDir, gitDir]) this.#namedByUser.add(folder);
+    const sources = [scope, this.#namedByUser.size, ...tops, ...repositories];
     const last = this.#last;
     if (last?.sources.length === sources.length && sources.every((one, i) => one === last.sources[i])) return last.list;
 
-    const own = repositories.filter(({ top }) => ownTops.includes(top));
     const gitFolders = own.flatMap(({ gitDir, commonDir }) => [commonDir, gitDir].filter(this.#isGitFolder));
     const writable = [...new Set([...folders, ...gitFolders])];
     const atTops = folders.flatMap((folder) => PROTECTED_NAMES.map((name) => join(folder, name)));
@@ -91,12 +103,15 @@ export class ProtectedFiles {
     return list;
   }
 
-  /** A `.git` file can name any folder. Only a repository's own is made writable, and never that of the home folder. */
+  /** A `.git` file can name any folder. Only the user's can make one writable, and never that of the home folder. */
   readonly #isGitFolder = (folder: string): boolean =>
-    !!entryAt(join(folder, "HEAD")) && !isWithin(this.home, folder) && folder !== join(this.home, ".git");
+    this.#namedByUser.has(folder) &&
+    !!entryAt(join(folder, "HEAD")) &&
+    !isWithin(this.home, folder) &&
+    folder !== join(this.home, ".git");
 
   /** The editor opens the repositories directly in a folder by itself, so those count whether or not Undo is on. */
-  #lookAtTop(folder: string): { workspaceFiles: string[]; repositories: string[] } {
+  #lookAtTop(folder: string): AtTop {
     return this.#tops.get(folder, (stamps) => {
       const entries = entriesOf(stamps.add(folder));
       const inner = entries.flatMap((one) => (one.isDirectory() && one.name !== ".git" ? join(folder, one.name) : []));
@@ -104,6 +119,7 @@ export class ProtectedFiles {
       return {
         workspaceFiles: entries.flatMap(({ name }) => (isWorkspaceFile(name) ? join(folder, name) : [])),
         repositories: inner.filter((top) => known.has(top) || entryAt(stamps.add(join(top, ".git")))),
+        bare: [folder, ...inner].filter((one) => isBare(one, stamps)),
       };
     });
   }

@@ -1,5 +1,5 @@
 // The repositories whose hooks and configuration are protected, and the files in which each keeps those.
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { entriesOf, entryAt, realPath } from "../../files/disk";
 import { isWithin, parentsOf } from "../../files/path-names";
 import { DiskCache, type Stamps } from "../stamps";
@@ -28,18 +28,27 @@ export interface Repository {
   submodules: string[];
 }
 
-/** The path that a `.git` or a `commondir` with this content leads to. */
+/** The path that a file names, as it is written. Folding a `..` in it would miss a link before that. */
+const pathFrom = (folder: string, text: string): string => (isAbsolute(text) ? text : `${folder}/${text}`);
+
+/** The path that a `.git` or a `commondir` with this content names, with no link resolved. */
 export function pathInPointer(file: string, content: Buffer): string {
-  const text = content
-    .toString()
-    .replace(/^gitdir: /, "")
-    .replace(/[\r\n]+$/, "");
-  return realPath(resolve(dirname(file), text));
+  const text = content.toString().replace(/^gitdir: /, "");
+  return pathFrom(dirname(file), text.replace(/[\r\n]+$/, ""));
 }
 
-function follow(file: string): string | undefined {
+/** Resolves a path to a folder, and stamps it so that a change to any link on the way is noticed. */
+const resolveFolder = (path: string, stamps: Stamps): string => realPath(stamps.add(`${path}/.`));
+
+function follow(file: string, stamps: Stamps): string | undefined {
   const content = readRegularFile(file, MAX_POINTER_BYTES);
-  return content && pathInPointer(file, content);
+  return content && resolveFolder(pathInPointer(stamps.add(file), content), stamps);
+}
+
+/** Whether git could take the folder itself for a repository. It does so wherever it finds no working `.git`. */
+export function isBare(folder: string, stamps: Stamps): boolean {
+  const has = (name: string): boolean => !!entryAt(stamps.add(join(folder, name)));
+  return has("HEAD") && (has("commondir") || (has("objects") && has("refs")));
 }
 
 /** The top of the repository that holds `folder`, unless that is the home folder's. */
@@ -48,33 +57,32 @@ export function topAbove(folder: string, home: string): string | undefined {
 }
 
 export class Repositories {
-  readonly #byTop = new DiskCache<Repository | undefined>();
+  readonly #byDotGit = new DiskCache<Repository | undefined>();
   readonly #shared = new DiskCache<ReturnType<GitFiles["read"]>>();
 
   constructor(private readonly git: GitFiles) {}
 
-  /** Those of `tops` that have a `.git`, and their submodules. */
-  find(tops: Iterable<string>): Repository[] {
+  /** Those of `tops` that have a `.git`, their submodules, and the repositories that the folders `bare` are. */
+  find(tops: Iterable<string>, bare: string[] = []): Repository[] {
     const shared = this.#shared.get("", (stamps) => this.git.read(sharedConfigurationFiles(), stamps));
     const hooksPaths = shared.settings.flatMap(([key, value]) => (key === "core.hookspath" ? value : []));
+    const read = (top: string, dotGit: string): Repository | undefined =>
+      this.#byDotGit.get([dotGit, ...hooksPaths].join("\0"), (stamps) => this.#read(top, dotGit, hooksPaths, stamps));
     const all = new Set(tops);
     const found: Repository[] = [];
     for (const top of all) {
-      const repository = this.#byTop.get([top, ...hooksPaths].join("\0"), (stamps) =>
-        this.#read(top, hooksPaths, stamps),
-      );
+      const repository = read(top, join(top, ".git"));
       if (repository) found.push(repository);
       for (const inner of repository?.submodules ?? []) if (realPath(inner) === inner) all.add(inner);
     }
-    return found;
+    return [...found, ...bare.flatMap((folder) => read(folder, folder) ?? [])];
   }
 
-  #read(top: string, sharedHooksPaths: string[], stamps: Stamps): Repository | undefined {
-    const dotGit = stamps.add(join(top, ".git"));
-    const entry = entryAt(dotGit);
+  #read(top: string, dotGit: string, sharedHooksPaths: string[], stamps: Stamps): Repository | undefined {
+    const entry = entryAt(stamps.add(dotGit));
     if (!entry) return undefined;
-    const gitDir = stamps.add(follow(dotGit) ?? realPath(dotGit));
-    const commonDir = stamps.add(follow(join(gitDir, "commondir")) ?? gitDir);
+    const gitDir = entry.isDirectory() ? dotGit : (follow(dotGit, stamps) ?? resolveFolder(dotGit, stamps));
+    const commonDir = follow(join(gitDir, "commondir"), stamps) ?? gitDir;
     // Until it has a HEAD, the folder that a pointer names may be any of the user's.
     const isGits = basename(commonDir) === ".git" || entryAt(join(gitDir, "HEAD"));
     const commonDirs = isGits ? withModules(commonDir, stamps) : [];
@@ -82,14 +90,28 @@ export class Repositories {
     const own = [join(commonDir, "config"), join(gitDir, "config.worktree")].filter(entryAt);
     const { files, settings } = this.git.read(own, stamps);
     const hooksPaths = settings.flatMap(([key, value]) => (key === "core.hookspath" ? value : []));
-    if (entryAt(join(gitDir, "index"))) stamps.add(join(gitDir, "index"));
+    // A worktree's commands can write to the main worktree's index too.
+    const main = gitDir !== commonDir && basename(commonDir) === ".git" ? [dirname(commonDir), commonDir] : undefined;
     return {
       ...{ top, gitDir, commonDir, commonDirs, isRedirected: !entry.isDirectory() },
       worktreeDirs: [...new Set([...worktreeDirs, ...(isGits && gitDir !== commonDir ? [gitDir] : [])])],
       hookFolders: [...sharedHooksPaths, ...hooksPaths].flatMap((value) => (value ? pathOfSetting(top, value) : [])),
       includes: files.filter((file) => !own.includes(file)),
-      submodules: this.git.submodulesOf(top, gitDir),
+      submodules: [
+        ...this.#submodulesOf(top, gitDir, own, stamps),
+        ...(main ? this.#submodulesOf(main[0]!, main[1]!, own, stamps) : []),
+      ],
     };
+  }
+
+  /** The configuration may name another folder as the working tree. */
+  #submodulesOf(top: string, gitDir: string, configuration: string[], stamps: Stamps): string[] {
+    const names = entryAt(join(gitDir, "index")) ? this.git.submodulesOf(top, gitDir, stamps) : [];
+    const { settings = [] } = names.length > 0 ? this.git.read(configuration, stamps, false) : {};
+    const others = settings.flatMap(([key, value]) =>
+      key === "core.worktree" ? resolveFolder(pathFrom(gitDir, value), stamps) : [],
+    );
+    return [...new Set([top, ...others])].flatMap((folder) => names.map((name) => join(folder, name)));
   }
 }
 

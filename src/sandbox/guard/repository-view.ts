@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { entriesOf, entryAt, mayAccess, realPath } from "../../files/disk";
 import { isWithinAny } from "../../files/path-names";
 import { isHarmlessGitSetting, type RepositoryView } from "../../policy";
-import { pathOfSetting, sharedConfigurationFiles, type GitFiles, type GitSetting } from "./git-files";
+import { pathOfSetting, readRegularFile, sharedConfigurationFiles, type GitFiles, type GitSetting } from "./git-files";
 import type { Guard } from "./guard";
 import { harmfulKeys } from "./harmless";
 import type { Repository } from "./repositories";
@@ -17,13 +17,22 @@ const ownFilesOf = ({ commonDir, gitDir }: Repository): string[] => [
   join(gitDir, "config.worktree"),
 ];
 
+const HUSKYS_HOOK = /^#!\/usr\/bin\/env sh\n\. "(\$\(dirname "\$0"\)|\$\{0%\/\*\})\/h"\n?$/;
+
+/** husky installs every hook there is. Each runs the script of its name in the folder above, if there is one. */
+function scriptBehind(hook: string): string[] {
+  const isHuskys = basename(dirname(hook)) === "_" && HUSKYS_HOOK.test(readRegularFile(hook, 100)?.toString() ?? "");
+  return isHuskys ? [join(hook, "../..", basename(hook))].filter(entryAt) : [hook];
+}
+
 function hooksOf({ commonDir, hookFolders }: Repository): string[] {
   // An include may have a condition, so every folder that some setting names counts.
   return [...hookFolders, join(commonDir, "hooks")].flatMap((folder) =>
     entriesOf(folder)
       .filter(({ name }) => /^[a-z]+(-[a-z]+)+$/.test(name))
       .map(({ name }) => join(folder, name))
-      .filter((hook) => mayAccess(hook, constants.X_OK)),
+      .filter((hook) => mayAccess(hook, constants.X_OK))
+      .flatMap(scriptBehind),
   );
 }
 

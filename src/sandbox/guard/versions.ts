@@ -90,17 +90,22 @@ function makeUsable(root: string, folder: string): void {
   attempt(() => (folder === root ? allow(root) : withoutLinks(root, relative(root, folder), allow)));
 }
 
-/** Keeps what a command has put at a path. Returns the file that holds it, if it is a file. */
-export function keepRejected({ path, after }: Change, root: string): string | undefined {
+/** Names a folder for the versions that one look rejects, and removes the old ones. */
+export function newRejectedFolder(): string {
+  for (const { name } of entriesOf(rejectedFolder())) {
+    if (parseInt(name) < Date.now() - KEPT_DAYS * 86_400_000)
+      attempt(() => fs.rmSync(join(rejectedFolder(), name), { recursive: true }));
+  }
+  return join(rejectedFolder(), `${Date.now()}-${randomUUID().slice(0, 4)}`);
+}
+
+/** Keeps what a command has put at a path. Returns the file in `folder` that holds it, if it is a file. */
+export function keepRejected({ path, after }: Change, root: string, folder: string): string | undefined {
   if (!after || (after.mode & fs.constants.S_IFMT) !== fs.constants.S_IFREG) return undefined;
-  const keptAt = join(rejectedFolder(), `${Date.now()}-${randomUUID().slice(0, 4)}`, path);
+  const keptAt = join(folder, path);
   fs.mkdirSync(dirname(keptAt), { recursive: true, mode: 0o700 });
   if (after.content) fs.writeFileSync(keptAt, after.content, { mode: after.mode | 0o600 });
   else withoutLinks(root, relative(root, path), (held) => fs.cpSync(held, keptAt, { verbatimSymlinks: true }));
-  for (const { name } of entriesOf(rejectedFolder())) {
-    if (parseInt(name) < Date.now() - KEPT_DAYS * 86_400_000)
-      fs.rmSync(join(rejectedFolder(), name), { recursive: true, force: true });
-  }
   return keptAt;
 }
 

@@ -15,8 +15,6 @@ export interface WatchOptions {
 
 export interface WatchedCommand extends GuardedCommand {
   isReadOnly: boolean;
-  /** It may write to protected files, and git may be in the middle of one. */
-  hasOwnShell: boolean;
 }
 
 export class Watch {
@@ -24,6 +22,8 @@ export class Watch {
   #commandsBegun = 0;
   /** Whether a repository may have been made since a snapshot last looked for them. */
   #needsSnapshot = false;
+  /** Whether what runs inside has outlasted a pause between two looks, or its own command. */
+  #hasRunLong = false;
   #timer?: NodeJS.Timeout;
 
   constructor(
@@ -35,7 +35,19 @@ export class Watch {
     this.#running.add(command);
     this.#commandsBegun++;
     this.#needsSnapshot ||= !command.isReadOnly;
+    this.#announce();
     this.#pollIn(POLL_MS);
+  }
+
+  /** For a command outside that may change any protected file. Returns the function to call when it has ended. */
+  beginOutside(writer: Pick<GuardedCommand, "isAwaited">): () => Promise<void> {
+    this.guard.outsideWriters.add(writer);
+    this.#announce();
+    return async () => {
+      await this.look();
+      this.guard.outsideWriters.delete(writer);
+      this.#announce();
+    };
   }
 
   /**
@@ -55,6 +67,8 @@ export class Watch {
     this.#running.delete(command);
     const isComplete = !!tops || !this.#needsSnapshot || !repositoriesAfter;
     if (isQuiet && isComplete) this.#stop(begun);
+    else this.#hasRunLong = true;
+    this.#announce();
     return !!tops && !hasNew;
   }
 
@@ -67,6 +81,8 @@ export class Watch {
   async close(): Promise<void> {
     clearTimeout(this.#timer);
     if (this.guard.isWatching) await this.#lookLast();
+    this.guard.outsideWriters.clear();
+    this.guard.announce(false, []);
   }
 
   #awaited(): WatchedCommand[] {
@@ -79,8 +95,12 @@ export class Watch {
 
   #stop(commandsBegun: number): void {
     if (commandsBegun !== this.#commandsBegun) return;
-    this.#needsSnapshot = false;
+    this.#needsSnapshot = this.#hasRunLong = false;
     this.guard.stopWatching();
+  }
+
+  #announce(): void {
+    this.guard.announce(this.#hasRunLong, this.#running);
   }
 
   async #lookLast(): Promise<void> {
@@ -89,6 +109,7 @@ export class Watch {
     const tops = this.#needsSnapshot ? await this.options.findRepositories() : undefined;
     if (tops && this.guard.addRepositories(tops)) await this.guard.look({ isQuiet: begun === this.#commandsBegun });
     this.#stop(begun);
+    this.#announce();
   }
 
   #pollIn(ms: number): void {
@@ -97,10 +118,11 @@ export class Watch {
 
   async #poll(): Promise<void> {
     const began = performance.now();
-    const awaited = this.#awaited();
-    if (this.guard.isWatching && !awaited.some(({ hasOwnShell }) => hasOwnShell)) {
+    if (this.guard.isWatching) {
+      this.#hasRunLong ||= this.#running.size > 0;
+      this.#announce();
       // A repository that a command makes for a test, and removes again, is left alone.
-      await (this.#isQuiet() ? this.#lookLast() : this.guard.look({ findsNew: awaited.length === 0 }));
+      await (this.#isQuiet() ? this.#lookLast() : this.guard.look({ findsNew: this.#awaited().length === 0 }));
     }
     this.#timer = undefined;
     if (this.guard.isWatching)

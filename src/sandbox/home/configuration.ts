@@ -23,7 +23,7 @@ const NAMES_A_PATH =
   /^\s*(?:path|excludesfile|attributesfile|template|hookspath|cafile|sslcainfo|cert)\s*=\s*"?(.*?)"?\s*$/gim;
 /** The name of a setting that holds a secret, and the sign before its value. */
 const SECRET_SETTING =
-  /(_auth|token|passw(or)?d|\bpass\b|passphrase|secret|api[-_.]?key|authident|extraheader|BUNDLE_\w+__\w*(COM|ORG|IO|NET))[\w.-]*["']?\s*[=:>\s]\s*(?<value>.*)/i;
+  /(_auth|token|passw(or)?d|pwd|\bpass\b|passphrase|secret|(api|access|[._-])key(?![\w.])|authident|extraheader|BUNDLE_(?!(MIRROR|BUILD|LOCAL|GEM)__)\w+__)[\w.-]*["']?\s*[=:>\s]\s*(?<value>.*)/i;
 /** Such a value only names a variable, which commands get if the user allows it. */
 const FROM_A_VARIABLE = /^["']?\$\{[\w.:?-]+\}["']?(<.*)?\s*$/;
 
@@ -32,6 +32,8 @@ export function withoutSecrets(text: string, holdsSecret: (line: string) => bool
   const lines = text
     .replace(/-----BEGIN [^\n]*PRIVATE KEY[^]*?-----END [^\n]*/g, "")
     .replace(/(https?:\/\/)(?!\$)[^\s/"']+@/g, "$1")
+    .replace(/(https?:\/\/[^\s/"']+)\/t\/(?!\$)[^\s/"']+/g, "$1")
+    .replace(/<httpHeaders>[^]*?<\/httpHeaders>/g, (headers) => (headers.includes("${") ? headers : ""))
     .replace(/<(password|passphrase)>(?!\$\{)[^<]*<\/\1>/g, "")
     .split(/(?<=\n)/);
   const isSecret = (line: string): boolean => {

@@ -3,6 +3,7 @@
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { disk, entriesOf, entryAt, existingRealPath, realPath, statOf } from "../../files/disk";
 import { isWithin, isWithinAny, parentsOf } from "../../files/path-names";
+import { leadsThroughLinkIn, linksOnTheWay } from "../../files/links";
 import type { PathRow } from "../../policy";
 import type { Stamps } from "../stamps";
 import { nearestFolder, readConfiguration } from "./configuration";
@@ -27,6 +28,7 @@ const CACHES: [path: string, variable?: string, below?: string][] = [
   ["Library/pnpm/store"],
   [".bun/install/cache", "BUN_INSTALL", "install/cache"],
   [".yarn/berry"],
+  ["micromamba/pkgs", "MAMBA_ROOT_PREFIX", "pkgs"],
   [".gradle", "GRADLE_USER_HOME"],
   [".m2"],
   [".npm", "npm_config_cache"],
@@ -57,6 +59,8 @@ export interface HomeView {
   movedCaches: string[];
   /** The configuration files that are shown with less than they hold. */
   filtered: string[];
+  /** What tells tools about the private home. */
+  variables: Record<string, string>;
 }
 
 export function viewOfHome(request: HomeRequest, stamps: Stamps): HomeView {
@@ -103,6 +107,8 @@ export function viewOfHome(request: HomeRequest, stamps: Stamps): HomeView {
       (path) => !isWithin(path, home) && !isWithin(home, path) && !isWithinAny(path, [...writable, ...hidden]),
     ),
     filtered: configuration.flatMap(({ path, hadSecrets }) => (hadSecrets ? path : [])),
+    // pip falls back on ~/.local where it cannot write to an installation, and would fail half way through there.
+    variables: shown.rows.some(({ path }) => path === join(home, ".local/bin")) ? { PIP_USER: "0" } : {},
   };
 }
 
@@ -128,6 +134,7 @@ class ShownPaths {
   showPrograms(folder: string): void {
     const { home, writable } = this.request;
     const real = realPath(folder);
+    if (leadsThroughLinkIn(folder, writable)) return;
     this.showLinksTo(folder);
     if (this.#programFolders.has(real) || SYSTEM_PROGRAMS.test(real) || isWithinAny(real, writable)) return;
     this.#programFolders.add(real);
@@ -135,7 +142,7 @@ class ShownPaths {
     for (const entry of entriesOf(this.stamps.add(real)).filter((one) => one.isSymbolicLink())) {
       const link = join(real, entry.name);
       const target = existingRealPath(link);
-      if (target === undefined || !isWithin(target, home)) continue;
+      if (target === undefined || !isWithin(target, home) || leadsThroughLinkIn(link, writable)) continue;
       // A script that is linked from another project does not show that project.
       const isInstalled = /^(\.|Library\/)/.test(relative(home, target)) && this.isSmallEnough(dirname(target));
       this.showLinksTo(link);
@@ -147,6 +154,7 @@ class ShownPaths {
   show(path: string, reason: "readable" | "tool", { byEntry = false } = {}): void {
     const { home, writable, hidden } = this.request;
     const real = realPath(resolve(path));
+    if (leadsThroughLinkIn(path, writable)) return;
     if (!entryAt(real)) return void this.stamps.add(nearestFolder(real));
     const isClosed = reason === "tool" && (isWithinAny(real, hidden) || this.leftOut.includes(real));
     const isProgramFolder = this.#programFolders.has(real) && !hidden.includes(real);
@@ -161,23 +169,19 @@ class ShownPaths {
       const isLock = reason === "tool" && /^(\.|__dirlock)/.test(entry.name);
       if (isLock || this.leftOut.includes(inner) || hidden.includes(inner)) continue;
       if (entry.isSymbolicLink()) this.#addLink(inner);
-      else if (entry.isFile() || entry.isDirectory()) this.show(inner, reason);
+      else if (entry.isFile() || entry.isDirectory()) this.show(inner, reason, { byEntry: entry.name === "envs" });
     }
   }
 
   /** Shows the links in the home folder through which a path leads. */
-  showLinksTo(path: string, depth = 0): void {
-    const link = [...parentsOf(resolve(path)), resolve(path)].find((step) => entryAt(step)?.isSymbolicLink());
-    const target = link && depth < 40 ? this.#addLink(link) : undefined;
-    if (link && target) this.showLinksTo(join(target, relative(link, path)), depth + 1);
+  showLinksTo(path: string): void {
+    for (const link of linksOnTheWay(path)) this.#addLink(link);
   }
 
-  /** Returns where the link leads. */
-  #addLink(path: string): string | undefined {
+  #addLink(path: string): void {
     const { home, writable } = this.request;
     const linkTo = resolve(dirname(path), disk.readLink(path) ?? "");
     const isOurs = isWithin(path, home) && !isWithinAny(path, writable) && !this.leftOut.includes(path);
     if (isOurs) this.rows.push({ path: this.stamps.add(path), reason: "tool", linkTo });
-    return linkTo === dirname(path) ? undefined : linkTo;
   }
 }

@@ -176,7 +176,8 @@ export class Command {
   noteSandboxLimits(): void {
     if (!this.place) return;
     const { stdout, stderr } = this.output.excerpt(RECORDED_BYTES);
-    const met = this.place.takeNotes({ stdout, stderr, failed: this.ending && this.ending.exitCode !== 0 });
+    const failed = this.ending && this.ending.exitCode !== 0;
+    const met = this.place.takeNotes({ stdout, stderr, failed, cwd: this.cwd });
     this.notes.push(...met);
     this.#warnings.push(...met);
   }

@@ -47,6 +47,7 @@ export class SandboxUse {
   #loading?: Promise<Sandbox>;
   #sandbox?: Sandbox;
   readonly #safePaths = new Map<string, string>();
+  #hasWorked = false;
   #lastProblem?: string;
   #lastSettings?: Settings;
 
@@ -139,12 +140,14 @@ export class SandboxUse {
 
   /**
    * The place for a program of the user's that nobody has allowed to run, such as a hosted script that lists its tools.
-   * It can read `folder`, and connect to no host. Undefined if the sandbox is off or does not work.
+   * It can read `paths`, and connect to no host. Undefined if the sandbox is off or has never worked.
    */
-  async placeUnasked(given: Settings, folder: string): Promise<Place | undefined> {
+  async placeUnasked(given: Settings, paths: string[]): Promise<Place | undefined> {
     if (given.unlisted !== "sandbox") return undefined;
-    const settings = { ...given, readable: [...given.readable, folder] };
+    const settings = { ...given, readable: [...given.readable, ...paths] };
     const { sandbox, problem } = await this.#start(settings, []);
+    if (problem && this.#hasWorked)
+      throw new Error(`it is listed only in the sandbox, which has stopped working. ${problem}`);
     if (problem) return undefined;
     await sandbox.look(settings, settings.cwd);
     const coverage = await this.#findCoverage();
@@ -184,6 +187,7 @@ export class SandboxUse {
     this.#lastSettings = settings;
     const sandbox = (this.#sandbox = await (this.#loading ??= this.#load(settings)));
     const problem = await sandbox.ensureWorking(settings);
+    this.#hasWorked ||= !problem;
     if (problem !== this.#lastProblem) {
       const text = problem && `The sandbox does not work here, so commands are asked about instead. ${problem}`;
       this.supervisor.problem(text ?? "", SANDBOX_PROBLEM);

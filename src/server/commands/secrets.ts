@@ -3,7 +3,7 @@ import { isSecretName } from "../../output";
 import type { Settings } from "../../settings/table";
 import type { Place } from "../../shell/execution";
 
-/** Those that the server has inherited and that have a secret's name. What `env` or `setup` sets is the user's choice. */
+/** Those that the server has inherited and that hold a secret. What `env` or `setup` sets is the user's choice. */
 export function secretsOf(startingEnv: Record<string, string>, settings: Settings): NonNullable<Place["secrets"]> {
   const { env, windowEnv, variables } = settings;
   const inherited = secretNamesIn(startingEnv).filter(
@@ -13,10 +13,15 @@ export function secretsOf(startingEnv: Record<string, string>, settings: Setting
   return { withheld: inherited.filter((name) => !variables.includes(name)), given: Object.fromEntries(given) };
 }
 
+/** The sandbox sets the proxy variables itself, and a password for the user's own machine is no use elsewhere. */
+const isSecret = (name: string, value: string): boolean =>
+  isSecretName(name) ||
+  (/:\/\/[^\s/@:]*:[^\s/@]+@(?!(localhost|127\.0\.0\.1)([:/]|$))/.test(value) && !/_proxy$/i.test(name));
+
 const namesByEnvironment = new WeakMap<object, string[]>();
 
 function secretNamesIn(env: Record<string, string>): string[] {
-  const names = namesByEnvironment.get(env) ?? Object.keys(env).filter(isSecretName);
+  const names = namesByEnvironment.get(env) ?? Object.keys(env).filter((name) => isSecret(name, env[name]!));
   namesByEnvironment.set(env, names);
   return names;
 }

@@ -1,9 +1,12 @@
 // Serves a script's tools in place of ours. Each call goes through `runCommand`, like any command.
 import { readdirSync, statSync, watch } from "node:fs";
+import { homedir } from "node:os";
 import { basename, dirname, join, parse } from "node:path";
 import { attempt, messageOf } from "../../files/errors";
+import { isWithin } from "../../files/path-names";
 import type { Excerpt, Output } from "../../output";
 import { judgeScriptCall } from "../../policy";
+import { SCRIPT_CORE } from "../../protocol/scripts";
 import type { Settings } from "../../settings/table";
 import type { Execution, Exit, Place } from "../../shell/execution";
 import { Queue } from "../../shell/session";
@@ -132,7 +135,9 @@ export class HostedScript implements ToolSet {
    */
   async #unasked<T>(settings: Settings, use: (client: ScriptClient) => T | Promise<T>): Promise<T> {
     const isRunning = this.#client?.process.takesRequests;
-    const place = isRunning ? undefined : await this.runtime.sandbox.placeUnasked(settings, dirname(this.file));
+    const folder = dirname(this.file);
+    const paths = isWithin(homedir(), folder) ? [this.file, join(folder, SCRIPT_CORE)] : [folder];
+    const place = isRunning ? undefined : await this.runtime.sandbox.placeUnasked(settings, paths);
     try {
       return await use(await this.#connect(settings, place));
     } finally {

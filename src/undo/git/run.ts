@@ -34,6 +34,8 @@ const SETTINGS = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=",
   "log.showSignature=false",
+  // A forged one could give a commit other parents.
+  "core.commitGraph=false",
   // Otherwise git shows an index entry as inside the sparse set whenever its file is on the disk now.
   "sparse.expectFilesOutsideOfPatterns=true",
 ];

@@ -1,12 +1,16 @@
 // Reads the state of a repository that goes back through git's plumbing: HEAD, the refs, the stash list and the index.
+import { constants } from "node:fs";
 import * as z from "zod";
 import { messageOf } from "../../files/errors";
 import { isDiskFull } from "../disk";
-import { copyOf, findNode, inodeOf, type Trees } from "../snapshot/tree";
+import { toText } from "../paths";
+import { copyOf, findNode, inodeOf, skippedIn, type Trees } from "../snapshot/tree";
 import type { Checkout } from "../store/record";
 import type { Store } from "../store/store";
 import type { Repository } from "./locate";
 import { Git } from "./run";
+
+const { S_IFMT, S_IFIFO } = constants;
 
 export interface Refs {
   /**
@@ -89,6 +93,9 @@ export function readGitState(
   const index = copyOf(findNode(trees, `${repository.gitDir}/index`));
   const state = { repository, identity: inodeOf(folder.stamp), index };
   if (sameRefs?.refs && store.has(sameRefs.refs)) return { ...sameRefs, ...state };
+  // Git would wait for ever to open one.
+  const pipe = skippedIn([folder], "special").find(({ stamp }) => (stamp.mode & S_IFMT) === S_IFIFO);
+  if (pipe) return { ...state, problem: `${toText(pipe.path)} is a named pipe` };
   try {
     const git = new Git(repository, roots);
     const refs = store.put(Buffer.from(JSON.stringify(readRefs(git))));

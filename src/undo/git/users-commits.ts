@@ -7,17 +7,22 @@ import { attempt } from "../../files/errors";
 import { isWithin } from "../../files/path-names";
 import { writeAtomically } from "../../files/whole-files";
 import type { ProtectedChange } from "../../protocol/undo";
-import { distinct } from "../lists";
+import { distinct, groupBy } from "../lists";
 import { fromText } from "../paths";
 import type { Store } from "../store/store";
 import { Git } from "./run";
 import type { GitState, Refs } from "./state";
 
-/** The name holds the format's version. It has a commit's id on each line, the latest last. */
+/**
+ * The name holds the format's version. A line is the id of a sandboxed commit, or `was` and the id of a commit that a
+ * sandboxed command has moved a ref away from. The latest come last.
+ */
 const FILE = "sandboxed-commits-v1";
-const MAX_COMMITS = 100_000;
+const WAS = "was ";
+const MAX_LINES = 100_000;
 
 const linesOf = (text: string): string[] => text.split("\n").filter(Boolean);
+const textOf = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
 
 /** The ids that a file with this content may have in git. A checkout may have turned its line ends into CRLF. */
 function blobIdsOf(base64: string): string[] {
@@ -42,53 +47,62 @@ export class UsersCommits {
     const earlier = new Set(before.map(({ refs }) => refs?.hash));
     for (const state of after.filter(({ refs }) => refs && !earlier.has(refs.hash))) {
       const known = before.filter(({ repository }) => repository.commonDir === state.repository.commonDir);
-      const oldTips = new Set(known.flatMap((one) => this.tipsOf(one)));
-      const newTips = this.tipsOf(state).filter((tip) => !oldTips.has(tip));
-      if (newTips.length === 0) continue;
-      const input = [...newTips, ...[...oldTips].map((tip) => `^${tip}`), ""].join("\n");
-      const args = ["rev-list", "--ignore-missing", `--max-count=${MAX_COMMITS}`, "--stdin"];
-      const made = attempt(() => new Git(state.repository, roots).read(args, { input })) ?? `${newTips.join("\n")}\n`;
-      appendFileSync(this.file, made, { mode: 0o600 });
+      const [oldTips, tips] = [new Set(known.flatMap((one) => this.tipsOf(one))), new Set(this.tipsOf(state))];
+      const newTips = [...tips].filter((tip) => !oldTips.has(tip));
+      const input = textOf([...newTips, ...[...oldTips].map((tip) => `^${tip}`)]);
+      const args = ["rev-list", "--ignore-missing", `--max-count=${MAX_LINES}`, "--stdin"];
+      const list = (): string => new Git(state.repository, roots).read(args, { input });
+      const made = newTips.length > 0 ? (attempt(list) ?? textOf(newTips)) : "";
+      const left = [...oldTips].flatMap((tip) => (tips.has(tip) ? [] : WAS + tip));
+      appendFileSync(this.file, textOf(left) + made, { mode: 0o600 });
     }
   }
 
   trim(): void {
-    const ids = [...this.sandboxed()];
-    if (ids.length > MAX_COMMITS)
-      writeAtomically(this.file, `${ids.slice(-MAX_COMMITS).join("\n")}\n`, { mode: 0o600 });
+    const lines = this.lines();
+    if (lines.length > MAX_LINES) writeAtomically(this.file, textOf(lines.slice(-MAX_LINES)), { mode: 0o600 });
   }
 
-  /**
-   * Whether a commit of the user's has had this content at this path. For a removal: whether the file was tracked, and
-   * what is checked out now rests on a commit of the user's that lacks it.
-   */
-  explains({ path, content, isRemoval }: ProtectedChange, states: GitState[], roots: string[]): boolean {
-    const whole = fromText(path);
-    const state = states.findLast(({ repository }) => isWithin(whole, repository.top));
-    if (!state || content === undefined) return false;
-    const git = new Git(state.repository, roots);
-    const name = whole.slice(state.repository.top.length + 1);
-    const sandboxed = this.sandboxed();
-    // The user's own stash counts for a content. A file that is only in a stash was not tracked.
-    const tips = isRemoval
-      ? [...this.tipsOf(state, { withStash: false }), "HEAD@{1}", "ORIG_HEAD"]
-      : this.tipsOf(state);
-    const history = ["log", "--ignore-missing", "--stdin", "--full-history", "--root", "-m", "--no-renames"];
-    const listing = git.read([...history, "--raw", "--no-abbrev", "--format=%x00%H", "--", name], {
-      input: `${tips.join("\n")}\n`,
-    });
-    const ids = blobIdsOf(content);
-    const having = listing.split("\0").flatMap((entry) => {
-      const [, commit = "", blob = ""] = /^(\w+)\n+:\d+ \d+ \w+ (\w+) /.exec(entry) ?? [];
-      return ids.includes(blob) ? commit : [];
-    });
-    if (!isRemoval) return having.some((commit) => !sandboxed.has(commit));
-    const lacks = (commit: string): boolean => git.read(["ls-tree", commit, "--", name]) === "";
-    return having.length > 0 && lacks("HEAD") && usersBasesOfHead(git, sandboxed).some(lacks);
+  /** The changes that bring a path to what a commit of the user's has there. */
+  explained(changes: ProtectedChange[], states: GitState[], roots: string[]): ProtectedChange[] {
+    const stateOf = ({ path }: ProtectedChange): GitState | undefined =>
+      states.findLast(({ repository }) => isWithin(fromText(path), repository.top));
+    return [...groupBy(changes, stateOf)].flatMap(
+      ([state, own]) => (state && attempt(() => this.explainedIn(state, own, new Git(state.repository, roots)))) ?? [],
+    );
   }
 
-  private sandboxed(): Set<string> {
-    return new Set(linesOf(attempt(() => readFileSync(this.file, "latin1")) ?? ""));
+  private explainedIn(state: GitState, changes: ProtectedChange[], git: Git): ProtectedChange[] {
+    const nameOf = ({ path }: ProtectedChange): string => fromText(path).slice(state.repository.top.length + 1);
+    const folders = distinct(changes.map((change) => nameOf(change).replace(/\/.*/s, "")));
+    const lines = this.lines();
+    const sandboxed = new Set(lines);
+    const earlierTips = lines.flatMap((line) => (line.startsWith(WAS) ? line.slice(WAS.length) : []));
+    // A sandboxed commit could hide its own parents from `noteSandboxed`, so no history is followed from one.
+    const usersTips = [...this.tipsOf(state), ...earlierTips].filter((tip) => !sandboxed.has(tip));
+    const users = historyOf(git, usersTips, folders).filter(({ commit }) => !sandboxed.has(commit));
+    const usersHave = new Set(users.map(({ name, blob }) => `${blob} ${name}`));
+    const isAmong = (versions: Set<string>, change: ProtectedChange): boolean =>
+      blobIdsOf(change.content ?? "").some((blob) => versions.has(`${blob} ${nameOf(change)}`));
+    const written = changes.filter((change) => !change.isRemoval && isAmong(usersHave, change));
+    if (!changes.some(({ isRemoval }) => isRemoval)) return written;
+
+    // A removed file must have been tracked, which one that is only in a stash was not. What is checked out now must lack
+    // it, and must rest on a commit of the user's that does, unless the user has removed it themselves.
+    const tracked = historyOf(git, [...this.tipsOf(state, { withStash: false }), "HEAD@{1}", "ORIG_HEAD"], folders);
+    const trackedHave = new Set(tracked.map(({ name, blob }) => `${blob} ${name}`));
+    const namesIn = (commit: string): Set<string> =>
+      new Set(git.read(["ls-tree", "-r", "-z", "--name-only", commit, "--", ...folders]).split("\0"));
+    const [inHead, inBases] = [namesIn("HEAD"), usersBasesOfHead(git, sandboxed).map(namesIn)];
+    const removedByUser = new Set(users.flatMap(({ name, blob }) => (/^0+$/.test(blob) ? name : [])));
+    const mayBeGone = (name: string): boolean =>
+      !inHead.has(name) && (removedByUser.has(name) || inBases.some((names) => !names.has(name)));
+    const removed = changes.filter((one) => one.isRemoval && isAmong(trackedHave, one) && mayBeGone(nameOf(one)));
+    return [...written, ...removed];
+  }
+
+  private lines(): string[] {
+    return distinct(linesOf(attempt(() => readFileSync(this.file, "latin1")) ?? ""));
   }
 
   private tipsOf({ refs }: GitState, { withStash = true } = {}): string[] {
@@ -97,6 +111,19 @@ export class UsersCommits {
     const text = [...Object.values(values), withStash ? stash : ""].join("\n");
     return distinct(text.match(/^[0-9a-f]{40,}/gm) ?? []);
   }
+}
+
+/** What each commit that the tips lead to has put at the names below `folders`. A removal's blob is all zeros. */
+function historyOf(git: Git, tips: string[], folders: string[]): { commit: string; name: string; blob: string }[] {
+  if (tips.length === 0) return [];
+  const history = ["log", "--ignore-missing", "--stdin", "--full-history", "--root", "-m", "--no-renames"];
+  const args = [...history, "--raw", "-z", "--no-abbrev", "--format=%H", "--", ...folders];
+  const entries = git.read(args, { input: textOf(tips) }).matchAll(/\n?:\d+ \d+ \w+ (\w+) \w+\0([^\0]*)\0|(\w+)\0/g);
+  let commit = "";
+  return [...entries].flatMap(([, blob, name = "", id]) => {
+    commit = id ?? commit;
+    return blob ? { commit, name, blob } : [];
+  });
 }
 
 /** HEAD if it is the user's commit, or else the user's commits on which the sandboxed ones were made. */

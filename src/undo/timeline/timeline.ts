@@ -1,7 +1,9 @@
 // A workspace's one sequence of snapshots, and the calls that are open in it. Use it only while the lock is held.
+import { runsInSandbox } from "../../files/running-sandboxes";
 import type { LeftOut } from "../../protocol/undo";
 import { UsersCommits } from "../git/users-commits";
 import { distinct } from "../lists";
+import { toText } from "../paths";
 import { budgetOf } from "../snapshot/budget";
 import { bytesIn, nodesOf, totalOf, type TreeNode } from "../snapshot/tree";
 import { changedPaths, Watcher } from "../snapshot/watcher";
@@ -163,7 +165,9 @@ export class Timeline {
       atLeastOne: options.isIdle && this.hasLeftOver,
     });
 
-    if (this.head && calls.some(({ sandbox }) => sandbox)) this.usersCommits.noteSandboxed(head.git, taken.git, roots);
+    const hasSandboxRun = (): boolean => calls.some(({ sandbox }) => sandbox) || runsInSandbox(roots.map(toText));
+    if (this.head && taken.git !== head.git && hasSandboxRun())
+      this.usersCommits.noteSandboxed(head.git, taken.git, roots);
 
     const hasChanges = difference.changes.length + difference.gaps.length > 0;
     const authorOf = authorsBy({
