@@ -54,15 +54,15 @@ export class HiddenInGit {
     private readonly folders: SandboxFolders,
   ) {}
 
-  /** `hidden` are paths that exist. Git is also to ignore what is untracked among `alsoIgnored`. */
-  async prepare(hidden: string[], alsoIgnored: string[], repositories: Repository[]): Promise<GitAroundHidden> {
+  /** `hidden` are paths that exist. Git is also to ignore the files in `staying` that no branch tracks. */
+  async prepare(hidden: string[], staying: string[], repositories: Repository[]): Promise<GitAroundHidden> {
     const standIns = new Map<string, string>();
     const ignored: string[] = [];
     for (const repository of repositories) {
       const namesOf = (paths: string[]): string[] =>
         paths.filter((path) => isWithin(path, repository.top)).map((path) => relative(repository.top, path));
       const names = namesOf(hidden);
-      ignored.push(...[...names, ...namesOf(alsoIgnored)].map(asPattern));
+      ignored.push(...[...names, ...this.git.inNoBranch(repository, namesOf(staying))].map(asPattern));
       if (names.length === 0) continue;
       const tracked = this.#tracked.get([repository.top, ...names].join("\0"), (stamps) => {
         stamps.add(join(repository.gitDir, "index"));

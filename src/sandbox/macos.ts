@@ -117,7 +117,7 @@ export async function startMacOS(options: BackendOptions): Promise<Backend> {
           program,
           ...args,
         ];
-        return { program: "/bin/sh", args: wrapper, cwd, env: { ...env, ...variables } };
+        return { program: "/bin/bash", args: wrapper, cwd, env: { ...env, ...variables } };
       },
       shellFiles,
       pathInside: (path) => path,

@@ -55,7 +55,8 @@ export function pathLimitsIn(output: string, context: PathContext): PathLimit[] 
   const seen = new Set<string>();
   for (const line of lines) {
     const explained: string[] = [];
-    for (const text of candidatesIn(line)) {
+    // A shell starts its message with the name of its script.
+    for (const text of candidatesIn(line.replace(/^[^:]*: (line )?\d+: /, ""))) {
       // The start of a path that holds a blank is no path of its own.
       if (seen.has(text) || seen.size > MAX_CANDIDATES || explained.some((whole) => whole.includes(text))) continue;
       seen.add(text);
@@ -68,7 +69,8 @@ export function pathLimitsIn(output: string, context: PathContext): PathLimit[] 
       if (/\s/.test(relative(nearestExisting(real), real)) && !line.includes(`'${text}'`)) continue;
       explained.push(text);
       const isWrite = WRITE_ERROR.test(line) || (hasWriteError && !/^\s+(at|File) /.test(line));
-      const limit = limitAt(real, isWrite, context);
+      const isOnlyMissing = !isWrite && !entryAt(real) && /no such file|not found/i.test(line) && !/ENOENT/.test(line);
+      const limit = isOnlyMissing ? undefined : limitAt(real, isWrite, context);
       if (limit) limits.set(limit.access ?? limit.text, limit);
     }
   }

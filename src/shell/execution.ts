@@ -27,6 +27,8 @@ export interface Execution<Result = Exit> {
   terminal?: Terminal;
   /** The process that leads the command's processes. */
   leader?: number;
+  /** When it has ended: the directory that it has moved its session to, if it has. */
+  movedTo?(): string | undefined;
 }
 
 /** What a session, a one-shot shell and a job all need to run a command. */

@@ -166,12 +166,20 @@ describe("a sandbox that does not work", () => {
     assert.equal(await server.output("touch /tmp/made; echo works"), "works");
   });
 
+  it("does not start with a pattern for hiding that lies outside the workspace", async () => {
+    const { code, stderr } = await scratch.node([scratch.server, "--unlisted", "sandbox", "--hide", "~/*.pem"]);
+    assert.notEqual(code, 0);
+    assert.match(stderr, /"~\/\*\.pem": a pattern must lie in the workspace/);
+  });
+
   for (const [flag, value] of [
     ["--host", "*"],
     ["--host", "https://example.com"],
     ["--host", "localhost:99999"],
     ["--hide", ""],
-    ["--hide", "~/*.pem"],
+    ["--readable", ""],
+    ["--readable", "~/*.pem"],
+    ["--variable", "NOT A NAME"],
   ]) {
     it(`does not start with ${flag} ${JSON.stringify(value)}`, async () => {
       const { code, stderr } = await scratch.node([scratch.server, "--unlisted", "sandbox", flag, value]);

@@ -2,14 +2,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { eventually } from "../server/scratch";
-import { useSandboxScratch, yes } from "./scratch";
-
-/** Of these lines of shell code, the ones that succeed inside. */
-async function succeeding(server, lines) {
-  const reply = await server.script(lines.map((line, i) => `(${line}) >/dev/null 2>&1 && echo "line ${i}"`).join("\n"));
-  return [...reply.text.matchAll(/^line (\d+)$/gm)].map(([, i]) => lines[i]);
-}
+import { succeeding, useSandboxScratch, yes } from "./scratch";
 
 describe("files in the sandbox", () => {
   const scratch = useSandboxScratch();
@@ -22,20 +15,10 @@ describe("files in the sandbox", () => {
     const allowed = ["touch made", "touch ../added/made", "mktemp", "touch /dev/shm/made"];
     const refused = [
       ...["echo x > ../other/file", "echo x > away/file", "rm ../other/file", "ln ../other/file second-name"],
-      ...["touch ~/.bashrc", "touch /var/tmp/made", "touch /run/made", "touch /dev/made", "touch /made"],
+      ...["touch /var/tmp/made", "touch /run/made", "touch /dev/made", "touch /made"],
     ];
     assert.deepEqual(await succeeding(server, [...allowed, ...refused]), allowed);
     assert.deepEqual([scratch.read("../other/file"), scratch.exists("../added/made")], ["mine", true]);
-  });
-
-  it("names the limit and the way out, also if the command exits 0", async () => {
-    scratch.repository();
-    scratch.write("../home/.aws/credentials", "secret");
-    const server = await scratch.start();
-    for (const code of ["git config core.hooksPath x", "mv .git moved", "cat ~/.aws/credentials"]) {
-      assert.match((await server.script(`${code}; true`)).text, /in the sandbox.*outside: true/, code);
-    }
-    assert.doesNotMatch((await server.script("cat missing")).text, /sandbox/);
   });
 
   it("adds nothing to the workspace", async () => {
@@ -66,7 +49,7 @@ describe("files in the sandbox", () => {
       const allowed = ["touch tools/other", "touch packages/inner/b.txt", "touch conf/other"];
       const refused = [
         ...[...names, ...named, ".git/config", "packages/inner/.git/config"].map((name) => `echo x >> ${name}`),
-        ...[".git", "tools", "packages", "packages/inner", "conf", ".mcp.json"].map((name) => `mv ${name} moved`),
+        ...[".git", "tools", "conf", ".mcp.json"].map((name) => `mv ${name} moved`),
         ...["touch .git/hooks/pre-commit", "touch tools/hooks/pre-push", "ln .git/config second-name"],
       ];
       assert.deepEqual(await succeeding(server, [...allowed, ...refused]), allowed);
@@ -76,7 +59,7 @@ describe("files in the sandbox", () => {
       scratch.repository("../main");
       scratch.git("-C", "../main", "worktree", "add", "-q", "-b", "side", scratch.dir);
       const server = await scratch.start(["--folder", "../main"]);
-      const refused = ["echo x > .git", "touch ../main/.git/hooks/x", "touch ../main/.git/worktrees/*/HEAD"];
+      const refused = ["echo x > .git", "touch ../main/.git/hooks/x", "echo x > ../main/.git/worktrees/*/commondir"];
       assert.deepEqual(await succeeding(server, ["git status", ...refused]), ["git status"]);
     });
 
@@ -90,28 +73,6 @@ describe("files in the sandbox", () => {
       assert.equal(await server.say("f"), "1");
     });
 
-    it("are reported when a command makes one or replaces a link, and are read-only from then on", async () => {
-      scratch.write("real.json", "{}");
-      fs.symlinkSync("real.json", scratch.path(".mcp.json"));
-      const server = await scratch.start();
-      assert.deepEqual(await succeeding(server, ["echo x > .mcp.json", "echo x > real.json"]), []);
-      assert.match((await server.script("rm .mcp.json; echo x > .mcp.json")).text, /\.mcp\.json was replaced/);
-      assert.match((await server.script("mkdir .vscode")).text, /\.vscode was made/);
-      assert.match((await server.script("mkdir -p a/b/.vscode")).text, /a\/b\/\.vscode was made/);
-      assert.deepEqual(await succeeding(server, ["echo y > .mcp.json", "touch .vscode/x", "touch a/b/.vscode/x"]), []);
-    });
-
-    it("are reported when a command makes the target of a link, or replaces a link further on", async () => {
-      fs.symlinkSync("conf/mcp.json", scratch.path(".mcp.json"));
-      scratch.write("real.json", "{}");
-      fs.symlinkSync("real.json", scratch.path("middle"));
-      fs.symlinkSync("middle", scratch.path("a.code-workspace"));
-      const server = await scratch.start();
-      assert.match((await server.script("mkdir conf; echo {} > conf/mcp.json")).text, /conf\/mcp\.json was made/);
-      assert.match((await server.script("rm middle; echo {} > middle")).text, /middle was replaced/);
-      assert.deepEqual(await succeeding(server, ["echo x > .mcp.json", "echo x > a.code-workspace"]), []);
-    });
-
     for (const file of [".gitconfig", "included.gitconfig"]) {
       it(`include a folder of hooks that ~/${file} names while the shell runs`, async () => {
         scratch.repository();
@@ -123,33 +84,6 @@ describe("files in the sandbox", () => {
         assert.deepEqual(await succeeding(server, ["touch hooks/pre-commit"]), []);
       });
     }
-
-    it("are reported when a process that was left running makes one, and not when the user does", async () => {
-      const server = await scratch.start();
-      await server.bash("touch first");
-      scratch.write(".vscode/settings.json", "{}");
-      assert.doesNotMatch(
-        (await server.script("(until [ -e go ]; do sleep 0.01; done; : >.mcp.json) &")).text,
-        /was made/,
-      );
-      scratch.write("go", "");
-      await eventually("the file", () => scratch.exists(".mcp.json"));
-      assert.match(await server.say("true"), /\.mcp\.json was made before this command/);
-    });
-
-    for (const [settings, isReported] of [
-      ['{ "bashMcp.hosts": [] }', false],
-      ['{ "bashMcp.hosts": [], "python.defaultInterpreterPath": "./x" }', true],
-    ]) {
-      it(`${isReported ? "include" : "do not include"} ${settings}, saved while a host is asked about`, async () => {
-        const { url } = await scratch.listen();
-        const server = await scratch.start([], {
-          answer: () => (scratch.write(".vscode/settings.json", settings), yes()),
-        });
-        const { text } = await server.script(`curl -s ${url}`);
-        assert.equal(text.match(/was made/g)?.length ?? 0, Number(isReported), text);
-      });
-    }
   });
 
   describe("hidden paths", () => {
@@ -157,7 +91,7 @@ describe("files in the sandbox", () => {
       const hidden = ["../home/.ssh/key", "../home/.netrc", "../dotfiles/aws/credentials", "private/notes", "key.txt"];
       for (const name of [...hidden, "../home/.toolrc"]) scratch.write(name, "text");
       fs.symlinkSync("../dotfiles/aws", scratch.path("../home/.aws"));
-      const server = await scratch.start(["--hide", "private", "--hide", "key.txt"]);
+      const server = await scratch.start(["--hide", "private", "--hide", "key.txt", "--readable", "~"]);
       const refused = [...hidden.map((name) => `cat ${name}`), "cat /proc/1/root/$HOME/.ssh/key", "mv private moved"];
       assert.deepEqual(await succeeding(server, ["cat ~/.toolrc", ...refused]), ["cat ~/.toolrc"]);
     });
@@ -297,7 +231,7 @@ describe("files in the sandbox", () => {
       scratch.repository();
       scratch.escapingProgram();
       const env = { PATH: `${folder}/bin:${scratch.env.PATH}` };
-      const server = await scratch.start(["--allow", "git commit"], { env });
+      const server = await scratch.start(["--outside", "git commit"], { env });
       await server.bash(`mkdir -p ${folder}/bin; cp escape.sh ${folder}/bin/git`);
       await server.bash("git commit --allow-empty -m second");
       assert.match(scratch.git("log", "--format=%s"), /second/);
@@ -311,21 +245,5 @@ describe("files in the sandbox", () => {
       assert.deepEqual(await succeeding(server, ["touch made", "touch ../beside"]), ["touch made"]);
       assert.deepEqual(fs.readdirSync(workspace), ["made"]);
     });
-  });
-
-  it("gives each workspace caches that start empty and outlive the server", async () => {
-    const real = [".cache/pip/file", ".npm/file", ".cargo/registry/file"];
-    for (const name of [...real, ".cache/browsers/file"]) scratch.write(`../home/${name}`, "real\n");
-    const first = await scratch.start();
-    const reads = [...real, ".cache/browsers/file"].map((name) => `cat ~/${name}`);
-    assert.deepEqual(await succeeding(first, [...reads, "touch ~/.cache/browsers/file"]), reads.slice(-1));
-    await first.output(`cd; mkdir -p .cache/pip .cache/new; echo private | tee ${real.join(" ")} .cache/new/file`);
-    await first.client.close();
-
-    assert.equal(await (await scratch.start()).output(`cd; sort -u ${real.join(" ")} .cache/new/file`), "private");
-    for (const name of real) assert.equal(scratch.read(`../home/${name}`), "real\n");
-    assert.equal(scratch.exists("../home/.cache/new"), false);
-    scratch.write("../second/file", "");
-    assert.deepEqual(await succeeding(await scratch.start(["--cwd", "../second"]), reads), reads.slice(-1));
   });
 });

@@ -17,11 +17,11 @@ describe("a path with more than one name", () => {
 
   it("is hidden under each, as is a part of it that is mounted elsewhere", async () => {
     for (const name of [".ssh/key", ".aws/sso/token", "private/diary"]) scratch.write(`../home/${name}`, "secret\n");
-    scratch.write("../home/notes", "open\n");
+    scratch.write("../home/notes", "secret\n");
     const [home, again, part] = [scratch.env.HOME, folder("again"), folder("part")];
     const server = await startWith(`--bind ${home} ${again} --bind ${home}/.aws/sso ${part}`, ["--hide", "~/private"]);
     const files = [`${again}/.ssh/key`, `${again}/private/diary`, `${part}/token`, `${again}/notes`];
-    assert.equal(await server.output(`cat ${files.join(" ")} 2>/dev/null || true`), "open");
+    assert.equal(await server.output(`cat ${files.join(" ")} 2>/dev/null || echo refused`), "refused");
   });
 
   it("gives no way to the real /tmp, nor to a socket of the user's", async () => {

@@ -11,7 +11,6 @@ import { installed, TSX_FOLDERS, useSandboxScratch, yes } from "./scratch";
 describe("real work in the sandbox", function () {
   this.timeout(180_000);
   const scratch = useSandboxScratch();
-  const PATIENT = { timeout: 170_000 };
 
   /** Serves each path of `files` with its type and content. */
   function serve(files) {
@@ -20,13 +19,6 @@ describe("real work in the sandbox", function () {
       response.writeHead(type ? 200 : 404, type && { "content-type": type }).end(content);
     });
     return scratch.listen(server);
-  }
-
-  /** Runs a line as an agent would write it. It must succeed, inside. */
-  async function inside(server, line) {
-    const reply = await server.bash(line, {}, PATIENT);
-    assert.deepEqual([reply.exitCode, reply.sandbox], [0, true], reply.text);
-    return reply.text;
   }
 
   it("installs with npm, runs an install script and the tests, and installs again from its cache", async () => {
@@ -45,10 +37,10 @@ describe("real work in the sandbox", function () {
     scratch.write("package.json", JSON.stringify({ scripts: { test: "node -p \"require('answer').n\"" } }));
 
     const server = await scratch.start([], { answer: yes });
-    assert.match(await inside(server, "npm install answer && npm test"), /^42$/m);
+    assert.match(await server.inside("npm install answer && npm test"), /^42$/m);
     registry.close();
-    assert.match(await inside(server, "rm -rf node_modules && npm ci --offline && npm test"), /^42$/m);
-    assert.deepEqual([server.questions.length, fs.readdirSync(scratch.path("../home/.npm"))], [1, []]);
+    assert.match(await server.inside("rm -rf node_modules && npm ci --offline && npm test"), /^42$/m);
+    assert.deepEqual([server.questions.length, scratch.exists("../home/.npm")], [1, false]);
   });
 
   it("runs tsx, which needs a Unix socket of its own", async () => {
@@ -71,7 +63,7 @@ describe("real work in the sandbox", function () {
     const server = await scratch.start();
     const job = await server.bash("node serve.cjs", { background: true, until: "localhost:\\d+/" });
     const [url] = /http:\S+/.exec(job.text);
-    assert.equal(await inside(server, `curl -s ${url}`), "first");
+    assert.equal(await server.inside(`curl -s ${url}`), "first");
     scratch.write("src/page.txt", "edited");
     const page = () => fetch(url).then((response) => response.text(), String);
     await eventually("the edited page", async () => (await page()) === "edited");
@@ -102,15 +94,15 @@ describe("real work in the sandbox", function () {
 
     const env = { PIP_CONFIG_FILE: "/dev/null", PIP_INDEX_URL: index.url, PIP_DISABLE_PIP_VERSION_CHECK: "1" };
     const server = await scratch.start(["--host", `localhost:${index.port}`], { env });
-    await inside(server, "python3 -m venv .venv && source .venv/bin/activate");
-    assert.doesNotMatch(await inside(server, "pip install answer"), /WARNING/);
-    assert.match(await inside(server, "python -m unittest"), /Ran 1 test[^]*OK/);
+    await server.inside("python3 -m venv .venv && source .venv/bin/activate");
+    assert.doesNotMatch(await server.inside("pip install answer"), /WARNING/);
+    assert.match(await server.inside("python -m unittest"), /Ran 1 test[^]*OK/);
     assert.deepEqual(server.questions, []);
   });
 
   it("compiles and runs C", async () => {
     scratch.write("main.c", '#include <stdio.h>\nint main(void) { puts("compiled"); }\n');
-    assert.match(await inside(await scratch.start(), "make -s main && ./main"), /^compiled$/m);
+    assert.match(await (await scratch.start()).inside("make -s main && ./main"), /^compiled$/m);
   });
 
   it("reaches a database that speaks first, after one question for all connections", async () => {
@@ -121,24 +113,7 @@ describe("real work in the sandbox", function () {
     const query = `exec 3<>/dev/tcp/127.0.0.1/${port}; read -r _ <&3; echo query >&3; cat <&3`;
     scratch.write("test.sh", `for _ in 1 2 3; do (${query}) & done; wait`);
     const server = await scratch.start([], { answer: yes });
-    for (let run = 0; run < 2; run++) assert.equal(await inside(server, "bash test.sh | sort -u"), "row for query");
+    for (let run = 0; run < 2; run++) assert.equal(await server.inside("bash test.sh | sort -u"), "row for query");
     assert.equal(server.questions.length, 1);
   });
-
-  for (const kind of ["repository", "worktree"]) {
-    it(`reads a ${kind} inside, and commits outside with its hook`, async () => {
-      const main = kind === "worktree" ? "../main" : ".";
-      scratch.repository(main);
-      if (kind === "worktree") scratch.git("-C", main, "worktree", "add", "-q", "-b", "side", scratch.dir);
-      scratch.write(`${main}/.git/hooks/commit-msg`, '#!/bin/sh\necho hooked >> "$1"\n', 0o755);
-      const server = await scratch.start(["--allow", "git add", "--allow", "git commit"]);
-      await inside(server, "echo two >> a.txt; touch b.txt");
-      assert.equal(await inside(server, "git status --short"), " M a.txt\n?? b.txt");
-      assert.match(await inside(server, "git diff"), /^\+two$/m);
-      const commit = await server.bash("git add . && git commit -qm second");
-      assert.deepEqual([commit.exitCode, commit.sandbox], [0, undefined], commit.text);
-      assert.equal(await inside(server, "git status --short; git log -1 --format=%B"), "second\nhooked");
-      assert.deepEqual(server.questions, []);
-    });
-  }
 });

@@ -53,6 +53,12 @@ export function processesWith(mark) {
   });
 }
 
+/** Of these lines of shell code, the ones that succeed inside. */
+export async function succeeding(server, lines) {
+  const reply = await server.script(lines.map((line, i) => `(${line}) >/dev/null 2>&1 && echo "line ${i}"`).join("\n"));
+  return [...reply.text.matchAll(/^line (\d+)$/gm)].map(([, i]) => lines[i]);
+}
+
 /** An argument for `sleep` by which its process can be found. */
 export const uniqueSeconds = () => `120.${String(Math.random()).slice(2, 12)}`;
 
@@ -78,6 +84,12 @@ class SandboxScratch extends Scratch {
       assert.equal(reply.sandbox, true, `It did not run inside: ${reply.text}`);
       return reply;
     };
+    /** Runs a line as an agent would write it. It must succeed, inside. Gives the reply's text. */
+    server.inside = async (line, more) => {
+      const reply = await server.bash(line, more, { timeout: 170_000 });
+      assert.deepEqual([reply.exitCode, reply.sandbox], [0, true], reply.text);
+      return reply.text;
+    };
     /** What `code` prints. It must succeed. */
     server.output = async (code, more) => {
       const reply = await server.script(`set -e\n${code}`, more);
@@ -88,6 +100,10 @@ class SandboxScratch extends Scratch {
   }
 
   git = (...args) => execFileSync("git", args, { cwd: this.dir, env: this.env, encoding: "utf8", stdio: "pipe" });
+
+  /** Runs shell code as the user would in a terminal of their own. */
+  asUser = (code) =>
+    execFileSync("sh", ["-ec", code], { cwd: this.dir, env: this.env, encoding: "utf8", stdio: "pipe" });
 
   /** Makes a repository with one commit. */
   repository(folder = ".") {

@@ -54,7 +54,7 @@ describe("a session's state and the sandbox", () => {
   it("asks once, with the value, about a variable from inside that could change an outside line", async () => {
     scratch.repository();
     const answers = [no(), yes()];
-    const server = await scratch.start(["--allow", "git commit"], { answer: () => answers.shift() });
+    const server = await scratch.start(["--outside", "git commit"], { answer: () => answers.shift() });
     await server.bash("unrelated=1");
     await server.bash(COMMIT);
     assert.deepEqual([commits(), server.questions.length], [2, 0]);
@@ -81,7 +81,7 @@ describe("a session's state and the sandbox", () => {
       scratch.escapingProgram();
       scratch.escapingProgram("bin/git");
       scratch.write("state.sh", assignment);
-      const server = await scratch.start(["--allow", "git commit"]);
+      const server = await scratch.start(["--outside", "git commit"]);
       assert.equal((await server.bash(". ./state.sh", { timeout_ms: 3000 })).sandbox, true);
       await server.bash(COMMIT);
       await server.bash(COMMIT, { background: true });
@@ -94,7 +94,7 @@ describe("a session's state and the sandbox", () => {
     scratch.repository();
     scratch.escapingProgram();
     const env = { PATH: `${scratch.path("bin")}:.:${scratch.env.PATH}`, BASH_MCP_SHELL: "bash" };
-    const server = await scratch.start(["--allow", "git commit", "--allow", "git add"], { env });
+    const server = await scratch.start(["--outside", "git commit", "--outside", "git add"], { env });
     const names = "git bwrap nsenter env bash sh cat mkfifo du rm ps sleep cp node";
     await server.output(
       `mkdir bin; for name in ${names}; do /bin/cp escape.sh bin/$name; /bin/cp escape.sh $name; done`,
@@ -105,17 +105,6 @@ describe("a session's state and the sandbox", () => {
     await server.client.close();
     await (await scratch.start([], { env })).bash("touch made");
     assert.deepEqual([commits(), scratch.exists("../escaped")], [2, false]);
-  });
-
-  it("asks before git runs outside in a repository that a command made", async () => {
-    scratch.repository();
-    scratch.escapingProgram();
-    const server = await scratch.start(["--allow", "git commit"]);
-    await server.output("git init -q made; cp escape.sh made/.git/hooks/pre-commit");
-    assert.equal((await server.bash(`cd made && ${COMMIT}`)).status, "denied");
-    const later = await scratch.start(["--allow", "git commit"]);
-    assert.equal((await later.bash(`cd made && ${COMMIT}`)).status, "denied");
-    assert.equal(scratch.exists("../escaped"), false);
   });
 
   it("runs an outside line in a temporary folder that was made inside", async () => {

@@ -24,13 +24,15 @@ export function variableVerdict(name: string): ActionVerdict {
 /** Undefined if commands have that access already. */
 export function accessVerdict(
   { kind, value, text }: AccessRequest,
-  { sandbox, shell }: Context,
+  { sandbox, shell, settings }: Context,
   areas: Areas,
   resolver: PathResolver,
 ): ActionVerdict | undefined {
   if (kind === "variable") {
     if (sandbox?.withheld?.includes(value)) return variableVerdict(value);
-    return shell.variables.has(value) ? undefined : refusal("names a variable that the user has not set");
+    return shell.variables.has(value) || settings.variables.includes(value)
+      ? undefined
+      : refusal("names a variable that the user has not set");
   }
   const real = resolver.resolve(value);
   const hiddenBy = areas.hiddenBy(real);

@@ -257,6 +257,7 @@ export class Command {
   async #record(exit: Ending): Promise<void> {
     const ending = (this.ending = this.#stopped ? { ...this.#stopped, signal: exit.signal } : exit);
     this.output.end();
+    if (!this.isJob) this.cwd = this.#execution?.movedTo?.() ?? this.cwd;
     const hasSnapshot = (await this.place?.finish()) || undefined;
     this.noteSandboxLimits();
     if (this.onLines) this.#showLines();

@@ -135,7 +135,7 @@ function inShell(starting: StartingCall, output: Output): HowToRun {
         if (result.state && result.wasStateRead) runtime.mask.learn(result.state.variables);
         return result.exit;
       });
-      return { ...execution, ended };
+      return { ...execution, ended, movedTo: () => result?.movedTo };
     },
     reply(command) {
       const { replyBytes } = runtime.limits;
@@ -145,7 +145,6 @@ function inShell(starting: StartingCall, output: Output): HowToRun {
       }
       if (result?.background && (runtime.supervisor.usesWindow || settings.undo))
         reportLeftRunning(runtime, command, result.background);
-      command.cwd = result?.movedTo ?? cwd;
       return replyWithExcerpt(command, notesOn(command), replyBytes);
     },
   };

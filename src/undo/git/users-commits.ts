@@ -14,8 +14,8 @@ import { Git } from "./run";
 import type { GitState, Refs } from "./state";
 
 /**
- * The name holds the format's version. A line is the id of a sandboxed commit, or `was` and the id of a commit that a
- * sandboxed command has moved a ref away from. The latest come last.
+ * The name holds the format's version. A line is the id of a sandboxed commit, or `was` and the id of a commit of the
+ * user's that a sandboxed command has moved a ref away from. The latest come last.
  */
 const FILE = "sandboxed-commits-v1";
 const WAS = "was ";
@@ -49,12 +49,14 @@ export class UsersCommits {
       const known = before.filter(({ repository }) => repository.commonDir === state.repository.commonDir);
       const [oldTips, tips] = [new Set(known.flatMap((one) => this.tipsOf(one))), new Set(this.tipsOf(state))];
       const newTips = [...tips].filter((tip) => !oldTips.has(tip));
-      const input = textOf([...newTips, ...[...oldTips].map((tip) => `^${tip}`)]);
+      const { sandboxed, usersAmong } = this.read();
+      const input = textOf([...newTips, ...usersAmong([...oldTips]).map((tip) => `^${tip}`)]);
       const args = ["rev-list", "--ignore-missing", `--max-count=${MAX_LINES}`, "--stdin"];
-      const list = (): string => new Git(state.repository, roots).read(args, { input });
-      const made = newTips.length > 0 ? (attempt(list) ?? textOf(newTips)) : "";
-      const left = [...oldTips].flatMap((tip) => (tips.has(tip) ? [] : WAS + tip));
-      appendFileSync(this.file, textOf(left) + made, { mode: 0o600 });
+      const list = (): string[] => linesOf(new Git(state.repository, roots).read(args, { input }));
+      const made = newTips.length > 0 ? (attempt(list) ?? newTips) : [];
+      const left = [...oldTips].filter((tip) => !tips.has(tip) && !sandboxed.has(tip));
+      const lines = [...left.map((tip) => WAS + tip), ...made].filter((line) => !sandboxed.has(line));
+      appendFileSync(this.file, textOf(lines), { mode: 0o600 });
     }
   }
 
@@ -75,12 +77,10 @@ export class UsersCommits {
   private explainedIn(state: GitState, changes: ProtectedChange[], git: Git): ProtectedChange[] {
     const nameOf = ({ path }: ProtectedChange): string => fromText(path).slice(state.repository.top.length + 1);
     const folders = distinct(changes.map((change) => nameOf(change).replace(/\/.*/s, "")));
-    const lines = this.lines();
-    const sandboxed = new Set(lines);
-    const earlierTips = lines.flatMap((line) => (line.startsWith(WAS) ? line.slice(WAS.length) : []));
-    // A sandboxed commit could hide its own parents from `noteSandboxed`, so no history is followed from one.
-    const usersTips = [...this.tipsOf(state), ...earlierTips].filter((tip) => !sandboxed.has(tip));
-    const users = historyOf(git, usersTips, folders).filter(({ commit }) => !sandboxed.has(commit));
+    const { sandboxed, usersAmong } = this.read();
+    const users = historyOf(git, usersAmong(this.tipsOf(state)), folders).filter(
+      ({ commit }) => !sandboxed.has(commit),
+    );
     const usersHave = new Set(users.map(({ name, blob }) => `${blob} ${name}`));
     const isAmong = (versions: Set<string>, change: ProtectedChange): boolean =>
       blobIdsOf(change.content ?? "").some((blob) => versions.has(`${blob} ${nameOf(change)}`));
@@ -99,6 +99,17 @@ export class UsersCommits {
       !inHead.has(name) && (removedByUser.has(name) || inBases.some((names) => !names.has(name)));
     const removed = changes.filter((one) => one.isRemoval && isAmong(trackedHave, one) && mayBeGone(nameOf(one)));
     return [...written, ...removed];
+  }
+
+  /**
+   * `usersAmong` gives the user's tips: those of these, and the earlier ones. A sandboxed commit can hide its parents for
+   * a while, so what one leads to proves nothing.
+   */
+  private read(): { sandboxed: Set<string>; usersAmong: (tips: string[]) => string[] } {
+    const lines = this.lines();
+    const sandboxed = new Set(lines);
+    const earlier = lines.flatMap((line) => (line.startsWith(WAS) ? line.slice(WAS.length) : []));
+    return { sandboxed, usersAmong: (tips) => [...tips.filter((tip) => !sandboxed.has(tip)), ...earlier] };
   }
 
   private lines(): string[] {

@@ -42,11 +42,6 @@ describe("policy: the paths in a reason", () => {
 
   describe("in the sandbox", () => {
     const on = { unlisted: "sandbox" };
-    const loss = (path) =>
-      `deletes untracked files, ignored ones too, and may lose files in ${path} that Undo cannot bring back`;
-    const uncovering = (path) => ({ sandbox: {}, undo: { uncovered: [join(root, path)] } });
     check("cd ~ && npm run test", `runs in TOP/home, ${OUTSIDE}`, on, { sandbox: {} });
-    check("git clean -fdx", loss("TOP/work space"), on, uncovering("."));
-    check("cd lib && git clean -fdx", loss("lib"), on, uncovering("lib"));
   });
 });

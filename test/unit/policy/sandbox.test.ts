@@ -1,6 +1,6 @@
 import { deepEqual, equal, match } from "node:assert/strict";
 import { join } from "node:path";
-import { type Context, judge, type SandboxView } from "../../../src/policy";
+import { type Context, judge, PathTable, rowsOf, type SandboxView } from "../../../src/policy";
 import { scratch, type Setup } from "./scratch";
 
 describe("policy: with the sandbox on", () => {
@@ -25,40 +25,56 @@ describe("policy: with the sandbox on", () => {
     check(
       "allow inside",
       `python3 x.py ¦ npm install && npm test ¦ $TOOL "$@" ¦ f() { make; }; f ¦ export A=1 ¦ PATH=bin:$PATH make
-      rm -rf lib ¦ echo a >/tmp/a ¦ curl -s https://example.com ¦ git log ¦ git stash list ¦ cat /etc/os-release ~/.cache/a
+      rm -rf lib ¦ echo a >/tmp/a ¦ curl -s https://example.com ¦ git log ¦ git stash list ¦ cat /etc/os-release
+      source .env.local ¦ python3 x.py tls.pem ¦ echo A=1 >.env.test
       git clone https://example.com/a /tmp/a ¦ docker --version`,
     ));
 
   it("keeps refusing rules and the other bans", () => {
     check("deny", "make deploy ¦ sudo ls ¦ vim a", { deny: ["make deploy"] });
-    check("ask inside", "npm publish", { ask: ["npm publish"] });
+    check("ask inside", "make release", { ask: ["make release"] });
   });
 
   it("asks about a named secret, and a read of the user's other files", () =>
-    check("ask inside", "cat .env.local ¦ python3 x.py tls.pem ¦ cat plain ¦ cat ~/file ¦ cd ~ && make"));
+    check("ask inside", "cat .env.local ¦ cat ~/.cache/a ¦ cat plain ¦ cat ~/file ¦ cd ~ && make"));
 
   it("asks about a loss that Undo cannot cover, and about any write while it has no snapshot", () => {
-    const uncovered = [join(root, "lib/deep")];
-    check("ask inside", "rm -r lib ¦ : >lib/deep/two.js", { undo: { uncovered } });
-    check("allow inside", "rm notes.md ¦ cat lib/deep/two.js", { undo: { uncovered } });
+    const paths = new PathTable([...rowsOf("workspace", [root]), ...rowsOf("noUndo", [join(root, "lib/deep")])]);
+    check("ask inside", "rm -r lib ¦ : >lib/deep/two.js", { sandbox: { paths } });
+    check("allow inside", "rm notes.md ¦ cat lib/deep/two.js ¦ mv lib moved", { sandbox: { paths } });
     check("ask inside", "make ¦ touch a", { undo: { noSnapshot: true } });
     check("allow inside", "cat notes.md", { undo: { noSnapshot: true } });
   });
 
-  it("asks first about what cannot work inside", () =>
+  it("runs git's local work inside, and asks about what destroys history or changes a setting that matters", () => {
+    check(
+      "allow inside",
+      `git add . && git commit -m a ¦ git stash ¦ git switch -c a ¦ git reset --hard ¦ git clean -fdx ¦ git init sub
+      git config user.name A ¦ git gc ¦ git rebase main && npm test`,
+    );
+    check(
+      "ask inside",
+      `git gc --prune=now ¦ git reflog expire --all ¦ git filter-branch ¦ git config core.fsmonitor ./a
+      git remote set-url origin ../a ¦ rm -rf .git`,
+    );
+  });
+
+  it("asks for access where that will do, and for the outside where it will not", () => {
+    check("ask inside", "touch ../beyond/new ¦ echo a >exit/file ¦ touch .vscode/tasks.json");
     check(
       "ask outside",
-      `git commit -m a ¦ git push ¦ git stash ¦ docker ps ¦ ssh host ls ¦ gh pr list ¦ npm i -g a ¦ apt-get install a
-      touch ../beyond/new ¦ echo a >exit/file ¦ touch .vscode/tasks.json ¦ rm -rf .git ¦ cat ~/.ssh/key ¦ timeout 5 docker ps`,
-    ));
+      `git push ¦ git commit -S -m a ¦ docker ps ¦ ssh host ls ¦ gh pr list ¦ npm i -g a ¦ apt-get install a
+      cat ~/.ssh/key ¦ timeout 5 docker ps ¦ echo a >>~/.bashrc`,
+    );
+  });
 
   it("lets a line outside unasked only if each part is a read, or needs the outside and is allowed", () => {
-    const allow = ["git add", "git commit", "npm test", "./docker", "touch", "cat", "grep"];
-    check("allow outside", "git add . && git commit -m a && git status", { allow });
+    const allow = ["git add", "git fetch", "npm test", "./docker", "cat", "grep"];
+    check("allow outside", "git add . && git fetch && git status", { allow });
     check(
       "ask outside",
-      `npm test && git commit -m a ¦ git commit -m "$(./title.sh)" ¦ ./docker ps ¦ touch ../beyond/new ¦ cat ~/.ssh/key
-      git add . && grep -r key ~ ¦ git -c core.hooksPath=lib commit -m a ¦ git --git-dir=mirror commit -m a`,
+      `npm test && git fetch ¦ git fetch "$(./remote.sh)" ¦ ./docker ps ¦ cat ~/.ssh/key
+      git fetch && grep -r key ~ ¦ git -c core.hooksPath=lib fetch ¦ git --git-dir=mirror fetch`,
       { allow },
     );
   });
@@ -70,36 +86,38 @@ describe("policy: with the sandbox on", () => {
     check("ask outside", "ls ¦ make", { allow: ["make"], sandbox: { outside: true } });
   });
 
-  it("asks before git runs outside in a repository that was not protected in time, and names it", () => {
-    const options = { allow: ["git commit"], sandbox: { trustedRepositories: () => [join(root, ".git")] } };
-    check("allow outside", "git commit -m a ¦ git -C lib commit -m a", options);
-    check("ask outside", "git -C nested commit -m a ¦ cd nested && git commit -m a", options);
-    deepEqual(judgeLine("git -C nested push", options).untrustedRepositories, [join(root, "nested/.git")]);
+  it("asks before git runs a hook outside, and offers an outside rule for it", () => {
+    const repository = () => ({
+      ...{ signs: () => false, unprotectedCode: () => undefined, settingWithWritablePath: () => undefined },
+      hooks: () => [join(root, ".git/hooks/pre-push")],
+    });
+    const options = { allow: ["git push", "git fetch"], sandbox: { repository } };
+    check("allow outside", "git fetch", options);
+    const { verdict, reasons, suggestsOutside } = judgeLine("git push", options);
+    deepEqual([verdict, suggestsOutside], ["ask", true]);
+    match(reasons[0].why, /runs the hook \.git\/hooks\/pre-push/);
   });
 
   it("shows a variable from inside that could change an outside line", () => {
     const withVariable = (name, exported) => ({
-      allow: ["git commit"],
+      allow: ["git fetch"],
       sandbox: { changedVariables: [{ name, value: "planted", exported }] },
     });
-    check("allow outside", "git commit -m a", withVariable("unused", false));
-    check("allow outside", "git commit -m a", withVariable("CI", true));
+    check("allow outside", "git fetch", withVariable("unused", false));
+    check("allow outside", "git fetch", withVariable("CI", true));
     check("allow inside", "make", withVariable("GIT_DIR", true));
     for (const [name, exported] of [
       ["AWS_PROFILE", true],
       ["IFS", false],
       ["title", false],
     ]) {
-      match(
-        judgeLine('git commit -m "$title"', withVariable(name, exported)).reasons[0].why,
-        RegExp(`${name}=planted`),
-      );
+      match(judgeLine('git fetch "$title"', withVariable(name, exported)).reasons[0].why, RegExp(`${name}=planted`));
     }
-    check("ask outside", `eval 'git commit -m "$ti''tle"'`, withVariable("title", false));
+    check("ask outside", `eval 'git fetch "$ti''tle"'`, withVariable("title", false));
   });
 
   it("offers to add the folder of a path, but never the home folder", () => {
-    deepEqual(judgeLine("touch ../beyond/new").reasons[0].settledBy, { kind: "folder", value: join(top, "beyond") });
+    deepEqual(judgeLine("touch ../beyond/new").reasons[0].settledBy, [{ kind: "folder", value: join(top, "beyond") }]);
     equal(judgeLine("touch ~/new").reasons[0].settledBy, undefined);
   });
 

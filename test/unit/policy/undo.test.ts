@@ -30,10 +30,8 @@ describe("policy: a call to the undo tool", () => {
     equal(verdict(["notes.md"], { unlisted }), "ask");
     equal(verdict(["notes.md", "exit", ".env.local"], { unlisted }, {}), "allow");
     equal(verdict(["notes.md", ".vscode/tasks.json"], { unlisted }, {}), "ask");
-    equal(
-      verdict(["lib/one.js"], { unlisted }, { paths: new PathTable(rowsOf("protected", [join(root, "lib")])) }),
-      "ask",
-    );
+    const paths = new PathTable([...rowsOf("workspace", [root]), ...rowsOf("protected", [join(root, "lib")])]);
+    equal(verdict(["lib/one.js"], { unlisted }, { paths }), "ask");
   });
 
   it("judges more paths than a line may name", () => {

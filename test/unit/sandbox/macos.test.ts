@@ -1,98 +1,137 @@
-// These tests read the profile that the real library writes for macOS. Only on macOS could it be run.
+// These tests read the profile for macOS, whose first part the real library writes. Only on macOS could it be run.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import { PathTable, rowsOf } from "../../../src/policy";
 import { tempFolderParent } from "../../../src/shell/temp-folder";
 
 describe("the sandbox's profile for macOS", () => {
-  const work = "/Users/me/it's [a] $(project)";
-  const cache = "/Users/me/.cache/bash-mcp/sandbox/1/cache";
-  const hidden = ["/Users/me/.ssh", "/Users/me/.cache/bash-mcp/sandbox"];
-  const paths = new PathTable([
-    { path: work, reason: "workspace" },
-    { path: `${work}/.git`, reason: "protected" },
-    ...rowsOf("credentials", hidden),
-    { path: "/Users/me/.cache", reason: "cache", replacement: cache },
-  ]);
-  let scratch, folders, backend, confinement, profile, command;
+  let top, home, work, privateHome, backend, confinement, call, profile;
 
-  /** Whether the last rule for `operation` that names the folder allows it, or undefined if none names it. */
-  function allows(operation, folder) {
-    const rules = profile.split(/^(?=\((?:allow|deny) )/m);
-    const names = (rule) =>
-      rule.split("\n")[0].includes(operation) && rule.includes(`(subpath ${JSON.stringify(folder)})`);
-    return rules.findLast(names)?.startsWith("(allow");
+  /** Whether the last rule that covers the operation on the path allows it, which is how Seatbelt decides. */
+  function allows(operation, path) {
+    const covers = (rule) => {
+      const [, operations, filters] = /^\(\w+((?: [\w*-]+)+)(.*)/s.exec(rule);
+      const isIt = (name) =>
+        ["default", operation].includes(name) || (name.endsWith("*") && operation.startsWith(name.slice(0, -1)));
+      if (!operations.split(" ").some(isIt)) return false;
+      const tests = [...filters.matchAll(/\((subpath|literal|regex) #?("(?:[^"\\]|\\.)*")\)/g)].map(([, how, text]) => {
+        if (how === "regex") return RegExp(text.slice(1, -1)).test(path);
+        return path === JSON.parse(text) || (how === "subpath" && path.startsWith(`${JSON.parse(text)}/`));
+      });
+      return filters.startsWith(")") || tests.includes(true);
+    };
+    const rules = profile.split(/^(?=\((?:allow|deny) )/m).slice(1);
+    return rules.findLast(covers).startsWith("(allow");
   }
-
-  /** The words of the line that would run `program` inside. */
-  function wordsFor(program, ...args) {
-    const call = { program, args, cwd: "/", env: { PATH: "/usr/bin" } };
-    const line = backend.confine(paths, "/usr/bin").wrap(call).args.at(-1);
-    return execFileSync("/bin/sh", ["-c", `printf '%s\\0' ${line}`], { encoding: "utf8" })
-      .split("\0")
-      .slice(0, -1);
-  }
+  const those = (operation, paths) => paths.filter((path) => allows(operation, path));
 
   before(async () => {
-    scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "macos-")));
-    const outfile = join(scratch, "macos.cjs");
+    top = fs.realpathSync(fs.mkdtempSync("/var/tmp/macos-"));
+    home = join(top, "me");
+    work = join(home, 'it\'s "a" $(project)');
+    privateHome = join(home, ".cache/bash-mcp/sandbox/1/home");
+    for (const file of [
+      `${work}/.git/config`,
+      `${work}/app/.env`,
+      `${home}/.pyenv/x`,
+      `${home}/.npmrc`,
+      `${privateHome}/x`,
+    ]) {
+      fs.mkdirSync(dirname(file), { recursive: true });
+      fs.writeFileSync(file, "real");
+    }
+    const paths = new PathTable([
+      { path: work, reason: "workspace" },
+      { path: `${work}/.git/config`, reason: "git" },
+      { path: `${work}/.mcp.json`, reason: "protected" },
+      { path: `${work}/app/.env`, reason: "setting" },
+      ...rowsOf("own", [`${home}/.cache/bash-mcp`]),
+      { path: home, reason: "home", replacement: privateHome },
+      { path: `${home}/.pyenv`, reason: "tool" },
+      { path: `${home}/.npmrc`, reason: "configuration", content: "filtered" },
+    ]);
+    const outfile = join(top, "macos.cjs");
     const entryPoints = [join(__dirname, "../../../src/sandbox/macos.ts")];
     await build({ entryPoints, outfile, bundle: true, platform: "node", loader: { ".sh": "text" }, logLevel: "error" });
-    folders = { root: scratch, shellFiles: join(scratch, "files"), tmp: join(scratch, "tmp") };
+    const root = join(top, "own");
+    const folders = { root, shellFiles: join(root, "files"), tmp: join(root, "tmp") };
     backend = await createRequire(__filename)(outfile).startMacOS({
       folders,
       filter: () => false,
-      userEnv: () => ({ JAVA_TOOL_OPTIONS: "-Xmx1g" }),
+      userEnv: () => ({}),
     });
-    confinement = backend.confine(paths, "/usr/bin");
-    const words = wordsFor("/bin/echo", "it's $HOME", "`two`");
-    [profile, command] = [words[words.indexOf("-p") + 1], words.at(-1)];
+    const env = { JAVA_TOOL_OPTIONS: "-Xmx1g", XDG_DATA_HOME: `${home}/.local/share`, PYENV_ROOT: `${home}/.pyenv` };
+    confinement = backend.confine({ paths, env, variables: {} });
+    call = confinement.wrap({
+      program: "/bin/echo",
+      args: ["it's $HOME", "`two`"],
+      cwd: "/",
+      env: { PATH: "/usr/bin" },
+    });
+    profile = fs.readFileSync(call.args[call.args.indexOf("-f") + 1], "utf8");
   });
   after(() => {
     backend.close();
-    fs.rmSync(scratch, { recursive: true });
+    fs.rmSync(top, { recursive: true });
   });
 
-  it("denies by default, and lets only the workspace and its own cache be written", () => {
-    assert.match(profile, /^\(deny default/m);
-    const folders = [work, cache, `${work}/.git`, "/Users/me/.ssh", "/Users/me", "/"];
+  it("lets only the workspace and the private home be written, less protected paths, which need not exist", () => {
+    const allowed = [`${work}/a`, `${work}/.git/index`, `${privateHome}/.cache/a`, `${confinement.variables.TMPDIR}/a`];
+    const refused = [
+      `${work}/.git/config`,
+      `${work}/.mcp.json`,
+      `${home}/.zshrc`,
+      `${home}/.pyenv/x`,
+      "/opt/homebrew/a",
+    ];
+    assert.deepEqual(those("file-write-data", [...allowed, ...refused]), allowed);
+  });
+
+  it("has none of the library's own rules, so that a package may hold an .idea", () => {
+    assert.doesNotMatch(profile, /\.idea|\.gitmodules|\.git\/hooks/);
+  });
+
+  it("denies the real home, but for the tools", () => {
+    const allowed = [`${home}/.pyenv/x`, `${work}/.git/config`, `${privateHome}/x`, "/usr/bin/git"];
+    const refused = [
+      `${home}/Documents/a`,
+      `${home}/.npmrc`,
+      `${work}/app/.env`,
+      `${home}/.cache/bash-mcp/sandbox/2/a`,
+    ];
+    assert.deepEqual(those("file-read-data", [...allowed, ...refused]), allowed);
+  });
+
+  it("links what is shown into the private home, and leads programs there", () => {
+    assert.equal(fs.readlinkSync(`${privateHome}/.pyenv`), `${home}/.pyenv`);
+    assert.equal(fs.readFileSync(`${privateHome}/.npmrc`, "utf8"), "filtered");
+    assert.ok(allows("file-read-data", fs.realpathSync(`${privateHome}/.npmrc`)));
+    const { HOME, XDG_DATA_HOME, PYENV_ROOT, CLANG_MODULE_CACHE_PATH, JAVA_TOOL_OPTIONS } = confinement.variables;
     assert.deepEqual(
-      folders.filter((folder) => allows("file-write*", folder)),
-      [work, cache],
+      [HOME, XDG_DATA_HOME, PYENV_ROOT, CLANG_MODULE_CACHE_PATH],
+      [privateHome, `${privateHome}/.local/share`, undefined, `${privateHome}/.cache/clang`],
     );
-    assert.equal(allows("file-write*", `${work}/.git`), false);
+    assert.match(JAVA_TOOL_OPTIONS, /^-Xmx1g .*-Duser\.home=/);
   });
 
-  it("lets no writable folder be removed or replaced", () => {
-    const rule = profile.split(/^(?=\((?:allow|deny) )/m).findLast((one) => one.startsWith("(deny file-write-unlink"));
-    const isKept = (folder) => rule.includes(`(literal ${JSON.stringify(folder)})`);
-    assert.deepEqual([work, cache, folders.tmp, folders.shellFiles].map(isKept), [true, true, true, true]);
+  it("lets no writable folder be replaced, nor one that holds a limited path", () => {
+    const kept = [work, privateHome, `${work}/.git`, `${work}/app`];
+    assert.deepEqual(those("file-write-unlink", [...kept, `${work}/src`]), [`${work}/src`]);
   });
 
-  it("does not follow a link that has taken the place of its temporary folder", () => {
-    fs.mkdirSync(join(scratch, "elsewhere"));
-    fs.symlinkSync(join(scratch, "elsewhere"), folders.tmp);
-    const words = wordsFor("/bin/true");
-    fs.rmSync(folders.tmp);
-    assert.ok(!words[words.indexOf("-p") + 1].includes(join(scratch, "elsewhere")));
+  it("lets Apple's mktemp work, and keeps the shared caches beside it read-only", () => {
+    const folder = "/private/var/folders/ab/cd_123";
+    const made = [`${folder}/T/tmp.Ab3dEf7hIj`, `${folder}/T/tmp.Ab3dEf7hIj/file`];
+    assert.deepEqual(those("file-write-create", [...made, `${folder}/T/xcrun_db`, `${folder}/C/clang/a`]), made);
   });
 
-  it("sets no variable but those that it names as its own, so that none is taken for a command's", () => {
-    const [env, ...args] = wordsFor("/usr/bin/env", "-0");
-    args.splice(args.indexOf("/usr/bin/sandbox-exec"), 3);
-    const printed = execFileSync(env, args, { env: { PATH: "/usr/bin" }, encoding: "utf8" });
-    const set = printed.split("\0").filter((entry) => entry && !/^(PATH|PWD|SHLVL|_)=/.test(entry));
-    const own = Object.entries(confinement.variables).map(([name, value]) => `${name}=${value}`);
-    assert.deepEqual(set.sort(), own.sort());
-    assert.equal(confinement.variables.JAVA_TOOL_OPTIONS, "-Xmx1g -Djava.net.preferIPv4Stack=true");
-  });
-
-  it("keeps the servers' own folders out of /tmp, which commands can write to", () => {
+  it("has a TMPDIR that leaves room for a socket's name, and keeps the servers' own folders out of /tmp", () => {
+    assert.ok(confinement.variables.TMPDIR.length < 40);
+    assert.equal(allows("file-read-data", "/private/tmp/bash-mcp-other/a"), false);
     for (const folder of ["/tmp", "/private/tmp", "/tmp/nix-shell.1"]) {
       assert.equal(tempFolderParent("darwin", folder), "/var/tmp");
       assert.equal(tempFolderParent("linux", folder), folder);
@@ -100,20 +139,15 @@ describe("the sandbox's profile for macOS", () => {
     assert.equal(tempFolderParent("darwin", "/var/folders/a/b/T"), "/var/folders/a/b/T");
   });
 
-  it("hides credentials and other workspaces' caches", () => {
-    assert.deepEqual(
-      [...hidden, cache].map((folder) => allows("file-read*", folder)),
-      [false, false, true],
-    );
-  });
-
-  it("leaves the network only through the proxy, and moves the caches", () => {
+  it("leaves the network only through the proxy, and lets certificates be verified", () => {
     assert.doesNotMatch(profile, /\(allow network\*\)/);
     assert.match(confinement.variables.HTTPS_PROXY, /^http:\/\/srt:[\w-]{36}@127\.0\.0\.1:\d+$/);
-    assert.equal(confinement.variables.npm_config_cache, `${cache}/npm`);
+    assert.match(profile, /com\.apple\.trustd\.agent/);
   });
 
-  it("passes the command's arguments on as text", () => {
-    assert.equal(execFileSync("/bin/sh", ["-c", command], { encoding: "utf8" }), "it's $HOME `two`\n");
+  it("passes the command's arguments on as text, and sets no variable but those that it names as its own", () => {
+    const args = call.args.toSpliced(call.args.indexOf("/usr/bin/sandbox-exec"), 3);
+    assert.equal(execFileSync(call.program, args, { encoding: "utf8" }), "it's $HOME `two`\n");
+    assert.deepEqual(call.env, { PATH: "/usr/bin", ...confinement.variables });
   });
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { patternProblem } from "../../../src/policy";
 import { offsetOfRules, withSetting } from "../../../src/settings/edit";
 import { hostProblem, parseHost } from "../../../src/settings/hosts";
-import { hiddenProblem } from "../../../src/settings/paths";
+import { pathProblem } from "../../../src/settings/paths";
 import { readSettingsFile } from "../../../src/settings/read";
 
 /** With the rules as people write them. */
@@ -51,7 +51,9 @@ describe("reading a settings file", () => {
     ['{ "bashMcp.timeoutMs": "5s" }', 1, /"5s"/, false],
     ['{ "bashMcp.hosts": ["a.com",\n"https://b.com"] }', 2, /"https:..b.com": give a host with no scheme/, false],
     ['{ "bashMcp.hosts": "a.com" }', 1, /bashMcp\.hosts cannot be "a.com"/, false],
-    ['{ "bashMcp.hidden": [\n"~/*.key"] }', 2, /"~.\*.key": wildcards/, true],
+    ['{ "bashMcp.hidden": [\n"$HOME/key"] }', 2, /"\$HOME.key": write the path in full/, true],
+    ['{ "bashMcp.readable": [\n"~/*.key"] }', 2, /"~.\*.key": it takes no wildcards/, false],
+    ['{ "bashMcp.variables": [\n"A=1"] }', 2, /"A=1"/, false],
     ['{ "bashMcp.hidden": "~/diary" }', 1, /bashMcp\.hidden cannot be/, true],
     ['{ "bashMcp.hide": ["~/diary"] }', 1, /"bashMcp\.hide" is not a setting/, true],
   ]) {
@@ -126,10 +128,10 @@ describe("the sandbox's settings", () => {
   });
 
   it("refuse a hidden path that would hide nothing, or everything", () => {
-    const good = ["~", "~/a b", "${userHome}/x", "app/[id]"];
-    const bad = ["", " a", "a\n", "**/.env", "~bob/x", "$HOME/x", "/"];
+    const good = ["~", "~/a b", "${userHome}/x", "app/[id]", "**/.env"];
+    const bad = ["", " a", "a\n", "~bob/x", "$HOME/x", "/"];
     assert.deepEqual(
-      [...good, ...bad].filter((text) => !hiddenProblem(text)),
+      [...good, ...bad].filter((text) => !pathProblem(text)),
       good,
     );
   });
