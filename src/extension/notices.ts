@@ -5,7 +5,8 @@ import type { Notice } from "../protocol/panel";
 const MAX_NOTICES = 5;
 export const CONFIRMATION = "confirmation";
 
-type Actions = Record<string, () => unknown>;
+/** A click on an action removes its notice, unless the action has `keepsNotice`. */
+export type Actions = Record<string, (() => unknown) & { keepsNotice?: boolean }>;
 
 export class Notices {
   readonly #changed = new vscode.EventEmitter<void>();
@@ -18,7 +19,7 @@ export class Notices {
     return [...this.#byId.values()].map(({ notice }) => notice);
   }
 
-  /** Replaces the notice of that `id`. A click on any of its actions removes it. */
+  /** Replaces the notice of that `id`. */
   show(id: string, level: Notice["level"], text: string, actions: Actions = {}): void {
     if (this.#byId.get(id)?.notice.text === text) return;
     if (level !== "info") this.log[level === "error" ? "error" : "warn"](text);
@@ -40,7 +41,7 @@ export class Notices {
 
   async act(id: string, action: string): Promise<void> {
     const act = this.#byId.get(id)?.actions[action];
-    this.remove(id);
+    if (!act?.keepsNotice) this.remove(id);
     await act?.();
   }
 }

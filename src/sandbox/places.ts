@@ -118,6 +118,7 @@ export class Places {
       secrets,
       ownShell: hasOwnShell ? { onEndedOthers: () => void notes.add(ENDED_OTHERS) } : undefined,
       onStarted: (leader) => (connecting.leader = leader),
+      beforeReply: () => watch.look(),
       finish() {
         connections.dropClosed();
         connecting.running = false;

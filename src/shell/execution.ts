@@ -104,6 +104,8 @@ export interface Place {
    * after the command has been taken.
    */
   finish(): Promise<boolean>;
+  /** Call it before a reply about a command that still runs, so that nothing planted is left. It never rejects. */
+  beforeReply?(): Promise<void>;
   /** Notes on the limits that the command has met and on what the guard did, each given once. A job can be asked while it runs. */
   takeNotes(result: CommandOutcome): string[];
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { eventually, REFUSING_BWRAP, useEditor } from "./harness";
@@ -48,7 +49,7 @@ describe("the sandbox, once it is on", () => {
   it("holds a connection while it asks about the host, which is then allowed for this chat", async () => {
     const host = await startHost();
     const reply = bash(`curl -s http://${host}/`);
-    const card = editor.panel.getByRole("article", { name: "Connect to this host?" });
+    const card = editor.panel.getByRole("article", { name: /^Let commands connect to/ });
     assert.equal(await card.getByRole("group", { name: "Host" }).innerText(), host);
     await editor.screenshot("a host's question");
     await editor.answer("Allow for this chat");
@@ -71,7 +72,7 @@ describe("the sandbox, once it is on", () => {
 
   it("shows the limit that a command met, and asks when the model wants to run it outside", async () => {
     editor.workspace.write("publish.sh", `#!/bin/sh\ntouch ${outside}/published\n`);
-    assert.match(await bash("./publish.sh"), /outside: true/);
+    assert.match(await bash("./publish.sh"), /access: \["write /);
     await (await editor.openRow("./publish.sh")).getByRole("list", { name: "Warnings" }).waitFor();
 
     const reply = bash("./publish.sh again", { outside: true, description: "Publish the build" });
@@ -84,23 +85,53 @@ describe("the sandbox, once it is on", () => {
     assert.match(await factsOf(editor, "./publish.sh again"), /Allowed by you\s*outside the sandbox/);
   });
 
-  it("asks first about a command that cannot work inside", async () => {
-    const reply = bash("git init -q");
-    await editor.card("git init").getByText("Leaves the sandbox").waitFor();
-    await editor.answer("Allow");
-    await reply;
-    assert.ok(editor.workspace.exists(".git/HEAD"));
+  it("runs git inside, and saves an outside rule for a push that has a hook", async () => {
+    await bash("git init -qb main && git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m first");
+    execFileSync("git", ["init", "-q", "--bare", outside]);
+    execFileSync("git", ["remote", "add", "origin", outside], { cwd: editor.workspace.path(".") });
+    writeFileSync(editor.workspace.path(".git/hooks/pre-push"), "#!/bin/sh\n", { mode: 0o755 });
+    const reply = bash("git push origin main");
+    await editor.card("git push").getByText("runs the hook .git/hooks/pre-push").waitFor();
+    await editor.screenshot("a push that would run a hook");
+    await editor.answer(/^Always allow outside/);
+    assert.match(await reply, /new branch/);
+    assert.match(editor.workspace.read(".vscode/settings.json"), /"git push origin main \$": "outside"/);
   });
 
-  it("offers to add the folder of a path, and then runs the command inside", async () => {
+  it("asks for access to the folder of a path, saves it, and runs the command inside", async () => {
     const reply = bash(`cp build.sh ${outside}/copy.txt`);
-    await editor.card("copy.txt").waitFor();
+    await editor.panel.getByRole("article", { name: `Let commands write to ${outside}?` }).waitFor();
     await editor.screenshot("a question about a path");
-    await editor.answer(`Add folder ${outside}`);
+    await editor.answer(/^Always allow/);
     await reply;
     assert.ok(existsSync(join(outside, "copy.txt")));
     assert.ok(editor.workspace.read(".vscode/settings.json").includes(outside));
     assert.match(await factsOf(editor, "copy.txt"), /in the sandbox/);
+  });
+
+  it("gives the access that the model asks for, for this chat", async () => {
+    editor.workspace.write("publish.sh", `#!/bin/sh\ntouch ${outside}/published\n`);
+    const reply = bash("./publish.sh", { access: [`write ${outside}`], description: "Publish the build" });
+    await editor.card("./publish.sh").waitFor();
+    await editor.screenshot("the model asks for access");
+    await editor.answer("Allow for this chat");
+    await reply;
+    assert.doesNotMatch(await bash("./publish.sh again"), /sandbox/);
+    assert.ok(existsSync(join(outside, "published")) && !editor.workspace.exists(".vscode/settings.json"));
+  });
+
+  it("says what the guard has put back, and offers the rejected version, also while a job runs", async () => {
+    editor.workspace.write("install.sh", `#!/bin/sh\necho '{ "servers": {} }' >.mcp.json; echo up; sleep 60\n`);
+    await bash("./install.sh", { background: true, until: "up" });
+    await editor.panel.getByText(".mcp.json was made in the sandbox, and has been removed").first().waitFor();
+    await editor.panel.getByRole("button", { name: "Show the rejected version" }).click();
+    await editor.page.locator(".monaco-editor").getByText("servers").waitFor();
+    await editor.screenshot("the guard has acted");
+    assert.ok(!editor.workspace.exists(".mcp.json"));
+    await editor.panel.getByRole("button", { name: "Use it" }).click();
+    await eventually("the file", () => editor.workspace.exists(".mcp.json"));
+    await bash("touch later");
+    assert.equal(editor.workspace.read(".mcp.json"), '{ "servers": {} }\n');
   });
 
   it("links to a dev server that runs inside, which the browser reaches", async () => {

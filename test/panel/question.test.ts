@@ -94,7 +94,11 @@ describe("panel: a waiting card", () => {
         "Turn on the sandbox and run",
         { type: "runInSandbox", id: "q" },
       ],
-      [question("q", "cp a /data", { reasons: [outside] }), "Add folder /data", permit("folder", "/data", "workspace")],
+      [
+        question("q", "cp a /data", { reasons: [outside] }),
+        "Always allow writing to /data",
+        permit("folder", "/data", "workspace"),
+      ],
       [question("q", "rm a", { kind: "undo", detail: "restore a", suggest: [] }), "Allow", allow],
     ];
     for (const [card, name, intent] of cases) {

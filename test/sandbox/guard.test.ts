@@ -70,6 +70,15 @@ describe("the guard", () => {
     });
   }
 
+  it("acts before the reply about a job is sent", async () => {
+    const server = await scratch.start();
+    const { text } = await server.script("echo x > .mcp.json; echo up; sleep 100", { background: true, until: "up" });
+    assert.deepEqual(
+      [/has been removed/.test(text), /added/.test(text), scratch.exists(".mcp.json")],
+      [true, false, false],
+    );
+  });
+
   it("leaves what the user makes between commands, and what they replace while a job runs", async () => {
     const server = await scratch.start();
     await server.bash("touch first");

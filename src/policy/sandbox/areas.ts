@@ -1,5 +1,4 @@
 // What the policy asks about a path for the sandbox: what the table of paths says, and which folder to ask for.
-import { posix } from "node:path";
 import { isRebuilt, isWithin, parentsOf } from "../../files/path-names";
 import type { Context } from "../context";
 import { isGitSetting, isWorkspaceFile } from "../known-paths";
@@ -106,12 +105,12 @@ export class Areas {
     // Programs keep their settings there, and run what those name.
     const isToolState =
       !!this.home && /^\/(\.|Library(\/|$))/.test(isWithin(folder, this.home) ? folder.slice(this.home.length) : "");
-    const exists = this.resolver.kind(folder) === "folder" || (isNewFolder && folder === real);
-    return exists && this.isSmallEnough(folder) && !isToolState && !this.inWritableArea(folder) ? folder : undefined;
+    return this.isSmallEnough(folder) && !isToolState && !this.inWritableArea(folder) ? folder : undefined;
   }
 
+  /** The nearest folder that exists, at the path or above it. */
   private folderOf(real: string): string {
-    return this.resolver.kind(real) === "folder" ? real : posix.dirname(real);
+    return [...parentsOf(real), real].findLast((path) => this.resolver.kind(path) === "folder") ?? "/";
   }
 
   private projectOf(real: string): string | undefined {

@@ -72,7 +72,7 @@ export class Watch {
     return !!tops && !hasNew;
   }
 
-  /** Call it before a command is judged. */
+  /** Call it before a command is judged, and before a reply about a job. */
   look(): Promise<void> {
     return this.guard.look({ findsNew: !this.#awaited().length || !this.guard.isWatching });
   }

@@ -161,7 +161,8 @@ export class Command {
   }
 
   /** For each `beginCall`, and for the call that started it as a job. What it changed is then among its `notes`. */
-  endCall(kind: "active" | "waiting"): Promise<void> {
+  async endCall(kind: "active" | "waiting"): Promise<void> {
+    if (!this.ending) await this.place?.beforeReply?.();
     return this.#countCall(kind, -1);
   }
 

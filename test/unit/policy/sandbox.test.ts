@@ -60,7 +60,10 @@ describe("policy: with the sandbox on", () => {
   });
 
   it("asks for access where that will do, and for the outside where it will not", () => {
-    check("ask inside", "touch ../beyond/new ¦ echo a >exit/file ¦ touch .vscode/tasks.json");
+    check(
+      "ask inside",
+      "touch ../beyond/new ¦ echo a >exit/file ¦ touch .vscode/tasks.json ¦ cp notes.md ../beyond/new ¦ mv lib ../beyond/a/b",
+    );
     check(
       "ask outside",
       `git push ¦ git commit -S -m a ¦ docker ps ¦ ssh host ls ¦ gh pr list ¦ npm i -g a ¦ apt-get install a
