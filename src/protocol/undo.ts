@@ -98,7 +98,7 @@ export const Coverage = z.object({
   uncovered: z.array(z.string()),
   /** The files and the folders of installed packages that have hard links from outside the workspace. */
   hardLinked: z.array(z.string()).optional(),
-  /** The top of each repository in the workspace that is not below an ignored folder. */
+  /** The top of each repository in the workspace that is not below an ignored folder. For a bare one, its HEAD. */
   repositories: z.array(z.string()).optional(),
 });
 export type Coverage = z.infer<typeof Coverage>;

@@ -93,8 +93,8 @@ export interface Judgement {
   newFolders?: string[];
   /** In it, git changes a local repository. `alone` says that every other part of it only reads, and git has no hook to run. */
   gitLine?: "alone" | "mixed";
-  /** In it, `git stash` puts untracked files away. */
-  stashesUntracked?: boolean;
+  /** In it, git may write to any file of the working tree. `withStash` says that `git stash` does. */
+  checksOut?: "withStash" | "withoutStash";
   /** It looks for processes, as `pgrep` does. */
   findsProcesses?: boolean;
   /** The sandbox is off and the line is asked about, but with the sandbox on it would run unasked. */

@@ -37,13 +37,11 @@ interface Tracked {
 export interface GitAroundHidden {
   /** By hidden path. */
   standIns: Map<string, string>;
-  /** A file for `core.excludesFile`, if there is anything to ignore. */
+  /** A file for `core.excludesFile`, if there are hidden paths at all. */
   excludesFile?: string;
 }
 
 const ENTRY = /(\d{6}) \w+ \d\t([^\0]+)\0[^\0]*?mtime: (\d+):(\d+)[^\0]*?size: (\d+)\s+flags: \w+\n/g;
-
-const asPattern = (name: string): string => `/${name.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`;
 
 export class HiddenInGit {
   readonly #tracked = new DiskCache<Tracked[]>();
@@ -54,21 +52,21 @@ export class HiddenInGit {
     private readonly folders: SandboxFolders,
   ) {}
 
-  /** `hidden` are paths that exist. Git is also to ignore the files in `staying` that no branch tracks. */
-  async prepare(hidden: string[], staying: string[], repositories: Repository[]): Promise<GitAroundHidden> {
+  /** `hidden` are paths that exist. */
+  async prepare(hidden: string[], repositories: Repository[]): Promise<GitAroundHidden> {
     const standIns = new Map<string, string>();
     const ignored: string[] = [];
     for (const repository of repositories) {
-      const namesOf = (paths: string[]): string[] =>
-        paths.filter((path) => isWithin(path, repository.top)).map((path) => relative(repository.top, path));
-      const names = namesOf(hidden);
-      ignored.push(...[...names, ...this.git.inNoBranch(repository, namesOf(staying))].map(asPattern));
+      const names = hidden
+        .filter((path) => isWithin(path, repository.top))
+        .map((path) => relative(repository.top, path));
       if (names.length === 0) continue;
       const tracked = this.#tracked.get([repository.top, ...names].join("\0"), (stamps) => {
         stamps.add(join(repository.gitDir, "index"));
         return this.#list(repository, names);
       });
       await this.#letIndexSettle(repository, tracked);
+      ignored.push(...names.map((name) => `/${name.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`));
       for (const path of names.map((name) => join(repository.top, name))) {
         const inside = tracked.filter((one) => isWithin(one.path, path));
         if (inside.length > 0) standIns.set(path, this.#standInFor(path, inside));

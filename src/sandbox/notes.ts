@@ -141,6 +141,9 @@ export function describeGuardEvent(event: GuardEvent, name: string): string {
   if (event.type === "failed") {
     return `${name} was changed in the sandbox and could not be put back (${event.why}). Until it is mended, every command is asked about`;
   }
+  if (event.type === "stashed") {
+    return `${name} stays in place though it is in the stash, as it decides what the editor or an agent runs. A later pop works all the same`;
+  }
   if (event.type === "unclear") {
     return `${name} changed while something ran in the sandbox, and was left as it is. Unless the user changed it, it needs a look`;
   }

@@ -90,9 +90,10 @@ export class Places {
     if (!judgement.readOnly) await backend.refreshPorts();
 
     const connecting = new ConnectingCommand(request.hostRules);
-    const { opens = [], removedOrOverwritten = [] } = judgement;
-    const isAwaited = (): boolean => connecting.running && !request.isInBackground();
-    const command: WatchedCommand = { opens, isAwaited, isReadOnly: judgement.readOnly };
+    const { opens = [], removedOrOverwritten = [], checksOut } = judgement;
+    const isRunning = (): boolean => connecting.running;
+    const isAwaited = (): boolean => isRunning() && !request.isInBackground();
+    const command: WatchedCommand = { opens, checksOut, isRunning, isAwaited, isReadOnly: judgement.readOnly };
     const isGitLine = this.#getsGitsShell(request, backend);
     const removes = backend.canEndDaemons ? removedOrOverwritten : [];
     const unlocked = [...guard.begin(command, { opens, isGitLine, removes }), ...opens];
@@ -155,17 +156,12 @@ export class Places {
 
   async #limitsOf(
     paths: Paths,
-    { env, judgement }: PlaceRequest,
+    { env }: PlaceRequest,
     backend: Backend,
     unlocked: string[] | undefined,
   ): Promise<Limits> {
     const { guard, hiddenInGit } = this.parts;
-    const { files, repositories } = guard.list;
-    // The guard would put an untracked settings file back, and `git stash pop` would then fail on it.
-    const staying = judgement.stashesUntracked
-      ? files.flatMap(({ kind, path }) => (kind === "settings" ? path : []))
-      : [];
-    const { standIns, excludesFile } = await hiddenInGit.prepare(paths.hiddenInWorkspace, staying, repositories);
+    const { standIns, excludesFile } = await hiddenInGit.prepare(paths.hiddenInWorkspace, guard.list.repositories);
     const key = JSON.stringify([[...standIns], excludesFile, !unlocked]);
     const known = this.#limits.get(paths);
     if (known?.key === key) return known.limits;

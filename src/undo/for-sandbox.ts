@@ -5,6 +5,7 @@ import { foldersAbove } from "./git/locate";
 import { toText } from "./paths";
 import { HardLinks } from "./snapshot/hard-links";
 import { IgnoredPaths } from "./snapshot/rebuilt";
+import { findNode, MARK, visitMarked } from "./snapshot/tree";
 import type { Head } from "./timeline/head";
 
 export class SandboxFacts {
@@ -17,8 +18,10 @@ export class SandboxFacts {
   }
 
   /** A repository below an ignored folder, such as a dependency's clone, is ordinary files. */
-  repositories({ git, roots, rechecksIgnoring }: Head): string[] {
+  repositories({ git, roots, trees, rechecksIgnoring }: Head): string[] {
     const all = git.map(({ repository }) => repository.top);
+    const inRoots = roots.flatMap((root) => findNode(trees, root) ?? []);
+    visitMarked(inRoots, MARK.head, ({ path }) => void (path.endsWith("/HEAD") && all.push(path)));
     const key = all.join("\0");
     if (this.last?.key === key && !(rechecksIgnoring && this.last.tops.length < all.length)) return this.last.tops;
     const ignored = new IgnoredPaths(roots);

@@ -106,6 +106,10 @@ describe("git in the sandbox", () => {
         git switch -qc removed main; git rm -qr .vscode; git commit -qm removed; git switch -q main`),
     );
 
+    const commit = `export GIT_INDEX_FILE=/tmp/index; git read-tree HEAD
+      git update-index --cacheinfo 100644,$(echo planted | git hash-object -w --stdin),${SETTINGS}
+      made=$(git commit-tree -p HEAD -m made $(git write-tree))`;
+
     it("checks out the user's versions, also after a rebase", async () => {
       const server = await scratch.start();
       await work(server, "touch b; git add b; git commit -qm b", "git switch -q other && git rebase -q main");
@@ -116,24 +120,47 @@ describe("git in the sandbox", () => {
       }
     });
 
-    it("stashes the user's edit and brings it back, and leaves an untracked file in place", async () => {
-      scratch.write(SETTINGS, "edited");
-      scratch.write(".mcp.json", "mine");
+    for (const stash of ["git stash -qu", "git stash -q --all", "git add -A && git stash -q"]) {
+      it(`keeps a new file in place after ${stash}, and the pop brings back the user's edit`, async () => {
+        scratch.write(SETTINGS, "edited");
+        scratch.write(".mcp.json", "mine");
+        const server = await scratch.start();
+        assert.match(await server.inside(stash), /\.mcp\.json stays in place/);
+        await work(server, "git switch -q other", "git switch -q main");
+        assert.deepEqual([scratch.read(SETTINGS), scratch.read(".mcp.json")], ["one\n", "mine"]);
+        await work(server, "git stash pop -q", "git add -A && git commit -qm all");
+        assert.deepEqual([scratch.read(SETTINGS), scratch.git("show", "HEAD:.mcp.json")], ["edited", "mine"]);
+      });
+    }
+
+    it("switches, after a stash, to a branch that tracks the stashed file", async () => {
+      scratch.asUser(`git switch -q before; mkdir .vscode; echo mine > ${SETTINGS}`);
       const server = await scratch.start();
-      await work(server, "git stash -qu");
-      assert.deepEqual([scratch.read(SETTINGS), scratch.read(".mcp.json")], ["one\n", "mine"]);
-      await work(server, "git stash pop -q");
-      assert.equal(scratch.read(SETTINGS), "edited");
+      await server.inside("git stash -qu");
+      await work(server, "git switch -q main", "git switch -q before && git stash pop -q");
+      assert.equal(scratch.read(SETTINGS), "mine\n");
     });
 
-    it("stashes an untracked file that another branch tracks, so that a switch does not overwrite it", async () => {
-      scratch.asUser(`git switch -q before; mkdir .vscode; echo mine > ${SETTINGS}`);
-      await work(
-        await scratch.start(),
-        "git stash -qu && git switch -q main",
-        "git switch -q before && git stash pop -q",
-      );
-      assert.equal(scratch.read(SETTINGS), "mine\n");
+    it("takes what was fetched outside for the user's, though a job runs", async () => {
+      scratch.asUser("git clone -q . ../remote; git remote add origin ../remote; cd ../remote");
+      scratch.asUser(`cd ../remote; echo theirs > ${SETTINGS}; git commit -qam theirs`);
+      const server = await scratch.start([], { answer: yes });
+      await server.script("echo up; sleep 100", { background: true, until: "up" });
+      await server.bash("git fetch -q");
+      await work(server, "git rebase -q origin/main");
+      assert.equal(scratch.read(SETTINGS), "theirs\n");
+    });
+
+    it("rejects a version that a forged object shows in the user's commit", async () => {
+      await (
+        await scratch.start()
+      ).script(`${commit}
+        file() { echo .git/objects/$(git rev-parse $1 | sed 's,..,&/,'); }
+        cp -f $(file $made:.vscode) $(file HEAD:.vscode)`);
+      await (
+        await scratch.start()
+      ).bash(`git add a.txt; sh ${scratch.write("../plant.sh", `echo planted > ${SETTINGS}`)}`);
+      assert.equal(scratch.read(SETTINGS), "one\n");
     });
 
     it("gives a new worktree the version that the user has approved", async () => {
@@ -142,9 +169,6 @@ describe("git in the sandbox", () => {
       assert.equal(scratch.read(`../hotfix/${SETTINGS}`), "approved\n");
     });
 
-    const commit = `export GIT_INDEX_FILE=/tmp/index; git read-tree HEAD
-      git update-index --cacheinfo 100644,$(echo planted | git hash-object -w --stdin),${SETTINGS}
-      made=$(git commit-tree -p HEAD -m made $(git write-tree))`;
     for (const [how, code] of Object.entries({
       "by a command": `${commit}; git branch made $made`,
       "by a process that a command left": `(sleep 0.3; ${commit}; git branch made $made) >/dev/null 2>&1 &`,

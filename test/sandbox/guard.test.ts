@@ -145,6 +145,26 @@ describe("the guard", () => {
     });
   });
 
+  it("judges a repository that is laid out in any folder, which the editor would open with a file there", async () => {
+    scratch.escapingProgram();
+    scratch.write("src/lib/code.js", "");
+    const code = `cd src/lib; cp -r ../../.git/{objects,refs,HEAD,index,config} .; git config -f config core.worktree .
+      git config -f config core.fsmonitor "\\"$OLDPWD/escape.sh\\""`;
+    assert.match((await (await scratch.start()).script(code)).text, /src\/lib\/config was changed/);
+    assert.equal(statusEscapes("src/lib"), false);
+  });
+
+  it("protects git's global configuration where it lies in the workspace", async () => {
+    fs.renameSync(scratch.path("../home/.gitconfig"), scratch.path("gitconfig"));
+    fs.symlinkSync(scratch.path("gitconfig"), scratch.path("../home/.gitconfig"));
+    fs.symlinkSync(scratch.write("npmrc", ""), scratch.path("../home/.npmrc"));
+    scratch.write("../home/Documents/tax/file", "");
+    const server = await scratch.start();
+    const allowed = ["git config user.name", "echo cafile=~/Documents/tax > npmrc"];
+    assert.deepEqual(await succeeding(server, [...allowed, "echo >> gitconfig"]), allowed);
+    assert.deepEqual(await succeeding(server, ["cat ~/Documents/tax/file"]), []);
+  });
+
   it("removes a hook that cannot be read", async () => {
     await (
       await scratch.start()

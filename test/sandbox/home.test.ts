@@ -99,6 +99,12 @@ describe("the private home", () => {
     assert.deepEqual(await succeeding(server, [...allowed, "cat ~/.ssh/key", "touch ~/notes/b"]), allowed);
   });
 
+  it("has the user's shortcut to the workspace", async () => {
+    fs.symlinkSync(scratch.dir, scratch.path("../home/app"));
+    await (await scratch.start()).inside("mkdir -p ~/app/made");
+    assert.ok(scratch.exists("made"));
+  });
+
   it("asks about a line that names a write to the real home", async () => {
     const server = await scratch.start([], { answer: yes });
     await server.bash("echo mine >> ~/.bashrc");

@@ -170,8 +170,8 @@ describe("questions in a window", () => {
   it("permits a host for one chat alone, and leaves no row for its question", async () => {
     const [server, offers] = [await window.connect(), [{ kind: "host", value: "x.test" }]];
     const [first] = [
-      await server.ask("npm install", { kind: "permission", offers }),
-      await server.ask("npm ci", { kind: "permission", offers, chat: "b" }),
+      await server.ask("npm install", { kind: "permission", offers, masked: undefined }),
+      await server.ask("npm ci", { kind: "permission", offers, masked: undefined, chat: "b" }),
     ];
     await questions.permit(first.id, offers, "chat", notSaved);
     assert.deepEqual(

@@ -31,10 +31,6 @@ export function destroysHistory(action: Action): boolean {
   );
 }
 
-export function stashesUntracked(command: CommandAction): boolean {
-  return /^stash (.* )?(-[a-z]*u[a-z]*|--include-untracked)( |$)/s.test(gitWords(command));
-}
-
 const CHECKS_OUT =
   /^(switch|checkout(?!.* -- )|merge|rebase|cherry-pick|revert|am|bisect|stash(?! (list|show|drop|clear))|reset .*--(hard|merge|keep))( |$)/s;
 const ONLY_NEW_BRANCH = /^(switch|checkout) (-q )?(-q?[cCbB]|--create) \S+$/;

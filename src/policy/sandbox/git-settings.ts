@@ -5,6 +5,7 @@ const HARMLESS_KEY = new RegExp(
   `^(${[
     String.raw`core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)`,
     String.raw`core\.(autocrlf|eol|safecrlf|quotepath|sparsecheckout(cone)?|longpaths|whitespace|abbrev|untrackedcache)`,
+    String.raw`core\.sharedrepository|receive\.denynonfastforwards`,
     String.raw`extensions\.(worktreeconfig|objectformat|refstorage|relativeworktrees)|init\.defaultbranch`,
     String.raw`(advice|color|column|index|rerere|status)\..*|user\.(name|email)|(commit|tag)\.gpgsign|gc\.auto`,
     String.raw`branch\..+\.(merge|rebase|description|vscode-merge-base)`,

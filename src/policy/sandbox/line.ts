@@ -10,7 +10,7 @@ import { decideEach, type ActionVerdict, type PartVerdict } from "../rules/decid
 import type { LinePart } from "../syntax/tree";
 import { accessVerdict, variableVerdict } from "./access";
 import { Areas } from "./areas";
-import { changesRepository, dotGitOf, runsHook, stashesUntracked } from "./git-lines";
+import { changesRepository, changesWholeTree, dotGitOf, runsHook } from "./git-lines";
 import { InsideDecider } from "./inside";
 import { crossingVariables, describeCrossing, OutsideDecider } from "./outside";
 
@@ -33,7 +33,7 @@ type PlaceFacts =
   | "opens"
   | "newFolders"
   | "gitLine"
-  | "stashesUntracked"
+  | "checksOut"
   | "findsProcesses";
 export type LineVerdict = { verdicts: PartVerdict[] } & Pick<Judgement, PlaceFacts>;
 
@@ -96,6 +96,7 @@ function decideInside(walked: WalkedLine, context: Context, areas: Areas, resolv
   };
   const isGitAlone = (): boolean =>
     actions.every((one) => (one.kind === "command" && changesRepository(one) ? runsNoHook(one) : onlyReads(one)));
+  const checkouts = commands.filter(changesWholeTree).map(({ usage }) => usage.subcommand?.name);
   return {
     verdicts,
     sandbox: true,
@@ -103,7 +104,7 @@ function decideInside(walked: WalkedLine, context: Context, areas: Areas, resolv
     opens: verdicts.flatMap(({ opens }) => opens ?? []),
     newFolders: missing.filter(isWanted),
     gitLine: actions.some(changesRepository) ? (isGitAlone() ? "alone" : "mixed") : undefined,
-    stashesUntracked: commands.some(stashesUntracked),
+    checksOut: checkouts.includes("stash") ? "withStash" : checkouts.length > 0 ? "withoutStash" : undefined,
     findsProcesses: commands.some(({ name }) => /^(pgrep|pkill|pidof|killall|lsof|fuser)$/.test(name)),
   };
 }

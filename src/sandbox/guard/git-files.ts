@@ -115,23 +115,8 @@ export class GitFiles {
 
   /** What `git ls-files -z` prints. */
   listFiles(top: string, gitDir: string, args: string[]): string {
-    return this.#runIn(top, gitDir, ["ls-files", "-z", ...args]);
-  }
-
-  /** The untracked files at or below these names that no branch has either. A checkout overwrites an ignored file. */
-  inNoBranch({ top, gitDir }: { top: string; gitDir: string }, names: string[]): string[] {
-    if (names.length === 0) return [];
-    const untracked = this.listFiles(top, gitDir, ["--others", "--", ...names]).match(/[^\0\n]+(?=\0)/g) ?? [];
-    const branches = ["for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes"];
-    const tips = untracked.length > 0 ? (this.#runIn(top, gitDir, branches).match(/\w+/g) ?? []) : [];
-    const questions = untracked.flatMap((name) => tips.map((tip) => `${tip}:${name}\n`)).join("");
-    const answers = this.#runIn(top, gitDir, ["cat-file", "--batch-check=found"], Buffer.from(questions)).split("\n");
-    return untracked.filter((_, i) => !answers.slice(i * tips.length, (i + 1) * tips.length).includes("found"));
-  }
-
-  #runIn(top: string, gitDir: string, args: string[], input?: Buffer): string {
     const settings = ["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null", "--literal-pathspecs", "-C", top];
-    return this.#run([...settings, ...args], { GIT_DIR: gitDir, GIT_WORK_TREE: top }, input) ?? "";
+    return this.#run([...settings, "ls-files", "-z", ...args], { GIT_DIR: gitDir, GIT_WORK_TREE: top }) ?? "";
   }
 
   #run(args: string[], variables: NodeJS.ProcessEnv, input?: Buffer): string | undefined {

@@ -8,9 +8,16 @@ import type { PathRow } from "../../policy";
 import type { GitFiles } from "./git-files";
 import { GuardedFile, type GuardedCommand, type Reading } from "./guarded-file";
 import { KnownVersions } from "./known-versions";
-import { ProtectedFiles, type ProtectedFile, type ProtectedList, type ProtectedScope } from "./protected-files";
+import {
+  bareFolderOf,
+  ProtectedFiles,
+  type ProtectedFile,
+  type ProtectedList,
+  type ProtectedScope,
+} from "./protected-files";
 import { Repositories, topAbove } from "./repositories";
 import { review, type GuardEvent, type ReviewContext } from "./review";
+import { StashedFiles } from "./stashed-files";
 import { changesBetween, removeEmptyFolders } from "./versions";
 
 /** A shell's start takes a time that grows with the square of its mounts. Further repositories have the guard alone. */
@@ -60,6 +67,7 @@ export class Guard {
   readonly repositories: Repositories;
   readonly #lister: ProtectedFiles;
   readonly #known: KnownVersions;
+  readonly #stashed = new StashedFiles();
   readonly #activity = new ActivityFile();
   #files = new Map<string, GuardedFile>();
   #scope: ProtectedScope = { folders: [], named: [], tops: [] };
@@ -127,6 +135,7 @@ export class Guard {
         this.#accept(guarded, guarded.read());
       if (!isOpened && !guarded.hasWholeCopy) continue;
       guarded.writers.add(command);
+      if (isGitsToReplace) this.#stashed.takeAway(guarded, command);
       if (this.#getsMount(guarded) && (guarded.canBeMounted || this.options.locksMissingPaths)) writable.push(path);
     }
     this.#known.save();
@@ -199,17 +208,21 @@ export class Guard {
       hasOutsideWriter,
       activity: this.#activity,
     };
+    // Those are judged only in part, and their commands can end meanwhile.
+    const unfinished = new Set(toJudge.flatMap(([guarded]) => (guarded.isBeingWritten ? guarded : [])));
     const events = toJudge.length > 0 ? await review(toJudge, context) : [];
     for (const [guarded, now] of toJudge) {
       const acted = events.filter(({ type, path }) => type !== "unclear" && pathsOverlap(path, guarded.path));
-      if (acted.length === 0 && !guarded.isBeingWritten) this.#accept(guarded, now, isQuiet ? undefined : toLock);
+      if (acted.length === 0 && !unfinished.has(guarded)) this.#accept(guarded, now, isQuiet ? undefined : toLock);
       else if (isQuiet && !guarded.copy.identity)
         for (const { path } of acted) removeEmptyFolders(path, guarded.path, guarded.root);
     }
     for (const event of events) {
       const isTold = event.type === "failed" && (earlierFailures.has(event.path) || this.failures.has(event.path));
       if (event.type === "failed") this.failures.set(event.path, event.why);
-      if (!isTold) this.options.onEvent(event);
+      const writers = toJudge.find(([{ path }]) => isWithin(event.path, path))?.[0].writers ?? [];
+      const toTell = !isTold && this.#stashed.note(event, writers);
+      if (toTell) this.options.onEvent(toTell);
     }
 
     const isLocked = toLock.length > 0 && (await this.options.lockInRunning(toLock.map(({ path }) => path)));
@@ -231,6 +244,8 @@ export class Guard {
     if (isReplaced) this.version++;
     if (isReplaced) guarded.isLocked = !toLock && this.#canBeLocked(guarded);
     const needsMount = !guarded.isLocked && !guarded.isUnclear && guarded.canBeMounted && this.#getsMount(guarded);
+    // A git line that runs as a job is not done with it.
+    if ([...guarded.writers].some((command) => command.isRunning())) return;
     // An empty folder that a running command has made must stay writable for it.
     if (toLock && needsMount && isReplaced && (now.versions.size > 0 || earlier.identity)) toLock.push(guarded);
   }
@@ -249,7 +264,7 @@ export class Guard {
     const known = new Set([...this.#scope.tops, ...this.list.repositories.map(({ top }) => top)]);
     const fresh = tops.filter((top) => !known.has(top));
     if (fresh.length === 0) return false;
-    if (areUsers) this.#justAdded.push(...fresh);
+    if (areUsers) this.#justAdded.push(...fresh.map((top) => bareFolderOf(top) ?? top));
     this.#scope = { ...this.#scope, tops: [...this.#scope.tops, ...fresh] };
     return true;
   }

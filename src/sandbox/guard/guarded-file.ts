@@ -2,14 +2,16 @@
 import { dirname, join, relative, resolve } from "node:path";
 import { entryAt } from "../../files/disk";
 import { isWithin } from "../../files/path-names";
+import type { Judgement } from "../../protocol/verdict";
 import { identify, Stamps } from "../stamps";
 import type { ProtectedFile } from "./protected-files";
 import { canBeRestored, readVersions, type Versions } from "./versions";
 
 /** A command, as the guard knows it. */
-export interface GuardedCommand {
+export interface GuardedCommand extends Pick<Judgement, "checksOut"> {
   /** The protected paths that the user has let it change. */
   opens: readonly string[];
+  isRunning(): boolean;
   /** Whether it still runs, and its call still waits for it. */
   isAwaited(): boolean;
 }
@@ -34,6 +36,8 @@ export class GuardedFile {
   isNew = false;
   /** A change to it has been rejected, and something has run inside ever since. */
   wasRejected = false;
+  /** The latest rejected version that was kept, so that a process which writes it again and again fills no disk. */
+  lastKept?: { path: string; content: Buffer | undefined; keptAt: string | undefined };
   /** The running commands for which it is writable. */
   readonly writers = new Set<GuardedCommand>();
 

@@ -37,7 +37,7 @@ export function harmfulKeys(
     // Git writes it for a submodule.
     if (key === "core.worktree")
       return !file.includes("/modules/") || !values.every((one) => isWithinAny(resolve(dirname(file), one), writable));
-    const mayBeAdded = /^submodule\..+\.url$/s.test(key) || (isNew && /^remote\..+\.url$/s.test(key));
+    const mayBeAdded = /^submodule\..+\.url$/s.test(key) || (isNew && /^remote\..+\.(url|mirror)$/s.test(key));
     const isRemovedSubmodule = key.startsWith("submodule.") && values.length === 0;
     return !isRemovedSubmodule && !(mayBeAdded && earlier.length === 0 && values.every(isPlainAddress));
   });

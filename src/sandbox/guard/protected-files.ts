@@ -1,5 +1,5 @@
 // Lists the protected files of a workspace: those through which git, the editor or an agent runs code or takes permissions.
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { entriesOf, entryAt } from "../../files/disk";
 import { isWithin, isWithinAny } from "../../files/path-names";
 import { isWorkspaceFile, PROTECTED_NAMES } from "../../policy";
@@ -23,7 +23,7 @@ export interface ProtectedScope {
   folders: readonly string[];
   /** The files that the settings name. */
   named: readonly string[];
-  /** The tops of the repositories that Undo's snapshots have found, or that commands have run in. */
+  /** What Undo's snapshots have found, as in `Coverage.repositories`, and the repositories that commands have run in. */
   tops: readonly string[];
 }
 
@@ -36,6 +36,9 @@ export interface ProtectedList {
   /** All that a command can write to: the workspace's folders, and the git folders of `own`. */
   writable: string[];
 }
+
+/** The folder that an entry of `ProtectedScope.tops` stands for, if it names a HEAD. */
+export const bareFolderOf = (top: string): string | undefined => (basename(top) === "HEAD" ? dirname(top) : undefined);
 
 interface AtTop {
   workspaceFiles: string[];
@@ -79,12 +82,13 @@ export class ProtectedFiles {
     const ownTops = folders.flatMap((folder) => topAbove(folder, this.home) ?? []);
     const repositories = this.repositories.find(
       [...ownTops, ...tops.flatMap((top) => top.repositories), ...scope.tops],
-      tops.flatMap((top) => top.bare),
+      new Set([...tops.flatMap((top) => top.bare), ...scope.tops.flatMap((top) => bareFolderOf(top) ?? [])]),
     );
     const own = repositories.filter(({ top }) => ownTops.includes(top));
     for (const { gitDir, commonDir } of own.filter(({ top }) => isUsers(top)))
       for (const folder of [commonDir, gitDir]) this.#namedByUser.add(folder);
-    const sources = [scope, this.#namedByUser.size, ...tops, ...repositories];
+    const shared = this.repositories.sharedFiles();
+    const sources = [scope, shared.join("\0"), this.#namedByUser.size, ...tops, ...repositories];
     const last = this.#last;
     if (last?.sources.length === sources.length && sources.every((one, i) => one === last.sources[i])) return last.list;
 
@@ -93,7 +97,7 @@ export class ProtectedFiles {
     const atTops = folders.flatMap((folder) => PROTECTED_NAMES.map((name) => join(folder, name)));
     const files: ProtectedFile[] = [
       ...[...atTops, ...tops.flatMap((top) => top.workspaceFiles)].map((path) => ({ path, kind: "settings" as const })),
-      ...named.map((path) => ({ path, kind: "settings" as const, isNamed: true })),
+      ...[...named, ...shared].map((path) => ({ path, kind: "settings" as const, isNamed: true })),
       ...[__dirname, process.execPath].map((path) => ({ path, kind: "program" as const, isNamed: true })),
       ...repositories.flatMap(filesOf),
     ];

@@ -63,9 +63,8 @@ export class Repositories {
   constructor(private readonly git: GitFiles) {}
 
   /** Those of `tops` that have a `.git`, their submodules, and the repositories that the folders `bare` are. */
-  find(tops: Iterable<string>, bare: string[] = []): Repository[] {
-    const shared = this.#shared.get("", (stamps) => this.git.read(sharedConfigurationFiles(), stamps));
-    const hooksPaths = shared.settings.flatMap(([key, value]) => (key === "core.hookspath" ? value : []));
+  find(tops: Iterable<string>, bare: Iterable<string> = []): Repository[] {
+    const hooksPaths = this.#readShared().settings.flatMap(([key, value]) => (key === "core.hookspath" ? value : []));
     const read = (top: string, dotGit: string): Repository | undefined =>
       this.#byDotGit.get([dotGit, ...hooksPaths].join("\0"), (stamps) => this.#read(top, dotGit, hooksPaths, stamps));
     const all = new Set(tops);
@@ -75,12 +74,24 @@ export class Repositories {
       if (repository) found.push(repository);
       for (const inner of repository?.submodules ?? []) if (realPath(inner) === inner) all.add(inner);
     }
-    return [...found, ...bare.flatMap((folder) => read(folder, folder) ?? [])];
+    return [...found, ...[...bare].flatMap((folder) => read(folder, folder) ?? [])];
+  }
+
+  /** The real paths of the configuration that all repositories share. It can lie in a workspace of dotfiles. */
+  sharedFiles(): string[] {
+    return this.#readShared().files;
+  }
+
+  #readShared(): ReturnType<GitFiles["read"]> {
+    return this.#shared.get("", (stamps) => {
+      const { files, settings } = this.git.read(sharedConfigurationFiles(), stamps);
+      return { files: files.map(realPath), settings };
+    });
   }
 
   #read(top: string, dotGit: string, sharedHooksPaths: string[], stamps: Stamps): Repository | undefined {
     const entry = entryAt(stamps.add(dotGit));
-    if (!entry) return undefined;
+    if (!entry || (dotGit === top && !isBare(top, stamps))) return undefined;
     const gitDir = entry.isDirectory() ? dotGit : (follow(dotGit, stamps) ?? resolveFolder(dotGit, stamps));
     const commonDir = follow(join(gitDir, "commondir"), stamps) ?? gitDir;
     // Until it has a HEAD, the folder that a pointer names may be any of the user's.

@@ -28,6 +28,8 @@ export type GuardEvent = { path: string } & (
     }
   /** It was left as it is, since it may be the user's. */
   | { type: "unclear" }
+  /** `git stash` took it away, and it has been put back. */
+  | { type: "stashed" }
   | { type: "failed"; why: string }
 );
 
@@ -63,9 +65,9 @@ function suspectsIn(guarded: GuardedFile, now: Reading, { git, list }: ReviewCon
   });
 }
 
-function asProtectedChange({ path, before, after, guarded }: Suspect): ProtectedChange {
+function asProtectedChange({ path, before, after }: Suspect): ProtectedChange {
   const version = after ?? before;
-  const canBeCommitted = guarded.file.gitFolder === undefined && (after?.names ?? 1) <= (before?.names ?? 1);
+  const canBeCommitted = !/\/\.git(\/|$)/.test(path) && (after?.names ?? 1) <= (before?.names ?? 1);
   const content = version?.linkTo === undefined ? version?.content : Buffer.from(version.linkTo);
   const changedAt = after?.changedAt ?? Date.now() - REMOVAL_SEEN_WITHIN_MS;
   return { path, changedAt, isRemoval: !after, content: canBeCommitted ? content?.toString("base64") : undefined };
@@ -102,7 +104,10 @@ function reject(suspect: Suspect, keepIn: string): GuardEvent {
   const { path, before, after, restore, keys, guarded } = suspect;
   guarded.wasRejected = true;
   // What cannot be read must go all the same.
-  const keptAt = attempt(() => keepRejected(suspect, guarded.root, keepIn));
+  const { lastKept } = guarded;
+  const isKept = lastKept?.path === path && !!lastKept.content && !!after?.content?.equals(lastKept.content);
+  const keptAt = isKept ? lastKept.keptAt : attempt(() => keepRejected(suspect, guarded.root, keepIn));
+  guarded.lastKept = { path, content: after?.content, keptAt };
   try {
     putBack(path, restore, guarded.root);
     return {

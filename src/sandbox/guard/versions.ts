@@ -16,6 +16,7 @@ import type { ProtectedFile } from "./protected-files";
 const MAX_FILE_BYTES = 2 ** 20;
 const MAX_FOLDER_BYTES = 32 * 2 ** 20;
 const KEPT_DAYS = 30;
+const MAX_KEPT_FOLDERS = 500;
 
 /** One file or link. */
 export interface Version {
@@ -92,8 +93,9 @@ function makeUsable(root: string, folder: string): void {
 
 /** Names a folder for the versions that one look rejects, and removes the old ones. */
 export function newRejectedFolder(): string {
-  for (const { name } of entriesOf(rejectedFolder())) {
-    if (parseInt(name) < Date.now() - KEPT_DAYS * 86_400_000)
+  const names = entriesOf(rejectedFolder()).map(({ name }) => name);
+  for (const [i, name] of names.sort().reverse().entries()) {
+    if (i >= MAX_KEPT_FOLDERS || parseInt(name) < Date.now() - KEPT_DAYS * 86_400_000)
       attempt(() => fs.rmSync(join(rejectedFolder(), name), { recursive: true }));
   }
   return join(rejectedFolder(), `${Date.now()}-${randomUUID().slice(0, 4)}`);

@@ -1,7 +1,8 @@
 // The configuration of git and of package managers, as commands see it: a copy with no secrets in it.
 import { dirname, join } from "node:path";
 import { entryAt, realPath } from "../../files/disk";
-import { isWithin } from "../../files/path-names";
+import { leadsThroughLinkIn } from "../../files/links";
+import { isWithin, isWithinAny } from "../../files/path-names";
 import { pathOfSetting, readRegularFile, sharedConfigurationFiles } from "../guard/git-files";
 import type { Stamps } from "../stamps";
 
@@ -54,7 +55,7 @@ export interface ConfigurationFile {
 export function readConfiguration(
   home: string,
   env: NodeJS.ProcessEnv,
-  holdsSecret: (line: string) => boolean,
+  { holdsSecret, writable }: { holdsSecret: (line: string) => boolean; writable: readonly string[] },
   stamps: Stamps,
 ): ConfigurationFile[] {
   const named = [env.NPM_CONFIG_USERCONFIG, env.npm_config_userconfig, env.PIP_CONFIG_FILE, env.CONDARC].flatMap(
@@ -70,9 +71,12 @@ export function readConfiguration(
       stamps.add(realPath(nearestFolder(path)));
       continue;
     }
+    if (leadsThroughLinkIn(written, writable)) continue;
     const text = readRegularFile(stamps.add(realPath(stamps.add(path))), MAX_BYTES)?.toString("latin1");
     const content = text === undefined ? undefined : withoutSecrets(text, holdsSecret);
     found.push({ path, content, hadSecrets: content !== text });
+    // A command could name any path in a file that it can write to.
+    if (isWithinAny(realPath(path), writable)) continue;
     for (const [, value = ""] of content?.matchAll(NAMES_A_PATH) ?? [])
       paths.add(pathOfSetting(dirname(path), Buffer.from(value, "latin1").toString()));
   }

@@ -2,7 +2,7 @@
 // the user has made readable. All else is absent, so no list of credentials has to be complete.
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { disk, entriesOf, entryAt, existingRealPath, realPath, statOf } from "../../files/disk";
-import { isWithin, isWithinAny, parentsOf } from "../../files/path-names";
+import { isWithin, isWithinAny, parentsOf, pathsOverlap } from "../../files/path-names";
 import { leadsThroughLinkIn, linksOnTheWay } from "../../files/links";
 import type { PathRow } from "../../policy";
 import type { Stamps } from "../stamps";
@@ -75,12 +75,19 @@ export function viewOfHome(request: HomeRequest, stamps: Stamps): HomeView {
     ]),
     ...valuesLike(CACHE_VARIABLE),
   ].map(realPath);
-  const configuration = readConfiguration(home, env, request.holdsSecret, stamps).filter(
+  const configuration = readConfiguration(home, env, request, stamps).filter(
     ({ path }) => !isWithinAny(path, writable) && !isWithinAny(realPath(path), hidden),
   );
   const shown = new ShownPaths(request, [...caches, ...configuration.map(({ path }) => path)], stamps);
 
-  for (const path of request.opened) shown.showLinksTo(path);
+  // A line may name the workspace as the user does, and a write there must not land in the private home.
+  const shortcuts = entriesOf(stamps.add(home)).flatMap((entry) =>
+    entry.isSymbolicLink() ? join(home, entry.name) : [],
+  );
+  const otherNames = [...shortcuts, process.env.PWD ?? "/"].filter((path) =>
+    writable.some((one) => pathsOverlap(one, realPath(path))),
+  );
+  for (const path of [...request.opened, ...otherNames]) shown.showLinksTo(path);
   for (const path of request.readable) shown.show(path, "readable");
   for (const folder of request.programFolders) shown.showPrograms(folder);
   for (const path of [

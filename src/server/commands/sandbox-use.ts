@@ -208,6 +208,7 @@ export class SandboxUse {
         findRepositories: async () => (await this.#findCoverage())?.repositories,
         onGuardEvent(event) {
           const { path } = event;
+          if (event.type === "stashed") return;
           const rejected = event.type === "rejected" && event.keptAt ? { path, keptAt: event.keptAt } : undefined;
           supervisor.problem(`${describeGuardEvent(event, shortPath(path, settings.cwd))}.`, `guard ${path}`, rejected);
         },

@@ -88,7 +88,7 @@ export const Outside = z
 
 export const Access = z
   .array(z.string())
-  .max(32)
+  .refine((entries) => entries.length <= 32, "takes 32 entries at most")
   .optional()
   .describe('What it needs in the sandbox: "read PATH", "write PATH" or "variable NAME". The user is asked');
 

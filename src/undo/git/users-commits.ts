@@ -10,6 +10,7 @@ import type { ProtectedChange } from "../../protocol/undo";
 import { distinct, groupBy } from "../lists";
 import { fromText } from "../paths";
 import type { Store } from "../store/store";
+import { isGenuine } from "./genuine";
 import { Git } from "./run";
 import type { GitState, Refs } from "./state";
 
@@ -42,15 +43,19 @@ export class UsersCommits {
     this.file = join(store.folder, "..", FILE);
   }
 
-  /** Call it for a snapshot during which something ran in the sandbox. The commits that are new in it are not the user's. */
-  noteSandboxed(before: GitState[], after: GitState[], roots: string[]): void {
+  /**
+   * Call it for a snapshot during which something ran in the sandbox. The commits that are new in it are not the user's,
+   * but with `hasFetched` for those of the remotes' branches.
+   */
+  noteSandboxed(before: GitState[], after: GitState[], roots: string[], hasFetched: boolean): void {
     const earlier = new Set(before.map(({ refs }) => refs?.hash));
     for (const state of after.filter(({ refs }) => refs && !earlier.has(refs.hash))) {
       const known = before.filter(({ repository }) => repository.commonDir === state.repository.commonDir);
       const [oldTips, tips] = [new Set(known.flatMap((one) => this.tipsOf(one))), new Set(this.tipsOf(state))];
       const newTips = [...tips].filter((tip) => !oldTips.has(tip));
+      const fetched = hasFetched ? this.tipsOf(state, /^refs\/remotes\//) : [];
       const { sandboxed, usersAmong } = this.read();
-      const input = textOf([...newTips, ...usersAmong([...oldTips]).map((tip) => `^${tip}`)]);
+      const input = textOf([...newTips, ...usersAmong([...oldTips, ...fetched]).map((tip) => `^${tip}`)]);
       const args = ["rev-list", "--ignore-missing", `--max-count=${MAX_LINES}`, "--stdin"];
       const list = (): string[] => linesOf(new Git(state.repository, roots).read(args, { input }));
       const made = newTips.length > 0 ? (attempt(list) ?? newTips) : [];
@@ -78,26 +83,35 @@ export class UsersCommits {
     const nameOf = ({ path }: ProtectedChange): string => fromText(path).slice(state.repository.top.length + 1);
     const folders = distinct(changes.map((change) => nameOf(change).replace(/\/.*/s, "")));
     const { sandboxed, usersAmong } = this.read();
-    const users = historyOf(git, usersAmong(this.tipsOf(state)), folders).filter(
-      ({ commit }) => !sandboxed.has(commit),
+    const tips = usersAmong(this.tipsOf(state));
+    const users = historyOf(git, tips, folders).filter(({ commit }) => !sandboxed.has(commit));
+    const sourceIn = (history: Version[]): ((change: ProtectedChange) => string | undefined) => {
+      const latest = new Map(history.toReversed().map(({ commit, name, blob }) => [`${blob} ${name}`, commit]));
+      return (change) =>
+        blobIdsOf(change.content ?? "")
+          .map((blob) => latest.get(`${blob} ${nameOf(change)}`))
+          .find(Boolean);
+    };
+    const byCommit = groupBy(
+      changes.filter(({ isRemoval }) => !isRemoval),
+      sourceIn(users),
     );
-    const usersHave = new Set(users.map(({ name, blob }) => `${blob} ${name}`));
-    const isAmong = (versions: Set<string>, change: ProtectedChange): boolean =>
-      blobIdsOf(change.content ?? "").some((blob) => versions.has(`${blob} ${nameOf(change)}`));
-    const written = changes.filter((change) => !change.isRemoval && isAmong(usersHave, change));
+    const written = [...byCommit].flatMap(([commit, own]) =>
+      commit && isGenuine(git, tips, commit, own.map(nameOf)) ? own : [],
+    );
     if (!changes.some(({ isRemoval }) => isRemoval)) return written;
 
     // A removed file must have been tracked, which one that is only in a stash was not. What is checked out now must lack
     // it, and must rest on a commit of the user's that does, unless the user has removed it themselves.
-    const tracked = historyOf(git, [...this.tipsOf(state, { withStash: false }), "HEAD@{1}", "ORIG_HEAD"], folders);
-    const trackedHave = new Set(tracked.map(({ name, blob }) => `${blob} ${name}`));
+    const tracked = historyOf(git, [...this.tipsOf(state, /^(?!stash$)/), "HEAD@{1}", "ORIG_HEAD"], folders);
+    const trackedIn = sourceIn(tracked);
     const namesIn = (commit: string): Set<string> =>
       new Set(git.read(["ls-tree", "-r", "-z", "--name-only", commit, "--", ...folders]).split("\0"));
     const [inHead, inBases] = [namesIn("HEAD"), usersBasesOfHead(git, sandboxed).map(namesIn)];
     const removedByUser = new Set(users.flatMap(({ name, blob }) => (/^0+$/.test(blob) ? name : [])));
     const mayBeGone = (name: string): boolean =>
       !inHead.has(name) && (removedByUser.has(name) || inBases.some((names) => !names.has(name)));
-    const removed = changes.filter((one) => one.isRemoval && isAmong(trackedHave, one) && mayBeGone(nameOf(one)));
+    const removed = changes.filter((one) => one.isRemoval && trackedIn(one) && mayBeGone(nameOf(one)));
     return [...written, ...removed];
   }
 
@@ -116,16 +130,21 @@ export class UsersCommits {
     return distinct(linesOf(attempt(() => readFileSync(this.file, "latin1")) ?? ""));
   }
 
-  private tipsOf({ refs }: GitState, { withStash = true } = {}): string[] {
+  private tipsOf({ refs }: GitState, names = /./): string[] {
     const json = refs && this.store.get(refs);
-    const { stash = "", ...values } = json ? (JSON.parse(json.toString()) as Refs).values : {};
-    const text = [...Object.values(values), withStash ? stash : ""].join("\n");
+    const values = json ? (JSON.parse(json.toString()) as Refs).values : {};
+    const text = Object.entries(values)
+      .flatMap(([name, value]) => (names.test(name) ? value : []))
+      .join("\n");
     return distinct(text.match(/^[0-9a-f]{40,}/gm) ?? []);
   }
 }
 
-/** What each commit that the tips lead to has put at the names below `folders`. A removal's blob is all zeros. */
-function historyOf(git: Git, tips: string[], folders: string[]): { commit: string; name: string; blob: string }[] {
+/** What a commit has put at a name. A removal's blob is all zeros. */
+type Version = Record<"commit" | "name" | "blob", string>;
+
+/** The versions below `folders` in the commits that the tips lead to, the latest first. */
+function historyOf(git: Git, tips: string[], folders: string[]): Version[] {
   if (tips.length === 0) return [];
   const history = ["log", "--ignore-missing", "--stdin", "--full-history", "--root", "-m", "--no-renames"];
   const args = [...history, "--raw", "-z", "--no-abbrev", "--format=%H", "--", ...folders];

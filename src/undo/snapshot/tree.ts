@@ -3,6 +3,7 @@ import type { Stats } from "node:fs";
 import { CLOCK_TICK_MS } from "../../files/disk";
 import { isWithin } from "../../files/path-names";
 import { LARGE_BYTES, modeOf } from "../disk";
+import { isInGitFolder } from "../paths";
 import { ABSENT, type PathState } from "../store/record";
 import { roomFor, type Copy } from "../store/store";
 
@@ -78,6 +79,8 @@ export const MARK = {
   git: 8,
   /** It can change with no event for a watcher: through another name, or, as a large database may, a memory map. */
   unwatched: 16,
+  /** Something that is named HEAD, as in a bare repository. */
+  head: 32,
 };
 
 /** When a later change to a path can no longer leave its times as they are. */
@@ -107,7 +110,8 @@ export const bytesIn = (node: TreeNode): number =>
 
 export const largestIn = (node: TreeNode): number => (node.type === "folder" ? node.largest : bytesIn(node));
 
-const gitMark = (path: string): number => (path.endsWith("/.git") ? MARK.git : 0);
+const gitMark = (path: string): number =>
+  path.endsWith("/.git") ? MARK.git : path.endsWith("/HEAD") && !isInGitFolder(path) ? MARK.head : 0;
 
 export function marksOf(node: TreeNode): number {
   if (node.type === "folder") return node.marks;

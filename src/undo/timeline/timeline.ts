@@ -166,8 +166,9 @@ export class Timeline {
     });
 
     const hasSandboxRun = (): boolean => calls.some(({ sandbox }) => sandbox) || runsInSandbox(roots.map(toText));
+    const hasFetched = active.some(({ writesGit }) => writesGit) && !active.some(({ sandbox }) => sandbox);
     if (this.head && taken.git !== head.git && hasSandboxRun())
-      this.usersCommits.noteSandboxed(head.git, taken.git, roots);
+      this.usersCommits.noteSandboxed(head.git, taken.git, roots, hasFetched);
 
     const hasChanges = difference.changes.length + difference.gaps.length > 0;
     const authorOf = authorsBy({
