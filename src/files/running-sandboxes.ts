@@ -19,7 +19,7 @@ const Activity = z.object({
   /** The protected paths that the user has let its running commands change. */
   opens: z.array(z.string()),
 });
-export type Activity = z.infer<typeof Activity>;
+type Activity = z.infer<typeof Activity>;
 const Stored = Activity.extend({ v: z.literal(VERSION) });
 
 /** One sandbox's file, which exists only while there is something to tell. */

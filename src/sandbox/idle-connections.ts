@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 
-const CONNECTIONS_PER_ADDRESS = 8;
+const CONNECTIONS_PER_ADDRESS = 16;
 
 async function connectToSelf(host: string, sockets: Socket[]): Promise<void> {
   const keep = (socket: Socket): void => void sockets.push(socket.on("error", () => {}).unref());

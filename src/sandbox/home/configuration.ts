@@ -29,7 +29,7 @@ const SECRET_SETTING =
 const FROM_A_VARIABLE = /^["']?\$\{[\w.:?-]+\}["']?(<.*)?\s*$/;
 
 /** `holdsSecret` is the test that masking has. An address keeps its line, so that no other registry takes its place. */
-export function withoutSecrets(text: string, holdsSecret: (line: string) => boolean): string {
+function withoutSecrets(text: string, holdsSecret: (line: string) => boolean): string {
   const lines = text
     .replace(/-----BEGIN [^\n]*PRIVATE KEY[^]*?-----END [^\n]*/g, "")
     .replace(/(https?:\/\/)(?!\$)[^\s/"']+@/g, "$1")
