@@ -1,6 +1,6 @@
 // Gives each command its place, inside the sandbox or outside it, and follows it to its end.
 import { disk } from "../files/disk";
-import { areasOf, isHidden, PathTable } from "../policy";
+import { areasOf, isHidden, PathTable, type Areas } from "../policy";
 import { shortPath } from "../protocol/permissions";
 import type { Judgement } from "../protocol/verdict";
 import type { CommandOutcome, Confinement, Place } from "../shell/execution";
@@ -20,6 +20,9 @@ import type { Paths, PathsRequest, WorkspacePaths } from "./workspace-paths";
 const MAX_GUARD_NOTES = 5;
 /** Git's upkeep must not go on in the background, where it would be ended with its line. */
 const GIT_SETTINGS = ["gc.autodetach=false", "maintenance.autodetach=false"];
+
+const ENDED_OTHERS =
+  "the processes that this line left running were ended with it, since it could write to protected files. Start a server in a call of its own";
 
 /** One command that is about to start. */
 export interface PlaceRequest extends Omit<PathsRequest, "unlocked">, Pick<Place, "approved" | "safePath" | "secrets"> {
@@ -78,7 +81,7 @@ export class Places {
   }
 
   async #inside(request: PlaceRequest): Promise<Omit<Place, "safePath" | "hostPath" | "sandboxPath">> {
-    const { settings, cwd, env, judgement, secrets } = request;
+    const { cwd, judgement, secrets } = request;
     const { starter, guard, watch, privatePaths, connections } = this.parts;
     const { backend } = starter;
     if (!backend) throw new Error("the sandbox has ended");
@@ -99,21 +102,21 @@ export class Places {
     const unlocked = [...guard.begin(command, { opens, isGitLine, removes }), ...opens];
     const hasOwnShell = isGitLine || unlocked.length > 0;
     watch.begin(command);
-    let [paths, limits, confinement] = [] as unknown as [Paths, Limits, Confinement];
-    try {
-      paths = this.parts.paths.get({ ...request, unlocked });
-      limits = await this.#limitsOf(paths, request, backend, hasOwnShell ? unlocked : undefined);
-      confinement = backend.confine(limits);
-    } catch (error) {
+    const confine = async (): Promise<[Paths, Confinement]> => {
+      const paths = this.parts.paths.get({ ...request, unlocked });
+      return [
+        paths,
+        backend.confine(await this.#limitsOf(paths, request, backend, hasOwnShell ? unlocked : undefined)),
+      ];
+    };
+    const [paths, confinement] = await confine().catch(async (error: unknown) => {
       await watch.end(command);
       throw error;
-    }
+    });
     connections.add(connecting);
 
     const notes = new Set<string>();
     const told = new Set<string>();
-    const ENDED_OTHERS =
-      "the processes that this line left running were ended with it, since it could write to protected files. Start a server in a call of its own";
     return {
       confinement,
       secrets,
@@ -126,19 +129,9 @@ export class Places {
         return watch.end(command, request.repositoriesAfter);
       },
       takeNotes: (outcome) => {
-        const sandbox = { paths: paths.table, isInPrivateHome: privatePaths.isInPrivateHome };
-        const context = {
-          ...{ paths: paths.table, cwd, endCwd: outcome.cwd, filtered: paths.filtered, repositories: guard.list.own },
-          ...{ withheld: secrets?.withheld ?? [], findsProcesses: judgement.findsProcesses },
-          get areas() {
-            return (areas ??= areasOf({ settings, disk, shell: freshView(cwd, env), sandbox }));
-          },
-        };
-        let areas: ReturnType<typeof areasOf> | undefined;
         const all = [
           ...[...connecting.outcomes].flatMap(([host, result]) => hostNote(host, result) ?? []),
-          ...limitNotes(outcome, context),
-          ...(judgement.gitLine ? lfsNotes(guard.list.own) : []),
+          ...this.#limitNotes(outcome, request, paths),
           ...notes,
           ...(!backend.alive && !starter.isClosed ? ["the sandbox ended, and with it all that ran in it"] : []),
         ].filter((note) => !told.has(note));
@@ -146,6 +139,22 @@ export class Places {
         return [...this.#takeGuardNotes(outcome), ...all];
       },
     };
+  }
+
+  #limitNotes(outcome: CommandOutcome, request: PlaceRequest, { table: paths, filtered }: Paths): string[] {
+    const { settings, cwd, env, judgement, secrets } = request;
+    const { guard, privatePaths } = this.parts;
+    const sandbox = { paths, isInPrivateHome: privatePaths.isInPrivateHome };
+    let areas: Areas | undefined;
+    const context = {
+      ...{ paths, cwd, endCwd: outcome.cwd, filtered, repositories: guard.list.own },
+      ...{ withheld: secrets?.withheld ?? [], findsProcesses: judgement.findsProcesses },
+      // Most commands meet no limit.
+      get areas() {
+        return (areas ??= areasOf({ settings, disk, shell: freshView(cwd, env), sandbox }));
+      },
+    };
+    return [...limitNotes(outcome, context), ...(judgement.gitLine ? lfsNotes(guard.list.own) : [])];
   }
 
   /** What runs long, or cannot be ended, must not keep git's configuration writable for other programs than git. */

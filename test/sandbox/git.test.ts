@@ -110,8 +110,9 @@ describe("git in the sandbox", () => {
       git update-index --cacheinfo 100644,$(echo planted | git hash-object -w --stdin),${SETTINGS}
       made=$(git commit-tree -p HEAD -m made $(git write-tree))`;
 
-    it("checks out the user's versions, also after a rebase", async () => {
+    it("checks out the user's versions, also after a clone of them and a rebase", async () => {
       const server = await scratch.start();
+      await work(server, "git clone -q . copy", "rm -rf copy");
       await work(server, "touch b; git add b; git commit -qm b", "git switch -q other && git rebase -q main");
       assert.equal(scratch.read(SETTINGS), "two\n");
       for (const line of ["git switch -q before", "git rebase -q main removed", "git switch -q removed"]) {

@@ -100,7 +100,7 @@ export class Watch {
   }
 
   #announce(): void {
-    this.guard.announce(this.#hasRunLong, this.#running);
+    this.guard.announce(this.#hasRunLong && this.#needsSnapshot, this.#running);
   }
 
   async #lookLast(): Promise<void> {

@@ -45,7 +45,7 @@ export class UsersCommits {
 
   /**
    * Call it for a snapshot during which something ran in the sandbox. The commits that are new in it are not the user's,
-   * but with `hasFetched` for those of the remotes' branches.
+   * unless `hasFetched` says that git ran outside meanwhile, and a remote's branch leads to them.
    */
   noteSandboxed(before: GitState[], after: GitState[], roots: string[], hasFetched: boolean): void {
     const earlier = new Set(before.map(({ refs }) => refs?.hash));
@@ -53,9 +53,11 @@ export class UsersCommits {
       const known = before.filter(({ repository }) => repository.commonDir === state.repository.commonDir);
       const [oldTips, tips] = [new Set(known.flatMap((one) => this.tipsOf(one))), new Set(this.tipsOf(state))];
       const newTips = [...tips].filter((tip) => !oldTips.has(tip));
+      // A repository that is new here may be a clone of another, or have been moved.
+      const others = known.length > 0 ? [] : before.flatMap((one) => this.tipsOf(one));
       const fetched = hasFetched ? this.tipsOf(state, /^refs\/remotes\//) : [];
       const { sandboxed, usersAmong } = this.read();
-      const input = textOf([...newTips, ...usersAmong([...oldTips, ...fetched]).map((tip) => `^${tip}`)]);
+      const input = textOf([...newTips, ...usersAmong([...oldTips, ...others, ...fetched]).map((tip) => `^${tip}`)]);
       const args = ["rev-list", "--ignore-missing", `--max-count=${MAX_LINES}`, "--stdin"];
       const list = (): string[] => linesOf(new Git(state.repository, roots).read(args, { input }));
       const made = newTips.length > 0 ? (attempt(list) ?? newTips) : [];
