@@ -1,5 +1,6 @@
 // What the model and the user are told when a command meets a limit of the sandbox, and when the guard has acted.
 import { entriesOf, entryAt } from "../files/disk";
+import { isWithin } from "../files/path-names";
 import type { PermissionOutcome } from "../protocol/events";
 import type { CommandOutcome } from "../shell/execution";
 import type { Repository } from "./guard/repositories";
@@ -53,7 +54,8 @@ export function limitNotes({ stdout, stderr, failed }: CommandOutcome, context: 
   if (failed === false) {
     // husky exits 0 when it cannot write git's configuration, and prints the error to its stdout.
     // It tries at each install, also where its hooks are in place and there is nothing to write.
-    const hasHusky = context.repositories.some(({ hookFolders }) => hookFolders.some((one) => entryAt(`${one}/h`)));
+    const here = context.repositories.findLast(({ top }) => isWithin(context.endCwd, top));
+    const hasHusky = !!here?.hookFolders.some((folder) => entryAt(`${folder}/h`));
     const isNeedless = (line: string): boolean => hasHusky && /\bhusky\b/.test(output) && line.includes(".git/config");
     const errors = output.split("\n").filter((line) => WRITE_ERROR.test(line) && !isNeedless(line));
     const limits = errors.length > 0 ? pathLimitsIn(errors.join("\n"), context) : [];
@@ -111,7 +113,8 @@ export function limitNotes({ stdout, stderr, failed }: CommandOutcome, context: 
 export function lfsNotes(repositories: Repository[]): string[] {
   const lacksHook = ({ commonDir, hookFolders }: Repository): boolean =>
     !!entryAt(`${commonDir}/lfs/objects`) &&
-    ![...hookFolders, `${commonDir}/hooks`].some((folder) => entryAt(`${folder}/pre-push`)) &&
+    hookFolders.length === 0 &&
+    !entryAt(`${commonDir}/hooks/pre-push`) &&
     entriesOf(`${commonDir}/lfs/objects`).length > 0;
   const note =
     "in the sandbox Git LFS cannot install its hooks, and without them a push uploads none of its files. Run `git lfs install --local` before you push, which asks the user";

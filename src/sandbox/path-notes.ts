@@ -36,13 +36,13 @@ export interface PathLimit {
 function candidatesIn(line: string): string[] {
   const patterns = [
     /['"`‘“]([^'"`’”]+)['"`’”]/g,
-    /(?:^|[\s=(])((?:~|\.\.)?\/[^:'"`]*)/g,
+    /(?:^|[\s=(])((?:~|\.\.)?\/[^:"`]*)/g,
     /([^\s'"`‘’“”:,;()<>=[\]]+)/g,
   ];
   const texts = patterns.flatMap((pattern) => Array.from(line.matchAll(pattern), ([, text = ""]) => text.trim()));
   return texts
     .map((text) => text.replace(/(?<=\w)[.!]+$/, ""))
-    .filter((text) => /[/.]/.test(text) && text.length < 1000 && !text.startsWith("//"));
+    .filter((text) => /[/.]/.test(text) && /[^/.]/.test(text) && text.length < 1000 && !text.startsWith("//"));
 }
 
 export function pathLimitsIn(output: string, context: PathContext): PathLimit[] {

@@ -83,7 +83,10 @@ export class RunningShells {
   async lock(paths: string[]): Promise<boolean> {
     this.#readNamespaces();
     const ids = attempt(() => this.#processIds()) ?? [];
-    const namespaces = new Map(ids.map((id) => [namespaceOf(`${this.holder.proc}/${id}`), id]));
+    // Each is entered through its oldest process, which is the least likely to end meanwhile.
+    const namespaces = new Map(
+      ids.sort((a, b) => Number(b) - Number(a)).map((id) => [namespaceOf(`${this.holder.proc}/${id}`), id]),
+    );
     // The holder runs no command, and a process that has just ended has no namespace.
     for (const other of [namespaceOf(`/proc/${this.holder.pid}`), NaN]) namespaces.delete(other);
     const mounts = [...namespaces].flatMap(([namespace, id]) => {

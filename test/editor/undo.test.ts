@@ -36,7 +36,7 @@ describe("undo and review", () => {
     await bash("echo second >>plan.txt; rm passing.txt old.txt");
   }
   const git = (line) =>
-    execFileSync("sh", ["-ec", `git() { command ${GIT} "$@"; }; git ${line}`], {
+    execFileSync("sh", ["-ec", `git() { command ${GIT} --no-optional-locks "$@"; }; git ${line}`], {
       cwd: editor.workspace.root,
       encoding: "utf8",
     });

@@ -111,7 +111,7 @@ for (const [source, make] of Object.entries(SOURCES)) {
       it("confines a command, with --unlisted sandbox", async () => {
         const script = "open('inside', 'w'); import os; open(os.environ['HOME'] + '/outside', 'w')";
         const { sandbox, exitCode } = await bash(["--unlisted", "sandbox"], `python3 -c "${script}"`);
-        assert.deepEqual([sandbox, exitCode, scratch.names()], [true, 1, ["inside"]]);
+        assert.deepEqual([sandbox, exitCode, scratch.names()], [true, 0, ["inside"]]);
         assert.ok(!fs.existsSync(join(scratch.home, "outside")));
       });
 

@@ -56,12 +56,28 @@ describe("access", () => {
 
   it("is not offered for a file that is missing, nor after a success, but for a protected file that errors name", async () => {
     const server = await scratch.start();
-    for (const code of ["cat missing", "cat .idea/missing", "sh ../other/missing", "cat ~/notes/a; true"])
+    for (const code of [
+      "cat missing",
+      "cat .idea/missing",
+      "sh ../other/missing",
+      "echo ..; false",
+      "cat ~/notes/a; true",
+    ])
       assert.doesNotMatch((await server.script(code)).text, /sandbox/, code);
     const husky = "echo husky; git config core.hooksPath .husky/_; true";
     assert.deepEqual(accessIn(await server.script(husky)), ["write .git/config"]);
     scratch.asUser("mkdir -p .husky/_; touch .husky/_/h; git config core.hooksPath .husky/_");
     assert.equal(accessIn(await server.script(husky)), null);
+  });
+
+  it("lets husky install its hooks in a new worktree", async () => {
+    scratch.asUser("mkdir -p .husky/_; touch .husky/_/h; git config core.hooksPath .husky/_");
+    const server = await scratch.start([], { answer: yes });
+    await server.inside("git worktree add -q ../side");
+    await server.inside("cd ../side");
+    const husky = "echo husky; git config core.hooksPath .husky/_ && mkdir -p .husky/_ && echo true > .husky/_/h; true";
+    await server.script(husky, { access: accessIn(await server.script(husky)) });
+    assert.equal(scratch.read("../side/.husky/_/h"), "true\n");
   });
 
   it("is not needed to be told that pgrep sees only the sandbox", async () => {
