@@ -34,11 +34,7 @@ export interface PathLimit {
 
 /** What may be a path: quoted text, a word, or all from a slash up to a colon, since a path may hold blanks. */
 function candidatesIn(line: string): string[] {
-  const patterns = [
-    /['"`‘“]([^'"`’”]+)['"`’”]/g,
-    /(?:^|[\s=(])((?:~|\.\.)?\/[^:"`]*)/g,
-    /([^\s'"`‘’“”:,;()<>=[\]]+)/g,
-  ];
+  const patterns = [/['"`‘“]([^'"`’”]+)['"`’”]/g, /(?:^|[\s=(])((?:~|\.\.)?\/[^:"`]*)/g, /([^\s'"`‘’“”:,;()<>=[\]]+)/g];
   const texts = patterns.flatMap((pattern) => Array.from(line.matchAll(pattern), ([, text = ""]) => text.trim()));
   return texts
     .map((text) => text.replace(/(?<=\w)[.!]+$/, ""))
