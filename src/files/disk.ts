@@ -12,6 +12,9 @@ export function entryAt(path: string): Stats | undefined {
   return attempt(() => lstatSync(path, { throwIfNoEntry: false }));
 }
 
+/** The path if something is there, and otherwise the nearest above it that exists. */
+export const nearestExisting = (path: string): string => (entryAt(path) ? path : nearestExisting(dirname(path)));
+
 /** What the path leads to. */
 export function statOf(path: string): Stats | undefined {
   return attempt(() => statSync(path, { throwIfNoEntry: false }));

@@ -1,14 +1,14 @@
 // The links through which a path leads.
 import { dirname, join, relative, resolve } from "node:path";
 import { disk, entryAt } from "./disk";
-import { isWithinAny, parentsOf } from "./path-names";
+import { isWithinAny, stepsTo } from "./path-names";
 
 /** Where Linux gives up. */
 const MAX_LINKS = 40;
 
 /** In the order in which they are followed, each by its real path. */
 export function linksOnTheWay(path: string, room = MAX_LINKS): string[] {
-  const link = [...parentsOf(resolve(path)), resolve(path)].find((step) => entryAt(step)?.isSymbolicLink());
+  const link = stepsTo(resolve(path)).find((step) => entryAt(step)?.isSymbolicLink());
   if (link === undefined || room === 0) return [];
   const target = resolve(dirname(link), disk.readLink(link) ?? "");
   return [link, ...linksOnTheWay(join(target, relative(link, path)), room - 1)];

@@ -44,3 +44,6 @@ export function foldCase(name: string): string {
 export function isRebuilt(path: string): boolean {
   return REBUILT.test(path);
 }
+
+/** `parentsOf`, and then the path itself. */
+export const stepsTo = (path: string): string[] => [...parentsOf(path), path];

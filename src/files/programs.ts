@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { constants } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { mayAccess, realPath, statOf } from "./disk";
-import { isWithinAny, parentsOf } from "./path-names";
+import { isWithinAny, stepsTo } from "./path-names";
 
 /** The last two are where NixOS and Guix keep their programs. */
 const SYSTEM_PATH = "/usr/bin:/bin:/run/current-system/sw/bin:/run/current-system/profile/bin";
@@ -13,7 +13,7 @@ const ALWAYS_WRITABLE = process.platform === "darwin" ? ["/private/tmp"] : [];
 /** Whether a sandboxed command could replace what is at `path`, or point it elsewhere. `writable` are real paths. */
 function canBeReplaced(path: string, writable: readonly string[]): boolean {
   const folders = [...writable, ...ALWAYS_WRITABLE];
-  return [...parentsOf(path), path].some((step) => isWithinAny(realPath(step), folders));
+  return stepsTo(path).some((step) => isWithinAny(realPath(step), folders));
 }
 
 /** A PATH without the entries in which a sandboxed command could put a program, or which it could point elsewhere. */

@@ -22,7 +22,7 @@ import { isWithin } from "../files/path-names";
 import type { SandboxFolders } from "./backend";
 import { pathOfSetting, readRegularFile, sharedConfigurationFiles, type GitFiles } from "./guard/git-files";
 import type { Repository } from "./guard/repositories";
-import { fileWith } from "./mounts";
+import { fileWith } from "./text-files";
 import { DiskCache } from "./stamps";
 
 /** An entry of the index. */

@@ -15,7 +15,7 @@ import type { Confinement } from "../shell/execution";
 import type { Backend, BackendOptions, Limits } from "./backend";
 import { makeEntry } from "./home/entries";
 import { fileRules } from "./macos-profile";
-import { fileWith } from "./mounts";
+import { fileWith } from "./text-files";
 import { proxyVariables, serveProxy } from "./proxy";
 
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
@@ -51,7 +51,7 @@ async function baseProfile(tmp: string): Promise<string> {
 
 /** Puts links to what is shown into the private home. Returns the variables that lead programs there. */
 function preparePrivateHome(paths: PathTable, env: NodeJS.ProcessEnv, copies: string): Record<string, string> {
-  const { path: home, replacement } = paths.rows.find(({ reason }) => reason === "home") ?? {};
+  const { path: home, replacement } = paths.home ?? {};
   if (home === undefined || replacement === undefined) return {};
   for (const row of paths.effective) {
     const { path, content, linkTo } = row;

@@ -1,13 +1,12 @@
 // Turns the table of paths into bubblewrap's mounts.
-import { writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { entriesOf, entryAt, existingRealPath } from "../files/disk";
-import { sha256 } from "../files/hashes";
 import { otherNamesOf, type SystemMount } from "../files/mount-info";
-import { isWithin, parentsOf } from "../files/path-names";
+import { isWithin, parentsOf, stepsTo } from "../files/path-names";
 import { accessOf, type PathRow, type PathTable } from "../policy";
 import type { SandboxFolders } from "./backend";
 import { makeEntry } from "./home/entries";
+import { fileWith } from "./text-files";
 
 type Mount =
   | { kind: "writable" | "readOnly" | "hidden"; path: string }
@@ -71,20 +70,13 @@ function mountsForPrograms(searchPath: string): Mount[] {
   const links = entriesOf("/run").flatMap((entry) => (entry.isSymbolicLink() ? join("/run", entry.name) : []));
   const folders = searchPath.split(":").filter((folder) => isWithin(folder, "/run") && folder !== "/run");
   return [...links, ...folders].filter(isReachable).flatMap((path): Mount[] => {
-    const link = [...parentsOf(path), path].find((step) => entryAt(step)?.isSymbolicLink());
+    const link = stepsTo(path).find((step) => entryAt(step)?.isSymbolicLink());
     const target = existingRealPath(link ?? path);
     if (target === undefined) return [];
     const shown: Mount[] =
       isWithin(target, "/run") && folders.includes(path) ? [{ kind: "readOnly", path: target }] : [];
     return link === undefined ? shown : [{ kind: "link", path: link, target }, ...shown];
   });
-}
-
-/** A file with this text, in the server's own folder. */
-export function fileWith(content: string, folder: string): string {
-  const file = join(folder, `copy-${sha256(content).slice(0, 16)}`);
-  if (!entryAt(file)) writeFileSync(file, content, { encoding: "latin1", mode: 0o600 });
-  return file;
 }
 
 /**

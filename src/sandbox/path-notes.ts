@@ -2,8 +2,8 @@
 // The kernel does not tell us what it refused, and an error's wording cannot be relied on: Node reports a blocked
 // `mkdir` as ENOENT.
 import { dirname, isAbsolute, relative, resolve } from "node:path";
-import { entryAt, realPath } from "../files/disk";
-import { isWithin, parentsOf } from "../files/path-names";
+import { entryAt, realPath, nearestExisting } from "../files/disk";
+import { isWithin, stepsTo } from "../files/path-names";
 import { accessOf, isSystemPath, PATH_REASONS, type Areas, type PathTable } from "../policy";
 import { shortPath } from "../protocol/permissions";
 
@@ -45,7 +45,7 @@ export function pathLimitsIn(output: string, context: PathContext): PathLimit[] 
   const { paths, areas, cwd, endCwd } = context;
   const hasWriteError = CERTAIN_WRITE_ERROR.test(output);
   // Git names a file from the top of its repository.
-  const top = [...parentsOf(cwd), cwd].findLast((folder) => entryAt(`${folder}/.git`));
+  const top = stepsTo(cwd).findLast((folder) => entryAt(`${folder}/.git`));
   const lines = output.split("\n").sort((a, b) => Number(WRITE_ERROR.test(b)) - Number(WRITE_ERROR.test(a)));
   const limits = new Map<string, PathLimit>();
   const seen = new Set<string>();
@@ -60,7 +60,7 @@ export function pathLimitsIn(output: string, context: PathContext): PathLimit[] 
       const places = isAbsolute(written)
         ? [written]
         : [...new Set([endCwd, cwd, top ?? cwd])].map((folder) => resolve(folder, written));
-      const real = realPath(userPathOf(resolve(places.find(entryAt) ?? places[0]!), paths));
+      const real = realPath(paths.usersPathOf(resolve(places.find(entryAt) ?? places[0]!)));
       // Text with a blank in what does not exist is a sentence that starts with a path.
       if (/\s/.test(relative(nearestExisting(real), real)) && !line.includes(`'${text}'`)) continue;
       explained.push(text);
@@ -72,14 +72,6 @@ export function pathLimitsIn(output: string, context: PathContext): PathLimit[] 
   }
   return [...limits.values()];
 }
-
-/** On macOS a command names what is in its home by the private folder's own path. */
-function userPathOf(path: string, { rows }: PathTable): string {
-  const row = rows.find(({ reason, replacement }) => reason === "home" && replacement && isWithin(path, replacement));
-  return row?.replacement ? row.path + path.slice(row.replacement.length) : path;
-}
-
-const nearestExisting = (path: string): string => (entryAt(path) ? path : nearestExisting(dirname(path)));
 
 function limitAt(real: string, isWrite: boolean, { paths, areas, cwd, endCwd }: PathContext): PathLimit | undefined {
   const row = areas.hiddenBy(real) ?? paths.rowAt(real);
@@ -118,7 +110,7 @@ function limitAt(real: string, isWrite: boolean, { paths, areas, cwd, endCwd }: 
   if (row?.reason === "home" && !(isUnseen && areas.folderToAdd(existing))) return undefined;
   const isUsersNewPath = existing !== real && !isSystemPath(real) && access !== "shown";
   if (!isWrite && !isUsersNewPath) return undefined;
-  const firstMissing = [...parentsOf(real), real].find((path) => !entryAt(path));
+  const firstMissing = stepsTo(real).find((path) => !entryAt(path));
   const isNear = existing === real || access === "shown" || isSystemPath(real);
   // An installer writes to several folders of its installation.
   const installation =

@@ -99,7 +99,7 @@ export class Places {
     const command: WatchedCommand = { opens, checksOut, isRunning, isAwaited, isReadOnly: judgement.readOnly };
     const isGitLine = this.#getsGitsShell(request, backend);
     const removes = backend.canEndDaemons ? removedOrOverwritten : [];
-    const unlocked = [...guard.begin(command, { opens, isGitLine, removes }), ...opens];
+    const unlocked = [...guard.begin(command, { isGitLine, removes }), ...opens];
     const hasOwnShell = isGitLine || unlocked.length > 0;
     watch.begin(command);
     const confine = async (): Promise<[Paths, Confinement]> => {

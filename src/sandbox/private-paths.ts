@@ -38,8 +38,8 @@ export class PrivatePaths {
   /** See `Place.sandboxPath`. */
   readonly sandboxPath = (path: string): string => {
     const { tmp } = this.options;
-    const { path: home = "", replacement } = this.table?.rows.find(({ reason }) => reason === "home") ?? {};
-    if (replacement && isWithin(path, replacement)) return home + path.slice(replacement.length);
+    const inHome = this.table?.usersPathOf(path) ?? path;
+    if (inHome !== path) return inHome;
     return isWithin(path, tmp) ? `/tmp${path.slice(tmp.length)}` : path;
   };
 

@@ -120,8 +120,11 @@ export class Sandbox {
 
   /** Has the guard look at the protected files, for a command that is about to be judged or started in `cwd`. */
   async look(settings: Settings, cwd: string): Promise<void> {
-    this.#guard.cover(withoutRedirectedFolders(settings).workspace.map(realPath), this.#paths.namedFiles(settings));
-    if (!settings.undo) this.#guard.addRepositoryAround(cwd);
+    this.#guard.scope.cover(
+      withoutRedirectedFolders(settings).workspace.map(realPath),
+      this.#paths.namedFiles(settings),
+    );
+    if (!settings.undo) this.#guard.scope.addRepositoryAround(cwd);
     await this.#watch.look();
   }
 
@@ -141,7 +144,7 @@ export class Sandbox {
   /** Takes what Undo's snapshot before a command has found. */
   async takeCoverage(coverage: Coverage): Promise<void> {
     if (coverage.noSnapshot || !coverage.repositories) return;
-    const hasNew = this.#guard.addRepositories(coverage.repositories);
+    const hasNew = this.#guard.scope.addRepositories(coverage.repositories);
     if (hasNew) await this.#watch.look();
     coverage.hardLinked &&= unshareGitObjects(coverage.hardLinked, this.#guard.list.writable);
     this.#coverage = coverage;

@@ -51,7 +51,7 @@ interface CheckOptions {
 export async function proveConfinement(backend: Backend, limits: Limits, options: CheckOptions): Promise<void> {
   const folder = realpathSync(mkdtempSync(join(options.root, "check-")));
   const at = (name: string): string => join(folder, name);
-  const home = limits.paths.rows.find(({ reason }) => reason === "home");
+  const home = limits.paths.home;
   const mark = home?.replacement && join(home.replacement, `.bash-mcp-${basename(folder)}`);
   try {
     for (const name of ["outside", "work/.git/hooks", "work/large", "work/hidden"])

@@ -1,5 +1,5 @@
 // What the policy asks about a path for the sandbox: what the table of paths says, and which folder to ask for.
-import { isRebuilt, isWithin, parentsOf } from "../../files/path-names";
+import { isRebuilt, isWithin, stepsTo } from "../../files/path-names";
 import type { Context } from "../context";
 import { isGitSetting, isWorkspaceFile } from "../known-paths";
 import type { PathResolver } from "../path-resolver";
@@ -27,7 +27,7 @@ export class Areas {
   ) {
     const { settings, sandbox } = context;
     const resolve = (path: string): string => resolver.resolve(path);
-    this.home = sandbox?.paths?.rows.find(({ reason }) => reason === "home")?.path;
+    this.home = sandbox?.paths?.home?.path;
     this.home ??= resolver.home && resolve(resolver.home);
     this.paths =
       sandbox?.paths ??
@@ -110,11 +110,11 @@ export class Areas {
 
   /** The nearest folder that exists, at the path or above it. */
   private folderOf(real: string): string {
-    return [...parentsOf(real), real].findLast((path) => this.resolver.kind(path) === "folder") ?? "/";
+    return stepsTo(real).findLast((path) => this.resolver.kind(path) === "folder") ?? "/";
   }
 
   private projectOf(real: string): string | undefined {
-    const top = [...parentsOf(real), real].findLast((folder) => this.resolver.kind(`${folder}/.git`));
+    const top = stepsTo(real).findLast((folder) => this.resolver.kind(`${folder}/.git`));
     return top && this.isSmallEnough(top) ? top : undefined;
   }
 

@@ -2,7 +2,7 @@
 // matters, or needs the user's keys, and which hooks it runs.
 import { folderOf, type Action, type CommandAction } from "../action";
 import { isFlag } from "../arg";
-import type { RepositoryView } from "../context";
+import type { RepositoryView, SandboxView } from "../context";
 import type { PathResolver } from "../path-resolver";
 import { findRepository } from "../programs/git";
 import { table } from "../programs/program";
@@ -60,6 +60,15 @@ export function dotGitOf(command: CommandAction, resolver: PathResolver): string
   return folder && findRepository(folder, resolver)?.path;
 }
 
+/** The repository that the command works in, or else the workspace's. */
+export function repositoryOf(
+  command: CommandAction,
+  sandbox: SandboxView | undefined,
+  resolver: PathResolver,
+): RepositoryView | undefined {
+  return sandbox?.repository?.(dotGitOf(command, resolver) ?? `${resolver.root}/.git`);
+}
+
 const CONNECTS = /^(push|pull|fetch|remote (-v )?(update|prune|show \w)|lfs (push|pull|fetch)|subtree (push|pull))/;
 const MAKES_COMMITS = /^(commit|merge|rebase|cherry-pick|revert|am)( |$)(?!.*--(abort|quit|no-gpg-sign|ff-only))/s;
 const SIGNS =
@@ -68,7 +77,8 @@ const SIGNS =
 /** Why a git command cannot work inside the sandbox, as a clause that names it. */
 export function whyGitNeedsOutside(
   command: CommandAction,
-  repository: () => RepositoryView | undefined,
+  sandbox: SandboxView,
+  resolver: PathResolver,
 ): string | undefined {
   const { name = "", args = [] } = command.usage.subcommand ?? {};
   const words = gitWords(command);
@@ -80,7 +90,7 @@ export function whyGitNeedsOutside(
   const flags = [name, ...args.flatMap(({ text }) => (/^-\S+$/.test(text) ? text : []))].join(" ");
   const isTurnedOff = command.args.some(({ text }) => /^(commit|tag)\.gpgsign=false$/i.test(text));
   const kind = name === "tag" ? "tag" : MAKES_COMMITS.test(flags) ? "commit" : undefined;
-  const signs = SIGNS.test(flags) || (kind && !isTurnedOff && repository()?.signs(kind));
+  const signs = SIGNS.test(flags) || (kind && !isTurnedOff && repositoryOf(command, sandbox, resolver)?.signs(kind));
   return signs ? `git ${name} signs with the user's key` : undefined;
 }
 

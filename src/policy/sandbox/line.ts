@@ -10,7 +10,7 @@ import { decideEach, type ActionVerdict, type PartVerdict } from "../rules/decid
 import type { LinePart } from "../syntax/tree";
 import { accessVerdict, variableVerdict } from "./access";
 import { Areas } from "./areas";
-import { changesRepository, changesWholeTree, dotGitOf, runsHook } from "./git-lines";
+import { changesRepository, changesWholeTree, repositoryOf, runsHook } from "./git-lines";
 import { InsideDecider } from "./inside";
 import { crossingVariables, describeCrossing, OutsideDecider } from "./outside";
 
@@ -91,7 +91,7 @@ function decideInside(walked: WalkedLine, context: Context, areas: Areas, resolv
     access.some(({ kind, value }) => kind === "write" && isWithin(resolver.resolve(value), folder)) ||
     actions.some((one) => namedPaths(one, resolver).some(({ use, real }) => use.isNewFolder && real === folder));
   const runsNoHook = (command: CommandAction): boolean => {
-    const hooks = context.sandbox?.repository?.(dotGitOf(command, resolver) ?? `${resolver.root}/.git`).hooks();
+    const hooks = repositoryOf(command, context.sandbox, resolver)?.hooks();
     return !hooks?.some((hook) => runsHook(command, posix.basename(hook)));
   };
   const isGitAlone = (): boolean =>

@@ -5,7 +5,7 @@ import { folderAtFault, namedPaths, takesAll, writesTo, type NamedPath } from ".
 import type { PathResolver } from "../path-resolver";
 import { table } from "../programs/program";
 import type { Areas } from "./areas";
-import { dotGitOf, isOnOtherMachine, whyGitNeedsOutside } from "./git-lines";
+import { isOnOtherMachine, whyGitNeedsOutside } from "./git-lines";
 
 export interface OutsideNeed {
   kind: "program" | "write" | "hidden";
@@ -85,11 +85,7 @@ function whyProgramNeedsOutside(
   const { name, args, usage } = command;
   const words = args.slice(1).map(({ text }) => text);
   if (!usage.whyNotRead || (words.length === 1 && /^(--help|--version|help)$/.test(words[0] ?? ""))) return undefined;
-  if (name === "git") {
-    return whyGitNeedsOutside(command, () =>
-      sandbox.repository?.(dotGitOf(command, resolver) ?? `${resolver.root}/.git`),
-    );
-  }
+  if (name === "git") return whyGitNeedsOutside(command, sandbox, resolver);
   if (name === "rsync" && words.some(isOnOtherMachine)) return "rsync needs the user's keys to reach another machine";
   if (INSTALLS.get(name)?.test(words.join(" "))) return `${name} installs for the whole machine or user`;
   if (ACCOUNTS.get(name)?.test(words.join(" "))) return `${name} ${words[0]} needs the user's own account or settings`;

@@ -62,6 +62,9 @@ export function rowsOf(reason: PathReason, paths: Iterable<string>): PathRow[] {
   return [...new Set(paths)].map((path) => ({ path, reason }));
 }
 
+const plainPaths = (entries: string[], resolve: (path: string) => string): string[] =>
+  entries.flatMap((entry) => (isPattern(entry) ? [] : resolve(entry)));
+
 /** The rows that follow from the settings alone, but for `readable`. The sandbox adds those that it finds on the disk. */
 export function rowsFromSettings(
   settings: Settings,
@@ -73,7 +76,6 @@ export function rowsFromSettings(
   const inEach = (names: readonly string[]): string[] =>
     workspace.flatMap((top) => names.map((one) => `${top}/${one}`));
   const stores = home ? CREDENTIAL_STORES.map((store) => resolve(`${home}/${store}`)) : [];
-  const hidden = (paths: string[]): string[] => paths.flatMap((path) => (isPattern(path) ? [] : resolve(path)));
   return [
     ...rowsOf("workspace", workspace),
     ...rowsOf("protected", [...inEach(PROTECTED_NAMES), ...settings.protectedFiles.map((path) => resolve(path))]),
@@ -82,14 +84,14 @@ export function rowsFromSettings(
       "credentials",
       stores.filter((store) => !readable.includes(store)),
     ),
-    ...rowsOf("setting", hidden(settings.hidden)),
-    ...rowsOf("own", hidden(settings.ownFolders)),
+    ...rowsOf("setting", plainPaths(settings.hidden, resolve)),
+    ...rowsOf("own", plainPaths(settings.ownFolders, resolve)),
   ];
 }
 
 /** The paths of `readable` that count. It does not show what the user has hidden, or Bash MCP's own files. */
 export function readablePaths(settings: Settings, resolve: (path: string) => string): string[] {
-  const closed = [...settings.hidden, ...settings.ownFolders].flatMap((path) => (isPattern(path) ? [] : resolve(path)));
+  const closed = plainPaths([...settings.hidden, ...settings.ownFolders], resolve);
   return settings.readable.filter((path) => !isWithinAny(resolve(path), closed));
 }
 
@@ -106,6 +108,17 @@ export class PathTable {
   /** The rows that decide about their own path, outermost first. */
   get effective(): PathRow[] {
     return this.#index.flatMap(({ row }) => (this.rowAt(row.path) === row ? row : [])).reverse();
+  }
+
+  /** The row of the user's home folder. Its replacement is the private one. */
+  get home(): PathRow | undefined {
+    return this.rows.find(({ reason }) => reason === "home");
+  }
+
+  /** The path in the user's home that one in the private folder stands for. Any other path stays as it is. */
+  usersPathOf(path: string): string {
+    const { path: home = "", replacement } = this.home ?? {};
+    return replacement && isWithin(path, replacement) ? home + path.slice(replacement.length) : path;
   }
 
   pathsWith(access: PathAccess): string[] {

@@ -8,15 +8,10 @@ import type { PathRow } from "../../policy";
 import type { GitFiles } from "./git-files";
 import { GuardedFile, type GuardedCommand, type Reading } from "./guarded-file";
 import { KnownVersions } from "./known-versions";
-import {
-  bareFolderOf,
-  ProtectedFiles,
-  type ProtectedFile,
-  type ProtectedList,
-  type ProtectedScope,
-} from "./protected-files";
-import { Repositories, topAbove } from "./repositories";
+import { ProtectedFiles, type ProtectedFile, type ProtectedList } from "./protected-files";
+import { Repositories } from "./repositories";
 import { review, type GuardEvent, type ReviewContext } from "./review";
+import { GuardScope } from "./scope";
 import { StashedFiles } from "./stashed-files";
 import { changesBetween, removeEmptyFolders } from "./versions";
 
@@ -37,9 +32,8 @@ export interface GuardOptions extends Pick<ReviewContext, "usersChanges"> {
   onEvent(event: GuardEvent): void;
 }
 
-/** Why a command needs protected files to be writable. */
-export interface WriteNeeds {
-  opens: readonly string[];
+/** Why a command needs protected files to be writable, beside those that it `opens`. */
+interface WriteNeeds {
   isGitLine: boolean;
   /** The paths that it removes or moves. A nested repository can go with those. */
   removes: readonly string[];
@@ -65,15 +59,12 @@ export class Guard {
   /** The commands that the user allowed to run outside, while they run. */
   readonly outsideWriters = new Set<Pick<GuardedCommand, "isAwaited">>();
   readonly repositories: Repositories;
+  readonly scope: GuardScope;
   readonly #lister: ProtectedFiles;
   readonly #known: KnownVersions;
   readonly #stashed = new StashedFiles();
   readonly #activity = new ActivityFile();
   #files = new Map<string, GuardedFile>();
-  #scope: ProtectedScope = { folders: [], named: [], tops: [] };
-  /** The folders and repositories that have been added since the last look. No command has changed what they hold. */
-  #justAdded: string[] = [];
-  #hasUndosList = false;
   /** The tops of the repositories that commands have made. Their scripts may want to remove them, so they get no mounts. */
   readonly #madeInside = new Set<string>();
   #mountedTops = new Set<string>();
@@ -81,31 +72,9 @@ export class Guard {
 
   constructor(private readonly options: GuardOptions) {
     this.repositories = new Repositories(options.git);
+    this.scope = new GuardScope(options.home, () => this.list.repositories);
     this.#lister = new ProtectedFiles(this.repositories, options.home);
     this.#known = new KnownVersions(options.workspace);
-  }
-
-  /** A folder stays covered, since a job may still be able to write to it. Returns whether anything is new. */
-  cover(folders: readonly string[], named: readonly string[]): boolean {
-    const fresh = folders.filter((folder) => !this.#scope.folders.includes(folder));
-    if (fresh.length === 0 && named.join("\0") === this.#scope.named.join("\0")) return false;
-    this.#justAdded.push(...fresh.filter((folder) => !isWithinAny(folder, this.#scope.folders)));
-    this.#scope = { ...this.#scope, folders: [...this.#scope.folders, ...fresh], named };
-    this.#hasUndosList &&= fresh.length === 0;
-    return true;
-  }
-
-  /** Takes the repositories that Undo's latest snapshot has found. Returns whether any is new. */
-  addRepositories(tops: readonly string[]): boolean {
-    const isFirstList = !this.#hasUndosList;
-    this.#hasUndosList = true;
-    return this.#addTops(tops, isFirstList);
-  }
-
-  /** For when Undo is off: the repository that a command is about to run in is protected from then on. */
-  addRepositoryAround(cwd: string): boolean {
-    const top = isWithinAny(cwd, this.#scope.folders) ? topAbove(cwd, this.options.home) : undefined;
-    return top !== undefined && this.#addTops([top], true);
   }
 
   /** The rows of the table of paths, less those of the paths that a command is to write to. */
@@ -118,7 +87,8 @@ export class Guard {
   }
 
   /** Call it just before a command starts inside. Returns the protected paths that must be writable for it. */
-  begin(command: GuardedCommand, { opens, isGitLine, removes }: WriteNeeds): string[] {
+  begin(command: GuardedCommand, { isGitLine, removes }: WriteNeeds): string[] {
+    const { opens } = command;
     this.isWatching = true;
     if (opens.length === 0 && !isGitLine && removes.length === 0) return [];
     const writable: string[] = [];
@@ -260,21 +230,12 @@ export class Guard {
     return this.#getsMount(guarded) && (guarded.canBeMounted || isMissingButLocked);
   }
 
-  #addTops(tops: readonly string[], areUsers: boolean): boolean {
-    const known = new Set([...this.#scope.tops, ...this.list.repositories.map(({ top }) => top)]);
-    const fresh = tops.filter((top) => !known.has(top));
-    if (fresh.length === 0) return false;
-    if (areUsers) this.#justAdded.push(...fresh.map((top) => bareFolderOf(top) ?? top));
-    this.#scope = { ...this.#scope, tops: [...this.#scope.tops, ...fresh] };
-    return true;
-  }
-
   /** Brings the set of files up to date. Returns whether it has files that must be judged. */
   #listAgain(opener: GuardedCommand | undefined): boolean {
-    const justAdded = this.#justAdded.splice(0);
+    const justAdded = this.scope.takeJustAdded();
     const wasWritable = (path: string): boolean =>
       this.isWatching && isWithinAny(path, this.list.writable) && !isWithinAny(path, justAdded);
-    const list = this.#lister.list(this.#scope, (folder) => !wasWritable(folder));
+    const list = this.#lister.list(this.scope.current, (folder) => !wasWritable(folder));
     if (list === this.list) return false;
     const [earlier, earlierTops] = [this.#files, new Set(this.list.repositories.map(({ top }) => top))];
     for (const { top } of list.repositories) if (!earlierTops.has(top) && wasWritable(top)) this.#madeInside.add(top);

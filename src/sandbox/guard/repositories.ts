@@ -1,7 +1,7 @@
 // The repositories whose hooks and configuration are protected, and the files in which each keeps those.
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { entriesOf, entryAt, realPath } from "../../files/disk";
-import { isWithin, parentsOf } from "../../files/path-names";
+import { isWithin, stepsTo } from "../../files/path-names";
 import { DiskCache, type Stamps } from "../stamps";
 import { pathOfSetting, readRegularFile, sharedConfigurationFiles, type GitFiles } from "./git-files";
 
@@ -53,7 +53,7 @@ export function isBare(folder: string, stamps: Stamps): boolean {
 
 /** The top of the repository that holds `folder`, unless that is the home folder's. */
 export function topAbove(folder: string, home: string): string | undefined {
-  return [...parentsOf(folder), folder].findLast((one) => !isWithin(home, one) && entryAt(join(one, ".git")));
+  return stepsTo(folder).findLast((one) => !isWithin(home, one) && entryAt(join(one, ".git")));
 }
 
 export class Repositories {

@@ -61,7 +61,7 @@ export class Watch {
     // What is known is put back first, since a snapshot can take seconds.
     await guard.look({ isQuiet, opener: command, findsNew: !this.#awaited().length });
     const tops = command.isReadOnly ? undefined : await repositoriesAfter?.();
-    const hasNew = !!tops && guard.addRepositories(tops);
+    const hasNew = !!tops && guard.scope.addRepositories(tops);
     if (hasNew) await guard.look({ isQuiet, opener: command });
     guard.end(command);
     this.#running.delete(command);
@@ -107,7 +107,8 @@ export class Watch {
     const begun = this.#commandsBegun;
     await this.guard.look({ isQuiet: true });
     const tops = this.#needsSnapshot ? await this.options.findRepositories() : undefined;
-    if (tops && this.guard.addRepositories(tops)) await this.guard.look({ isQuiet: begun === this.#commandsBegun });
+    if (tops && this.guard.scope.addRepositories(tops))
+      await this.guard.look({ isQuiet: begun === this.#commandsBegun });
     this.#stop(begun);
     this.#announce();
   }

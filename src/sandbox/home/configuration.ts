@@ -1,6 +1,6 @@
 // The configuration of git and of package managers, as commands see it: a copy with no secrets in it.
 import { dirname, join } from "node:path";
-import { entryAt, realPath } from "../../files/disk";
+import { entryAt, realPath, nearestExisting } from "../../files/disk";
 import { leadsThroughLinkIn } from "../../files/links";
 import { isWithin, isWithinAny } from "../../files/path-names";
 import { pathOfSetting, readRegularFile, sharedConfigurationFiles } from "../guard/git-files";
@@ -68,7 +68,7 @@ export function readConfiguration(
     if (!isWithin(path, home) || path === home || paths.size > MAX_FILES) continue;
     // Most are missing, and the folder that would hold one tells when it comes.
     if (!entryAt(path)) {
-      stamps.add(realPath(nearestFolder(path)));
+      stamps.add(realPath(nearestExisting(path)));
       continue;
     }
     if (leadsThroughLinkIn(written, writable)) continue;
@@ -81,8 +81,4 @@ export function readConfiguration(
       paths.add(pathOfSetting(dirname(path), Buffer.from(value, "latin1").toString()));
   }
   return found;
-}
-
-export function nearestFolder(path: string): string {
-  return entryAt(dirname(path)) ? dirname(path) : nearestFolder(dirname(path));
 }

@@ -1,12 +1,12 @@
 // The parts of the user's home folder that commands see in their private one: installed tools, configuration, and what
 // the user has made readable. All else is absent, so no list of credentials has to be complete.
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { disk, entriesOf, entryAt, existingRealPath, realPath, statOf } from "../../files/disk";
+import { disk, entriesOf, entryAt, existingRealPath, realPath, statOf, nearestExisting } from "../../files/disk";
 import { isWithin, isWithinAny, parentsOf, pathsOverlap } from "../../files/path-names";
 import { leadsThroughLinkIn, linksOnTheWay } from "../../files/links";
 import type { PathRow } from "../../policy";
 import type { Stamps } from "../stamps";
-import { nearestFolder, readConfiguration } from "./configuration";
+import { readConfiguration } from "./configuration";
 
 /** Folders that many programs share. Being the parent of a folder on the PATH does not show one. */
 const SHARED = /^(\.local(\/(share|state))?|\.config|\.cache|Library(\/[^/]+)?|Documents|Desktop|Downloads|snap)?$/;
@@ -162,7 +162,7 @@ class ShownPaths {
     const { home, writable, hidden } = this.request;
     const real = realPath(resolve(path));
     if (leadsThroughLinkIn(path, writable)) return;
-    if (!entryAt(real)) return void this.stamps.add(nearestFolder(real));
+    if (!entryAt(real)) return void this.stamps.add(nearestExisting(real));
     const isClosed = reason === "tool" && (isWithinAny(real, hidden) || this.leftOut.includes(real));
     const isProgramFolder = this.#programFolders.has(real) && !hidden.includes(real);
     if ((isClosed && !isProgramFolder) || isWithinAny(real, writable) || (reason === "tool" && !isWithin(real, home)))

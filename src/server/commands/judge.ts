@@ -95,7 +95,7 @@ export function judgeInShell(
 
 /** On macOS, HOME inside names the private home. A line that writes `~` means the user's all the same. */
 function withUsersHome(shell: ShellView, { sandbox }: JudgingContext): ShellView {
-  const home = shell.variables.get("HOME");
-  const row = sandbox?.paths?.rows.find(({ reason, replacement }) => reason === "home" && replacement === home);
-  return row ? { ...shell, variables: new Map(shell.variables).set("HOME", row.path) } : shell;
+  const home = sandbox?.paths?.home;
+  const isPrivate = home && home.replacement === shell.variables.get("HOME");
+  return isPrivate ? { ...shell, variables: new Map(shell.variables).set("HOME", home.path) } : shell;
 }

@@ -140,7 +140,7 @@ export class SandboxUse {
 
   /**
    * The place for a program of the user's that nobody has allowed to run, such as a hosted script that lists its tools.
-   * It can read `paths`, and connect to no host. Undefined if the sandbox is off or has never worked.
+   * It can read `paths`, and nobody is asked about a host. Undefined if the sandbox is off or has never worked.
    */
   async placeUnasked(given: Settings, paths: string[]): Promise<Place | undefined> {
     if (given.unlisted !== "sandbox") return undefined;

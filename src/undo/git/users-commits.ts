@@ -1,6 +1,5 @@
 // Tells the user's commits from those that sandboxed commands made. The sandbox lets git check out a protected file only
 // from the user's, since a command could put anything into a commit of its own.
-import { createHash } from "node:crypto";
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../files/errors";
@@ -10,7 +9,7 @@ import type { ProtectedChange } from "../../protocol/undo";
 import { distinct, groupBy } from "../lists";
 import { fromText } from "../paths";
 import type { Store } from "../store/store";
-import { isGenuine } from "./genuine";
+import { isGenuine, objectIdOf, textOf } from "./genuine";
 import { Git } from "./run";
 import type { GitState, Refs } from "./state";
 
@@ -23,15 +22,12 @@ const WAS = "was ";
 const MAX_LINES = 100_000;
 
 const linesOf = (text: string): string[] => text.split("\n").filter(Boolean);
-const textOf = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
 
 /** The ids that a file with this content may have in git. A checkout may have turned its line ends into CRLF. */
 function blobIdsOf(base64: string): string[] {
   const text = Buffer.from(base64, "base64").toString("latin1");
   return [text, text.replaceAll("\r\n", "\n")].flatMap((content) =>
-    ["sha1", "sha256"].map((hash) =>
-      createHash(hash).update(`blob ${content.length}\0${content}`, "latin1").digest("hex"),
-    ),
+    ["sha1", "sha256"].map((hash) => objectIdOf(hash, "blob", content)),
   );
 }
 
