@@ -23,7 +23,7 @@ export interface RunningShell {
 const namespaceOf = (process: string): number => Number(/\d+/.exec(disk.readLink(`${process}/ns/mnt`) ?? "")?.[0]);
 
 export class RunningShells {
-  /** The system gives the id of a namespace that has ended to a later one. */
+  /** The system gives the id of a namespace that has ended to a later one, so such an id is forgotten. */
   readonly #byNamespace = new Map<number, RunningShell>();
   readonly #live = new Set<RunningShell>();
   /** The processes that were inside when those were last only shells. */
@@ -44,6 +44,9 @@ export class RunningShells {
   ended(shell: RunningShell): void {
     this.#readNamespaces();
     this.#live.delete(shell);
+    const inUse = attempt(() => this.#processIds().map((id) => namespaceOf(`${this.holder.proc}/${id}`)));
+    for (const [namespace, owner] of this.#byNamespace)
+      if (inUse && !this.#live.has(owner) && !inUse.includes(namespace)) this.#byNamespace.delete(namespace);
   }
 
   hasOnlyShells(): boolean {
@@ -91,7 +94,7 @@ export class RunningShells {
     for (const other of [namespaceOf(`/proc/${this.holder.pid}`), NaN]) namespaces.delete(other);
     const mounts = [...namespaces].flatMap(([namespace, id]) => {
       const { unlocked = [], paths: table } = this.#byNamespace.get(namespace)?.limits ?? {};
-      // A process has moved to a namespace of its own, where `mount` could be any program.
+      // A process has moved to a namespace of its own, where it could take a mount away again.
       if (!table) return Promise.resolve(false);
       const isWritable = (path: string): boolean => /writable|locked/.test(accessOf(table.rowAt(path)) ?? "");
       return paths
@@ -103,12 +106,25 @@ export class RunningShells {
 
   async #mount(path: string, processId: string, namespace: number): Promise<boolean> {
     const mount = findProgram("mount", systemEnvironment().PATH ?? "");
-    // The namespace is held open, since the process could move to one in which `mount` is a program of its own.
     const held = attempt(() => openSync(`${this.holder.proc}/${processId}/ns/mnt`, "r"));
     if (held === undefined) return false;
     const mountWith = async (flags: string): Promise<boolean> => {
-      const enter = [`--user=/proc/${this.holder.pid}/ns/user`, "--mount=/proc/self/fd/3", "--preserve-credentials"];
-      const args = [...enter, mount ?? "", "-n", "-c", "--bind", "-o", flags, path, path];
+      // `mount` starts among the holder's files and only acts in the namespace, whose own files a command may have chosen.
+      const enter = ["-t", `${this.holder.pid}`, "-U", "-m", "-p", "--preserve-credentials"];
+      const args = [
+        ...enter,
+        mount ?? "",
+        "-N",
+        "/proc/self/fd/3",
+        "-i",
+        "-n",
+        "-c",
+        "--bind",
+        "-o",
+        flags,
+        path,
+        path,
+      ];
       const child = spawn(this.nsenter, args, {
         cwd: "/",
         env: {},
