@@ -19,7 +19,7 @@ const forNode = {
   // The second is node-pty's code for Windows, which its other platforms name but do not ship.
   external: ["vscode", "./windowsTerminal"],
   supported: { "dynamic-import": false },
-  loader: { ".sh": "text" },
+  loader: { ".sh": "text", ".jar": "base64" },
   // Its main build hides what it requires from a bundler.
   alias: { "jsonc-parser": createRequire(import.meta.url).resolve("jsonc-parser/lib/esm/main.js") },
   plugins: [lazyLibrariesPlugin],
@@ -32,7 +32,7 @@ const results = await Promise.all([
       library: "src/server/library.ts",
       extension: "src/extension/extension.ts",
       "undo-worker": "src/undo/worker.ts",
-      "sandbox-relay": "src/sandbox/relay-main.ts",
+      "sandbox-relay": "src/sandbox/network/relay-main.ts",
       ...lazyEntryPoints,
     },
   }),

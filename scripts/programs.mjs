@@ -7,6 +7,9 @@ import { basename, delimiter, resolve } from "node:path";
 const DEBIAN_PACKAGES = {
   bwrap: "bubblewrap",
   cc: "build-essential",
+  javac: "default-jdk-headless",
+  mvn: "maven",
+  psql: "postgresql-client",
   nsenter: "util-linux",
   "c++": "g++",
   "krb5-config": "libkrb5-dev",

@@ -63,6 +63,7 @@ async function editorRuns(files) {
 function sandboxRuns(files) {
   if (process.platform !== "linux") throw new Error("The sandbox's tests need Linux. Try --doctor on this system.");
   requirePrograms(["bwrap", "nsenter", "curl", "cc", "make", "ps"], "the sandbox's tests");
+  requirePrograms(["chromium", "javac", "mvn", "psql"], "the tests of real tools in the sandbox");
   requirePythonVenv("the sandbox's tests");
   const asNobody = { variant: "as the user nobody", launcher: [...OWN_NETWORK, "env", "BASH_MCP_TEST_USER=nobody"] };
   return [{ files, launcher: OWN_NETWORK }, ...(process.getuid() === 0 ? [{ files, ...asNobody }] : [])];
@@ -78,6 +79,7 @@ function serverRuns(files) {
 /** Installs what a part needs, and returns the mocha processes that test it. Throws if it cannot be tested here. */
 async function runsOf({ part, files }) {
   if (part === "install") requirePrograms(["bwrap", "nsenter"], "the installed package's tests");
+  if (part === "unit") requirePrograms(["javac"], "the test of Java's proxy on macOS");
   if (part === "panel") requirePrograms(["chromium"], "the panel's tests");
   const special = { editor: editorRuns, sandbox: sandboxRuns, server: serverRuns }[part];
   return ((await special?.(files)) ?? [{ files }]).map(({ variant, files, launcher }) => ({

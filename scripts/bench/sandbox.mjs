@@ -10,6 +10,7 @@ import { checked, OURS, start } from "./contenders.mjs";
 import { interleaved, median, timed, timesAsLong } from "./measure.mjs";
 
 const DOWNLOAD_BYTES = 100_000_000;
+const TMP_FILES = 20_000;
 
 function makeRepository(folder) {
   mkdirSync(folder, { recursive: true });
@@ -80,10 +81,21 @@ async function costRows() {
   }).listen(0, "127.0.0.1");
   await once(origin, "listening");
   const host = `localhost:${origin.address().port}`;
-  const values = { "bashMcp.unlisted": "sandbox", "bashMcp.undo": false, "bashMcp.hosts": [host] };
+  // The origin also plays the user's proxy, so that a made-up name leads to it with no copying in between.
+  origin.on("connect", (_, socket) => {
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    socket.once("data", (request) => origin.emit("connection", socket) && socket.emit("data", request));
+  });
+  const values = {
+    "bashMcp.unlisted": "sandbox",
+    "bashMcp.undo": false,
+    "bashMcp.hosts": [host, "files.test"],
+    "bashMcp.env": { https_proxy: `http://127.0.0.1:${origin.address().port}` },
+  };
   writeFileSync(settings, JSON.stringify(values));
 
-  const inside = await start({ ...OURS, args: ["--settings", settings] }, cwd, home);
+  const startInside = () => start({ ...OURS, args: ["--settings", settings] }, cwd, home);
+  const inside = await startInside();
   const plain = await start({ ...OURS, args: ["--no-default-bans"] }, cwd, home);
   async function row(work, goal, rounds, ...call) {
     const works = [inside, plain].map((server) => checked(server, ...call));
@@ -100,6 +112,28 @@ async function costRows() {
   // An empty --noproxy sends even a request for localhost through the proxy, where there is one.
   const curl = "curl -sS --noproxy '' -o /dev/null -w '%{size_download}'";
   const download = (path) => [`${curl} http://${host}/${path}`, String(DOWNLOAD_BYTES)];
+  async function byNameRow(work, path) {
+    const works = [
+      checked(inside, `${curl} --noproxy '*' http://files.test/${path}`, String(DOWNLOAD_BYTES)),
+      checked(plain, ...download(path)),
+    ];
+    await interleaved(3, works);
+    return timesAsLong(work, ...(await interleaved(15, works)), "no sandbox", 2);
+  }
+  /** Another server runs the line that names no folder, so that it has nothing under /tmp to look after. */
+  async function tmpRow(work, folder, prepare = "true") {
+    const [naming, other] = [await startInside(), await startInside()];
+    const works = [checked(naming, `sh hi.sh ${folder}`, "hi"), checked(other, "sh hi.sh .", "hi")];
+    try {
+      await checked(naming, `${prepare}; ls ${folder} | wc -l`, `${TMP_FILES}`)();
+      await interleaved(20, works);
+      return timesAsLong(work, ...(await interleaved(100, works)), "a line that does not", 2);
+    } finally {
+      await Promise.all([naming.close(), other.close()]);
+    }
+  }
+  const usersFolder = mkdtempSync("/tmp/bench-users-");
+  for (let i = 0; i < TMP_FILES; i++) writeFileSync(join(usersFolder, `${i}`), "x");
   try {
     await checked(inside, 'echo "$http_proxy"', "http://127.0.0.1")();
     return [
@@ -109,10 +143,19 @@ async function costRows() {
       await gitLineRow(),
       await row("A download of a 100 MB file through the proxy", 2, 15, ...download("file")),
       await row("The same from a server that holds it in memory", 2, 15, ...download("memory")),
+      await byNameRow("A download of a 100 MB file by name", "file"),
+      await byNameRow("The same from memory", "memory"),
+      await tmpRow("A line that names your folder of 20,000 files under /tmp", usersFolder),
+      await tmpRow(
+        "The same with a folder that a command made",
+        `${usersFolder}-copy`,
+        `cp -r ${usersFolder} ${usersFolder}-copy`,
+      ),
     ];
   } finally {
     await Promise.all([inside.close(), plain.close()]);
     origin.close().closeAllConnections();
+    for (const folder of [usersFolder, `${usersFolder}-copy`]) rmSync(folder, { recursive: true, force: true });
     rmSync(scratch, { recursive: true, force: true });
   }
 }

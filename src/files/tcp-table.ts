@@ -3,7 +3,7 @@
 import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { disk, entriesOf } from "./disk";
 import { attempt } from "./errors";
-import { readProcessStat } from "./process-stat";
+import { readProcessStat, type ProcessStat } from "./process-stat";
 
 const LISTEN = "0A";
 const ROW = /^ *\d+: (\w+):(\w+) \w+:(\w+) (\w+)(?: +\S+){5} +(\d+)/;
@@ -85,8 +85,8 @@ export function openConnections(pid: number): Set<string> {
   return new Set(sockets.flatMap(({ port, remotePort, inode }) => (inode === "0" ? [] : `${port} ${remotePort}`)));
 }
 
-/** The id that setsid gave the process in `pid`'s network which has connected from one port to another. */
-export function leaderConnecting(pid: number, from: number, to: number): number | undefined {
+/** The process in `pid`'s network which has connected from one port to another. */
+export function processConnecting(pid: number, from: number, to: number): ProcessStat | undefined {
   const sockets = IP_VERSIONS.flatMap((version) => [...tcpSockets(pid, version)]);
   const socket = sockets.find(({ port, remotePort }) => port === from && remotePort === to);
   if (!socket) return undefined;
@@ -97,5 +97,5 @@ export function leaderConnecting(pid: number, from: number, to: number): number 
       (fd) => disk.readLink(`/proc/${name}/fd/${fd.name}`) === `socket:[${socket.inode}]`,
     );
   const owner = entriesOf("/proc").findLast(({ name }) => /^\d/.test(name) && holdsSocket(name));
-  return owner && attempt(() => readProcessStat(owner.name).leader);
+  return owner && attempt(() => readProcessStat(owner.name));
 }

@@ -66,6 +66,10 @@ export interface SandboxView {
   paths?: PathTable;
   /** Whether commands have put something of their own at this path of the private home folder. */
   isInPrivateHome?: (path: string) => boolean;
+  /** Whether no sandboxed command made the entry of /tmp that has this name. If undefined, that holds for all that exist. */
+  isUsersInTmp?: (name: string) => boolean;
+  /** Commands reach every port of the user's unasked, as on macOS. */
+  sharesLoopback?: boolean;
   /** The repository of a `.git` folder or file. */
   repository?: (dotGit: string) => RepositoryView;
   /** A clause that says why nothing may run unasked: a protected file could not be put back. */

@@ -24,6 +24,7 @@ export { isSystemPath, type Areas } from "./sandbox/areas";
 export { isHarmlessGitSetting } from "./sandbox/git-settings";
 export { accessOf, isHidden, isOutOfSight, PATH_REASONS, PathTable } from "./sandbox/path-table";
 export { readablePaths, rowsFromSettings, rowsOf, type PathRow } from "./sandbox/path-table";
+export { entryOfTmp, namesInTmp } from "./sandbox/tmp-names";
 export { judgeUndo, readableUnasked } from "./undo-verdict";
 
 const MAX_LENGTH = 1 << 20;

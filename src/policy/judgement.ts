@@ -1,6 +1,5 @@
 // From the actions of a line to its judgement: where it runs, the verdict on each action there, the reasons to show, the
 // rules to suggest, and what Undo must know.
-import { isWithin } from "../files/path-names";
 import type { Judgement, Permission, Reason } from "../protocol/verdict";
 import { withPermissions } from "../settings/merge";
 import { folderOf, onlyReads, type Action } from "./action";
@@ -12,6 +11,7 @@ import { decideEach, Decider, STRICTNESS, type ActionVerdict, type PartVerdict }
 import { patternFor } from "./rules/suggest";
 import { Areas } from "./sandbox/areas";
 import { decideWithSandbox, type LineVerdict } from "./sandbox/line";
+import { tmpNamesOf } from "./sandbox/tmp-names";
 import type { LinePart } from "./syntax/tree";
 
 const MAX_REASONS = 50;
@@ -50,6 +50,7 @@ export function conclude(findings: Findings, context: Context, resolver: PathRes
   const verdict = shown[0]?.verdict ?? "ask";
   const canBeSpared = verdict === "ask" && verdictsOnEveryLine(context).length === 0;
   const asked = verdicts.flatMap((one) => (one.verdict === "ask" && one.action) || []);
+  const paths = actions.flatMap((action) => namedPaths(action, resolver));
   return {
     verdict,
     reasons: shown,
@@ -60,7 +61,10 @@ export function conclude(findings: Findings, context: Context, resolver: PathRes
     sessionChanges,
     ...place,
     ...(canBeSpared && sandboxWouldAllow(findings, context, resolver) && { sandboxWouldAllow: true }),
-    ...namedFiles(actions, resolver),
+    removedOrOverwritten: [...new Set(paths.flatMap((path) => lostAt(path, resolver)))],
+    ...((place.sandbox || place.leavesSandbox) && {
+      inTmp: tmpNamesOf([line.text, findings.stdin ?? ""], actions, context, resolver),
+    }),
     pushes: actions.some(
       (one) => one.kind === "command" && one.name === "git" && one.usage.subcommand?.name === "push",
     ),
@@ -113,17 +117,6 @@ export function distinct(reasons: Reason[]): Reason[] {
     if (kept.length === MAX_REASONS) break;
   }
   return kept;
-}
-
-function namedFiles(actions: Action[], resolver: PathResolver): Pick<Judgement, "removedOrOverwritten" | "tmpPaths"> {
-  const paths = actions.flatMap((action) => namedPaths(action, resolver));
-  const temporary = paths.filter(
-    ({ use, written }) => !use.arg.unknown && isWithin(written, "/tmp") && written !== "/tmp",
-  );
-  return {
-    removedOrOverwritten: [...new Set(paths.flatMap((path) => lostAt(path, resolver)))],
-    tmpPaths: [...new Set(temporary.filter(({ real }) => resolver.isTemporary(real)).map(({ written }) => written))],
-  };
 }
 
 function sandboxWouldAllow(findings: Findings, context: Context, resolver: PathResolver): boolean {

@@ -24,6 +24,8 @@ export const Question = z.object({
   masked: z.object({ command: z.string(), description: z.string().optional() }).optional(),
   /** What the user can permit, so that this is not asked again. The rules among them go together. */
   offers: z.array(Permission),
+  /** Present if the offers are all package registries. "Always allow" then saves them for every workspace. */
+  forEveryWorkspace: z.literal(true).optional(),
   /** The scopes in which a rule would not count, and that are therefore not offered for one. */
   noRulesIn: z.array(Scope).optional(),
   /** Present if the command would run inside the sandbox. */

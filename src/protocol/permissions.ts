@@ -31,12 +31,21 @@ export type PermissionKind = keyof typeof PERMISSION_KINDS;
 /** The value of a rule is its pattern, which the user may edit before it is saved. */
 export const isRule = (kind: PermissionKind): boolean => PERMISSION_KINDS[kind].setting === "rules";
 
-/** Such as "write to ../hotfix and read ../notes". `show` writes a value. */
+/** Such as "a, b and c". With more than `most` items, the rest are counted: "a, b and 3 more". */
+export function listed(items: readonly string[], most = Infinity): string {
+  const shown = items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
+  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join();
+}
+
+/** Such as "write to ../a and ../b and read ../notes". `show` writes a value. */
 export function describePermissions(
   permissions: readonly { kind: PermissionKind; value: string }[],
   show = (value: string): string => value,
 ): string {
-  return permissions.map(({ kind, value }) => `${PERMISSION_KINDS[kind].allows} ${show(value)}`).join(" and ");
+  const valuesOf = (kind: PermissionKind): string[] =>
+    permissions.flatMap((one) => (one.kind === kind ? show(one.value) : []));
+  const kinds = [...new Set(permissions.map(({ kind }) => kind))];
+  return kinds.map((kind) => `${PERMISSION_KINDS[kind].allows} ${listed(valuesOf(kind))}`).join(" and ");
 }
 
 /** A path in the directory `cwd` or beside it, as it would be typed there. Any other value stays as it is. */

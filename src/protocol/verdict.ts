@@ -65,6 +65,13 @@ export const Reason = z.object({
 });
 export type Reason = z.infer<typeof Reason>;
 
+/** The files and folders directly in /tmp that a line names, or names something in. They need not exist. */
+export interface NamesInTmp {
+  names: string[];
+  /** The starts of the names whose ends are not known, as in `/tmp/backup-$(date +%s)`. */
+  prefixes: string[];
+}
+
 export interface Judgement {
   verdict: Verdict;
   /** Strictest first. Never empty. */
@@ -108,8 +115,8 @@ export interface Judgement {
   pushes?: boolean;
   /** The line names a git command that does more than read. */
   writesGit?: boolean;
-  /** The paths under `/tmp` that the line names, but for the workspace's own. They need not exist or be regular files. */
-  tmpPaths?: string[];
+  /** Set if the sandbox is in use. */
+  inTmp?: NamesInTmp;
   /** Our parser rejects the line itself. Only bash can say whether it does too. */
   syntaxError?: boolean;
 }

@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import type { PathTable } from "../policy";
 import type { Destination } from "../settings/hosts";
 import type { Confinement } from "../shell/execution";
+import type { Tmp } from "./tmp/tmp";
 
 /** The server's folders for one sandbox. */
 export interface SandboxFolders {
@@ -10,18 +11,27 @@ export interface SandboxFolders {
   root: string;
   /** See `Confinement.shellFiles`. */
   shellFiles: string;
-  /** The private `/tmp`. */
-  tmp: string;
 }
 
-/** Decides whether a connection from inside may go on. */
-export type ConnectionFilter = (destination: Destination, client: Socket) => Promise<boolean>;
+/** What the network asks of the server, and tells it. */
+export interface NetworkRules {
+  /** Resolves to whether a connection from inside may go on. Never rejects: one that cannot be decided is refused. */
+  decide(destination: Destination, client: Socket): Promise<boolean>;
+  /** The entries of `hosts` that hold for any chat. */
+  allowedHosts(): Promise<string[]>;
+  onLookup(name: string): void;
+  /** A connection that was allowed has failed. */
+  onUnreachable(destination: Destination, why: string): void;
+  /** Tells of a limit that was met, in the next reply. */
+  note(text: string): void;
+}
 
 export interface BackendOptions {
   folders: SandboxFolders;
   /** Where to look for our helper programs. */
   searchPath: string;
-  filter: ConnectionFilter;
+  tmp: Pick<Tmp, "privateFolder" | "tmpdir" | "isShared">;
+  network: NetworkRules;
   /** The environment that holds the user's own proxy settings. */
   userEnv(): NodeJS.ProcessEnv;
   /** Whether a command is running inside. */
@@ -43,8 +53,6 @@ export interface Limits {
 export interface Backend {
   /** False once a process that the sandbox needs has died. */
   readonly alive: boolean;
-  /** Whether `/tmp` inside is `SandboxFolders.tmp`. */
-  readonly hasPrivateTmp: boolean;
   /** Whether it can find and end all that a command has started. */
   readonly canEndDaemons: boolean;
   confine(limits: Limits): Confinement;
@@ -54,10 +62,12 @@ export interface Backend {
   lockInRunning(paths: string[]): Promise<boolean>;
   /** Whether no process runs inside but shells that wait for a command. On macOS a daemon cannot be seen. */
   hasOnlyShells(): boolean;
-  /** Brings the forwarded ports up to date, which takes several milliseconds. */
+  /** Before a command: brings the forwarded ports up to date, which takes several milliseconds. */
   refreshPorts(): Promise<void>;
-  /** The leader of the process that made the connection, if that can be found out. */
-  leaderBehind(client: Socket): number | undefined;
+  /** Before a reply about a job: publishes the ports that it has opened. */
+  publishPorts(): Promise<void>;
+  /** The process that made the connection, if that can be found out. */
+  processBehind(client: Socket): { leader: number; program: string } | undefined;
   /** Those of the connections from inside that their program has closed. Nothing is read from them to find that out. */
   closedAmong(clients: Socket[]): Socket[];
   close(): void;

@@ -1,4 +1,4 @@
-export type { HostRules } from "./connections";
 export { doctor } from "./doctor";
+export type { HostRules } from "./network/host-questions";
 export { describeGuardEvent } from "./notes";
 export { Sandbox } from "./sandbox";

@@ -2,23 +2,22 @@
 // second bubblewrap, so that mounts can change while earlier shells and jobs live on.
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import type { AddressInfo, Server, Socket } from "node:net";
+import type { Socket } from "node:net";
 import { basename, join } from "node:path";
 import { entryAt, existingRealPath } from "../files/disk";
 import { sha256 } from "../files/hashes";
 import { otherNamesOf, parseMountInfo, readMountInfo, type SystemMount } from "../files/mount-info";
 import { findProgram } from "../files/programs";
-import { leaderConnecting, openConnections } from "../files/tcp-table";
+import { openConnections, processConnecting } from "../files/tcp-table";
 import type { Confinement, ProgramCall, WrappedCall } from "../shell/execution";
 import { withoutComments } from "../shell/shell-code";
 import type { Backend, BackendOptions, Limits } from "./backend";
 import ENTER from "./enter-sandbox.sh";
 import { Holder, START_TIMEOUT_MS } from "./holder";
 import { isReachable, planMounts, prepareMounts, type MountTable } from "./mounts";
-import { Ports } from "./ports";
+import { PrivateNetwork } from "./network/private-network";
+import { Relay } from "./network/relay";
 import { missingProgram, SandboxError } from "./problems";
-import { proxyVariables, serveProxy } from "./proxy";
-import { Relay } from "./relay";
 import { RunningShells } from "./running-shells";
 import { identify } from "./stamps";
 
@@ -63,7 +62,10 @@ export async function startLinux(options: BackendOptions): Promise<Backend> {
   const holder = await Holder.start(programs, options.searchPath);
   const relay = new Relay(programs.nsenter, holder.pid, () => holder.close());
   try {
-    return new LinuxBackend(options, programs, holder, relay, await relay.listen("127.0.0.1", 0));
+    const shells = new RunningShells(holder, programs.nsenter);
+    const isBusy = (): boolean => options.hasRunningCommand() || !shells.hasOnlyShells();
+    const network = await PrivateNetwork.start({ ...options, relay, holderPid: holder.pid, isBusy });
+    return new LinuxBackend(options, programs, holder, shells, network);
   } catch (error) {
     relay.close();
     holder.close();
@@ -72,10 +74,7 @@ export async function startLinux(options: BackendOptions): Promise<Backend> {
 }
 
 class LinuxBackend implements Backend {
-  readonly hasPrivateTmp = true;
   readonly canEndDaemons = true;
-  readonly #shells: RunningShells;
-  readonly #ports: Ports;
   readonly #variables: Record<string, string>;
   readonly #unreadable: string;
   readonly #sharedMemory: string;
@@ -86,27 +85,18 @@ class LinuxBackend implements Backend {
     private readonly options: BackendOptions,
     private readonly programs: Programs,
     private readonly holder: Holder,
-    private readonly relay: Relay,
-    private readonly proxy: Server,
+    private readonly shells: RunningShells,
+    private readonly network: PrivateNetwork,
   ) {
-    const { folders, filter } = options;
-    this.#shells = new RunningShells(holder, programs.nsenter);
+    const { folders, tmp } = options;
     this.#unreadable = join(folders.root, "unreadable");
     this.#sharedMemory = join(folders.root, "shm");
     if (!entryAt(this.#unreadable)) writeFileSync(this.#unreadable, "", { mode: 0 });
     mkdirSync(this.#sharedMemory, { recursive: true });
 
-    const proxyPort = (proxy.address() as AddressInfo).port;
-    const isBusy = (): boolean => options.hasRunningCommand() || !this.hasOnlyShells();
-    this.#ports = new Ports({ relay, holderPid: holder.pid, proxyPort, filter, isBusy });
-    serveProxy(proxy, {
-      ...options,
-      filter: async (destination, client) =>
-        (destination.name === "localhost" && this.#ports.isPublished(destination.port)) || filter(destination, client),
-    });
     this.#variables = {
-      ...proxyVariables(`http://127.0.0.1:${proxyPort}`),
-      TMPDIR: "/tmp",
+      ...network.variables,
+      TMPDIR: tmp.tmpdir,
       // Root cannot give files to other users inside, which `tar` would try.
       ...(process.getuid?.() === 0 && { TAR_OPTIONS: "--no-same-owner" }),
     };
@@ -114,15 +104,16 @@ class LinuxBackend implements Backend {
   }
 
   get alive(): boolean {
-    return this.holder.alive && this.relay.alive && !!entryAt(this.#unreadable);
+    return this.holder.alive && this.network.alive && !!entryAt(this.#unreadable);
   }
 
   confine(limits: Limits): Confinement {
     const { table, key, systemMounts } = this.#planFor(limits);
     const variables = { ...limits.variables, ...this.#variables };
-    const sockets = userSockets((path) => table.isOutOfSight(path))
+    const isOutOfSight = (path: string): boolean => table.isOutOfSight(path) && !this.options.tmp.isShared(path);
+    const sockets = userSockets(isOutOfSight, (path) => this.options.tmp.isShared(path))
       .flatMap((path) => [path, ...otherNamesOf(path, systemMounts)])
-      .filter((path) => !table.isOutOfSight(path) && isReachable(path));
+      .filter((path) => !isOutOfSight(path) && isReachable(path));
     return {
       key,
       coveredSockets: sockets.map((path) => `${path} ${identify(path)}`),
@@ -147,19 +138,23 @@ class LinuxBackend implements Backend {
   }
 
   lockInRunning(paths: string[]): Promise<boolean> {
-    return this.#shells.lock(paths);
+    return this.shells.lock(paths);
   }
 
   hasOnlyShells(): boolean {
-    return this.#shells.hasOnlyShells();
+    return this.shells.hasOnlyShells();
   }
 
   refreshPorts(): Promise<void> {
-    return this.#ports.refresh();
+    return this.network.refresh();
   }
 
-  leaderBehind({ remotePort = 0, localPort = 0 }: Socket): number | undefined {
-    return leaderConnecting(this.holder.pid, remotePort, localPort);
+  publishPorts(): Promise<void> {
+    return this.network.publishPorts();
+  }
+
+  processBehind({ remotePort = 0, localPort = 0 }: Socket): ReturnType<Backend["processBehind"]> {
+    return processConnecting(this.holder.pid, remotePort, localPort);
   }
 
   /** A program that has only ended its own side, and waits for the reply, still has the connection open. */
@@ -175,9 +170,7 @@ class LinuxBackend implements Backend {
   }
 
   close(): void {
-    this.#ports.close();
-    this.proxy.close();
-    this.relay.close();
+    this.network.close();
     this.holder.close();
   }
 
@@ -185,8 +178,9 @@ class LinuxBackend implements Backend {
     const mountInfo = readMountInfo();
     const known = this.#plans.get(limits);
     if (known?.mountInfo === mountInfo) return known;
+    const { folders, tmp } = this.options;
     const systemMounts = parseMountInfo(mountInfo);
-    const table = planMounts(limits.paths, this.options.folders, limits.env.PATH ?? "", systemMounts);
+    const table = planMounts(limits.paths, { ...folders, tmp: tmp.privateFolder }, limits.env.PATH ?? "", systemMounts);
     const mounts = table.list().map((one) => [one, identify(one.path), "source" in one && identify(one.source)]);
     const plan = {
       mountInfo,
@@ -218,9 +212,9 @@ class LinuxBackend implements Backend {
     const optionsFile = join(root, `options-${this.holder.pid}-${++this.#launches}`);
     writeList(optionsFile, options);
     writeList(`${optionsFile}.sockets`, sockets);
-    const shell = this.#shells.add(limits, `${optionsFile}.info`);
+    const shell = this.shells.add(limits, `${optionsFile}.info`);
     const cleanUp = (): void => {
-      this.#shells.ended(shell);
+      this.shells.ended(shell);
       for (const suffix of ["", ".sockets", ".covers", ".info"]) rmSync(optionsFile + suffix, { force: true });
     };
 
@@ -233,7 +227,7 @@ class LinuxBackend implements Backend {
       ...(onTerminal ? [env, "--default-signal=INT,QUIT"] : []),
       ...[call.program, ...call.args],
     ];
-    return { program: bash, args, cwd: "/", env: {}, cleanUp, findDaemons: () => this.#shells.processesOf(shell) };
+    return { program: bash, args, cwd: "/", env: {}, cleanUp, findDaemons: () => this.shells.processesOf(shell) };
   }
 }
 
@@ -242,13 +236,13 @@ const SOCKET_VARIABLES = ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"];
 
 /**
  * The user's Unix sockets, which are those in the server's network namespace. A read-only mount does not stop a
- * connection to one, so each must be covered.
+ * connection to one, so each must be covered. `isInTmp` tells of a path whose links outside are not there inside.
  */
-function userSockets(isOutOfSight: (path: string) => boolean): string[] {
+function userSockets(isOutOfSight: (path: string) => boolean, isInTmp: (path: string) => boolean): string[] {
   const listed = readFileSync("/proc/net/unix", "utf8").match(/(?<= \d+ )\/.*/g) ?? [];
   const named = SOCKET_VARIABLES.flatMap((name) => /^(?:unix:\/\/)?(\/.*)/.exec(process.env[name] ?? "")?.[1] ?? []);
   return [...new Set([...listed, ...named])]
     .filter((path) => !isOutOfSight(path))
-    .flatMap((path) => existingRealPath(path) ?? [])
+    .flatMap((path) => (isInTmp(path) ? path : (existingRealPath(path) ?? [])))
     .filter((path) => entryAt(path)?.isSocket());
 }

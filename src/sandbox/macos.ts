@@ -1,13 +1,13 @@
 // The sandbox on macOS: a Seatbelt profile. sandbox-runtime writes its rules for processes and the network, and ours for
 // files follow them. Nothing can be mounted, so HOME names the private home, and `/tmp` and the loopback are the user's own.
+import JAVA_AGENT from "@anthropic-ai/sandbox-runtime/vendor/java-proxy-agent/srt-proxy-agent.jar";
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import { entryAt, realPath } from "../files/disk";
-import { attempt } from "../files/errors";
 import { sha256 } from "../files/hashes";
 import { isWithin } from "../files/path-names";
 import { accessOf, type PathTable } from "../policy";
@@ -15,15 +15,13 @@ import type { Confinement } from "../shell/execution";
 import type { Backend, BackendOptions, Limits } from "./backend";
 import { makeEntry } from "./home/entries";
 import { fileRules } from "./macos-profile";
+import { Gateway } from "./network/gateway";
+import { proxyVariables, serveProxy } from "./network/proxy";
 import { fileWith } from "./text-files";
-import { proxyVariables, serveProxy } from "./proxy";
 
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 /** Closes the descriptors above $1, which can be the terminals of jobs, then runs the rest. */
 const ENTER = 'for p in /dev/fd/*; do [ "${p##*/}" -le "$1" ] || eval "exec ${p##*/}>&-"; done; shift; exec "$@"';
-
-/** Seatbelt's rule for the loopback does not match the IPv6 sockets with which Java reaches 127.0.0.1 by default. */
-const JAVA_IPV4 = "-Djava.net.preferIPv4Stack=true";
 
 /** Resolves the links above a folder. A link in the place of the folder itself could be a command's work. */
 const withRealParent = (folder: string): string => join(realPath(dirname(folder)), basename(folder));
@@ -71,32 +69,47 @@ function preparePrivateHome(paths: PathTable, env: NodeJS.ProcessEnv, copies: st
   return {
     ...Object.fromEntries(moved),
     HOME: replacement,
-    // Apple's frameworks and Java do not go by HOME.
+    // Apple's frameworks do not go by HOME.
     CFFIXED_USER_HOME: replacement,
-    JAVA_TOOL_OPTIONS: `${env.JAVA_TOOL_OPTIONS ?? ""} ${JAVA_IPV4} "-Duser.home=${replacement}"`.trim(),
     CLANG_MODULE_CACHE_PATH: join(replacement, ".cache/clang"),
   };
 }
 
+/** Java goes by neither HOME nor the proxy's variables. `agent` is the library's, which gives it the proxy's password. */
+function javaOptions(paths: PathTable, agent: string, proxyPort: number): string[] {
+  const home = paths.home?.replacement;
+  return [
+    `"-javaagent:${agent}"`,
+    ...["http", "https"].flatMap((scheme) => [`-D${scheme}.proxyHost=127.0.0.1`, `-D${scheme}.proxyPort=${proxyPort}`]),
+    // Without this, Maven 3.9 ignores those.
+    "-Daether.connector.http.useSystemProperties=true",
+    // Seatbelt's rule for the loopback does not match the IPv6 sockets with which Java reaches 127.0.0.1 by default.
+    "-Djava.net.preferIPv4Stack=true",
+    ...(home ? [`"-Duser.home=${home}"`] : []),
+  ];
+}
+
 export async function startMacOS(options: BackendOptions): Promise<Backend> {
   const { root, shellFiles } = options.folders;
-  // A socket's path has at most 104 bytes, and the usual TMPDIR takes most of them.
-  const tmp = realpathSync(mkdtempSync("/tmp/bash-mcp-"));
+  const tmp = options.tmp.tmpdir;
   const copies = join(realPath(root), "copies");
   mkdirSync(copies, { recursive: true });
   const base = await baseProfile(tmp);
   const token = randomUUID();
   const listener = createServer().listen(0, "127.0.0.1").unref();
   await once(listener, "listening");
-  serveProxy(listener, { ...options, token });
+  const gateway = new Gateway(options.network, () => options.userEnv());
+  serveProxy(listener, (...args) => gateway.open(...args), token);
+  const javaAgent = fileWith(atob(JAVA_AGENT), copies);
   const { port } = listener.address() as AddressInfo;
 
   const confinementOf = ({ paths, env, variables: more }: Limits): Confinement => {
-    const profile = `${base}\n${fileRules(paths, [withRealParent(shellFiles), tmp], [copies])}\n`;
+    const profile = `${base}\n${fileRules(paths, [withRealParent(shellFiles)], [copies])}\n`;
     const variables = {
       ...more,
       ...proxyVariables(`http://srt:${token}@127.0.0.1:${port}`),
       ...preparePrivateHome(paths, env, copies),
+      JAVA_TOOL_OPTIONS: [env.JAVA_TOOL_OPTIONS ?? [], javaOptions(paths, javaAgent, port)].flat().join(" "),
       TMPDIR: tmp,
     };
     return {
@@ -126,9 +139,8 @@ export async function startMacOS(options: BackendOptions): Promise<Backend> {
   const confinements = new WeakMap<Limits, Confinement>();
   return {
     get alive() {
-      return listener.listening && !!entryAt(tmp);
+      return listener.listening && !!entryAt(javaAgent);
     },
-    hasPrivateTmp: false,
     canEndDaemons: false,
     confine(limits) {
       if (!confinements.has(limits)) confinements.set(limits, confinementOf(limits));
@@ -139,12 +151,10 @@ export async function startMacOS(options: BackendOptions): Promise<Backend> {
     lockInRunning: () => Promise.resolve(true),
     hasOnlyShells: () => true,
     refreshPorts: () => Promise.resolve(),
-    leaderBehind: () => undefined,
+    publishPorts: () => Promise.resolve(),
+    processBehind: () => undefined,
     // All connections here go to the proxy, whose clients never end their side before they have an answer.
     closedAmong: (clients) => clients.filter(({ destroyed, readableEnded }) => destroyed || readableEnded),
-    close() {
-      listener.close();
-      attempt(() => execFileSync("/bin/rm", ["-rf", tmp], { stdio: "ignore" }));
-    },
+    close: () => void listener.close(),
   };
 }

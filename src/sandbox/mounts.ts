@@ -4,8 +4,8 @@ import { entriesOf, entryAt, existingRealPath } from "../files/disk";
 import { otherNamesOf, type SystemMount } from "../files/mount-info";
 import { isWithin, parentsOf, stepsTo } from "../files/path-names";
 import { accessOf, type PathRow, type PathTable } from "../policy";
-import type { SandboxFolders } from "./backend";
 import { makeEntry } from "./home/entries";
+import { nameFiles } from "./network/name-files";
 import { fileWith } from "./text-files";
 
 type Mount =
@@ -13,6 +13,9 @@ type Mount =
   /** A file or folder of the sandbox's own that lies over `path`. Only a private one is writable. */
   | { kind: "private" | "standIn"; path: string; source: string }
   | { kind: "link"; path: string; target: string };
+
+/** The server's folder for the sandbox, and the private /tmp. */
+type OwnFolders = Record<"root" | "tmp", string>;
 
 /** A list of mounts over a read-only root. */
 export class MountTable {
@@ -60,11 +63,6 @@ export function isReachable(path: string): boolean {
   });
 }
 
-/** The folder directly in `/tmp` that holds `path`. */
-export function topFolderInTmp(path: string): string | undefined {
-  return /^\/tmp\/[^/]+/.exec(path)?.[0];
-}
-
 /** `/run` is hidden for its sockets, but fnm and NixOS keep programs there, mostly behind links. */
 function mountsForPrograms(searchPath: string): Mount[] {
   const links = entriesOf("/run").flatMap((entry) => (entry.isSymbolicLink() ? join("/run", entry.name) : []));
@@ -89,7 +87,7 @@ function parentsToFix({ path, reason }: PathRow): string[] {
   return isInGitFolder.test(path) ? parentsOf(path).filter((one) => isInGitFolder.test(one)) : parentsOf(path);
 }
 
-function addRow(table: MountTable, row: PathRow, folders: SandboxFolders): void {
+function addRow(table: MountTable, row: PathRow, folders: OwnFolders): void {
   const { path, replacement, content, linkTo } = row;
   const [access, entry, outer] = [accessOf(row), entryAt(path), table.at(path)?.kind];
   const isOutOfSight = table.isOutOfSight(path);
@@ -112,7 +110,7 @@ function addRow(table: MountTable, row: PathRow, folders: SandboxFolders): void 
 
 export function planMounts(
   paths: PathTable,
-  folders: SandboxFolders,
+  folders: OwnFolders,
   searchPath: string,
   systemMounts: SystemMount[],
 ): MountTable {
@@ -121,6 +119,10 @@ export function planMounts(
   if (entryAt("/run")?.isDirectory()) table.add({ kind: "hidden", path: "/run" });
   for (const mount of mountsForPrograms(searchPath)) table.add(mount);
   for (const row of paths.effective) addRow(table, row, folders);
+  for (const [name, text] of nameFiles()) {
+    const path = existingRealPath(name);
+    if (path && isReachable(path)) table.add({ kind: "standIn", path, source: fileWith(text, folders.root) });
+  }
 
   // What is out of sight under one name must be so under all.
   const outOfSight = table.list().flatMap(({ path, kind }) => (kind === "hidden" || kind === "private" ? path : []));

@@ -1,7 +1,6 @@
 // What the model and the user are told when a command meets a limit of the sandbox, and when the guard has acted.
 import { entriesOf, entryAt } from "../files/disk";
 import { isWithin } from "../files/path-names";
-import type { PermissionOutcome } from "../protocol/events";
 import type { CommandOutcome } from "../shell/execution";
 import type { Repository } from "./guard/repositories";
 import type { GuardEvent } from "./guard/review";
@@ -13,8 +12,9 @@ const OUTSIDE = "If the command needs that, run it again with outside: true, whi
 /** The limits that no `access` lifts. */
 const OTHER_LIMITS: { sign: RegExp; limit: string }[] = [
   {
-    sign: /could not resolve host|EAI_AGAIN|failure in name resolution|network is unreachable|ENETUNREACH|UnknownHostException/i,
-    limit: "the network is reached only through the proxy in HTTP_PROXY and HTTPS_PROXY, and there is no DNS",
+    sign: /network is unreachable|ENETUNREACH|query(Srv|Txt|Mx)|DNS (query|response)/i,
+    limit:
+      "another machine is reached only over TCP, and by its name or through the proxy in HTTPS_PROXY. DNS gives only addresses",
   },
   {
     sign: /connect to (the docker daemon|(system scope |user scope )?bus)|connecti(on to your authentication|ng to) agent|open display|\.s\.PGSQL\.|mysqld?\.sock|docker\.sock/i,
@@ -119,24 +119,6 @@ export function lfsNotes(repositories: Repository[]): string[] {
   const note =
     "in the sandbox Git LFS cannot install its hooks, and without them a push uploads none of its files. Run `git lfs install --local` before you push, which asks the user";
   return repositories.some(lacksHook) ? [note] : [];
-}
-
-/** Undefined for a host that was allowed. */
-export function hostNote(host: string, { verdict, by, why }: PermissionOutcome): string | undefined {
-  if (verdict === "allow") return undefined;
-  const refused = `the sandbox refused a connection to ${host}`;
-  const noRetry = "Do not retry it, also not with outside: true, unless the user agrees";
-  const noDenial = "That is no denial, and the next connection asks again. There is no need for outside: true";
-  switch (by) {
-    case "user":
-      return `${refused}, which the user denied. ${noRetry}${why ? `. Their note: ${why}` : ""}`;
-    case "rule":
-      return `${refused}, since the command is now denied. ${why}. ${noRetry}`;
-    case "nobody":
-      return `${refused}, since nobody answered the question about it: ${why}. ${noDenial}. The user can also add it to the hosts setting`;
-    case "cancel":
-      return `the connection to ${host} was closed before the user had answered about it, so nothing was sent. ${noDenial}`;
-  }
 }
 
 /** A sentence for the user and the model alike. `name` is the path as it is shown. */

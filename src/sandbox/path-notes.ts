@@ -97,6 +97,8 @@ function limitAt(real: string, isWrite: boolean, { paths, areas, cwd, endCwd }: 
     if (existing !== real) return undefined;
     return row.reason === "credentials" ? { text, access: `read ${row.path}`, setting: "readable" } : { text };
   }
+  if (row?.reason === "usersTmp")
+    return isWrite ? { text: `${row.path} is read-only, as it ${why}`, access: `write ${row.path}` } : undefined;
   if (row?.reason === "configuration") return isWrite ? { text: `${real} is read-only, as it ${why}` } : undefined;
 
   const isUnseen = areas.needsReading(existing) && row !== undefined;

@@ -1,5 +1,6 @@
 // Gives each command its place, inside the sandbox or outside it, and follows it to its end.
-import { disk } from "../files/disk";
+import { basename, dirname } from "node:path";
+import { disk, realPath } from "../files/disk";
 import { areasOf, isHidden, PathTable, type Areas } from "../policy";
 import { shortPath } from "../protocol/permissions";
 import type { Judgement } from "../protocol/verdict";
@@ -7,14 +8,18 @@ import type { CommandOutcome, Confinement, Place } from "../shell/execution";
 import { quote } from "../shell/shell-code";
 import { freshView } from "../shell/state";
 import type { Backend, Limits } from "./backend";
-import { ConnectingCommand, type Connections, type HostRules } from "./connections";
 import type { Guard } from "./guard/guard";
 import type { GuardEvent } from "./guard/review";
 import type { Watch, WatchedCommand } from "./guard/watch";
 import type { HiddenInGit } from "./hidden-in-git";
-import { guardNote, hostNote, lfsNotes, limitNotes } from "./notes";
+import { ConnectingCommand, type Connections } from "./network/connections";
+import type { HostRules } from "./network/host-questions";
+import { networkNotes } from "./network/notes";
+import { telemetryVariables } from "./network/telemetry";
+import { guardNote, lfsNotes, limitNotes } from "./notes";
 import type { PrivatePaths } from "./private-paths";
 import type { Starter } from "./starter";
+import type { Tmp, TmpUser } from "./tmp/tmp";
 import type { Paths, PathsRequest, WorkspacePaths } from "./workspace-paths";
 
 const MAX_GUARD_NOTES = 5;
@@ -42,6 +47,7 @@ interface Parts {
   watch: Watch;
   paths: WorkspacePaths;
   privatePaths: PrivatePaths;
+  tmp: Tmp;
   connections: Connections;
   hiddenInGit: HiddenInGit;
 }
@@ -57,16 +63,24 @@ export class Places {
     this.#untold.set(event.path, event);
   }
 
-  /** `sharedInTmp` are the files below /tmp that its line names. */
-  async of(request: PlaceRequest, sharedInTmp: string[]): Promise<Place> {
+  async of(request: PlaceRequest): Promise<Place> {
     const { judgement, approved, safePath } = request;
-    const { tmpFiles, hostPath, sandboxPath } = this.parts.privatePaths;
-    await tmpFiles.synchronize(sharedInTmp);
-    const place = judgement.sandbox ? await this.#inside(request) : this.#outside(request);
-    const finish = async (): Promise<boolean> => {
-      await tmpFiles.synchronize(sharedInTmp, { mayRemove: !!judgement.sandbox && !judgement.readOnly });
+    const { tmp, privatePaths } = this.parts;
+    const { sandbox: isInside = false, inTmp = { names: [], prefixes: [] } } = judgement;
+    const opens = (judgement.opens ?? []).flatMap((path) => (dirname(path) === realPath("/tmp") ? basename(path) : []));
+    const tmpUser: TmpUser = { ...inTmp, isInside, opens, isInBackground: () => request.isInBackground() };
+    tmp.begin(tmpUser);
+    const place = isInside
+      ? await this.#inside(request).catch((error: unknown) => {
+          tmp.end(tmpUser);
+          throw error;
+        })
+      : this.#outside(request);
+    const finish = (): Promise<boolean> => {
+      tmp.end(tmpUser);
       return place.finish();
     };
+    const { hostPath, sandboxPath } = privatePaths;
     return { ...place, approved, safePath, hostPath, sandboxPath, finish };
   }
 
@@ -82,17 +96,17 @@ export class Places {
 
   async #inside(request: PlaceRequest): Promise<Omit<Place, "safePath" | "hostPath" | "sandboxPath">> {
     const { cwd, judgement, secrets } = request;
-    const { starter, guard, watch, privatePaths, connections } = this.parts;
+    const { starter, guard, watch, privatePaths, tmp, connections } = this.parts;
     const { backend } = starter;
     if (!backend) throw new Error("the sandbox has ended");
-    if (privatePaths.isOnlyOutside(cwd)) {
+    if (isHidden(privatePaths.table?.rowAt(cwd))) {
       const advice = "Pass outside: true, or pass another cwd and leave this one with `cd`";
       throw new Error(`the directory ${cwd} cannot be seen in the sandbox. ${advice}`);
     }
     // A line that only reads connects to nothing.
     if (!judgement.readOnly) await backend.refreshPorts();
 
-    const connecting = new ConnectingCommand(request.hostRules);
+    const connecting = new ConnectingCommand(request.hostRules, () => request.isInBackground());
     const { opens = [], removedOrOverwritten = [], checksOut } = judgement;
     const isRunning = (): boolean => connecting.running;
     const isAwaited = (): boolean => isRunning() && !request.isInBackground();
@@ -122,15 +136,19 @@ export class Places {
       secrets,
       ownShell: hasOwnShell ? { onEndedOthers: () => void notes.add(ENDED_OTHERS) } : undefined,
       onStarted: (leader) => (connecting.leader = leader),
-      beforeReply: () => watch.look(),
+      async beforeReply() {
+        tmp.update();
+        await Promise.all([watch.look(), backend.publishPorts()]);
+      },
       finish() {
-        connections.dropClosed();
-        connecting.running = false;
+        connections.end(connecting);
         return watch.end(command, request.repositoriesAfter);
       },
       takeNotes: (outcome) => {
         const all = [
-          ...[...connecting.outcomes].flatMap(([host, result]) => hostNote(host, result) ?? []),
+          ...networkNotes(connecting, outcome),
+          ...connections.takeNotes(),
+          ...tmp.takeNotes(outcome),
           ...this.#limitNotes(outcome, request, paths),
           ...notes,
           ...(!backend.alive && !starter.isClosed ? ["the sandbox ended, and with it all that ran in it"] : []),
@@ -143,8 +161,9 @@ export class Places {
 
   #limitNotes(outcome: CommandOutcome, request: PlaceRequest, { table: paths, filtered }: Paths): string[] {
     const { settings, cwd, env, judgement, secrets } = request;
-    const { guard, privatePaths } = this.parts;
-    const sandbox = { paths, isInPrivateHome: privatePaths.isInPrivateHome };
+    const { guard, privatePaths, tmp } = this.parts;
+    const isUsersInTmp = (name: string): boolean => tmp.isUsers(name);
+    const sandbox = { paths, isInPrivateHome: privatePaths.isInPrivateHome, isUsersInTmp };
     let areas: Areas | undefined;
     const context = {
       ...{ paths, cwd, endCwd: outcome.cwd, filtered, repositories: guard.list.own },
@@ -183,6 +202,7 @@ export class Places {
       isHidden(row) && standIns.has(row.path) ? { ...row, replacement: standIns.get(row.path) } : row,
     );
     const variables = {
+      ...telemetryVariables(env),
       ...paths.variables,
       GIT_CONFIG_PARAMETERS: [env.GIT_CONFIG_PARAMETERS ?? [], git.map(quote)].flat().join(" "),
     };

@@ -2,16 +2,15 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { realPath } from "../files/disk";
-import { isWithin, isWithinAny } from "../files/path-names";
+import { isWithin } from "../files/path-names";
 import { findProgram, withoutWritable } from "../files/programs";
-import { isHidden, type SandboxView } from "../policy";
+import type { SandboxView } from "../policy";
 import type { Coverage } from "../protocol/undo";
 import type { Settings } from "../settings/table";
 import type { Place } from "../shell/execution";
 import type { Launcher } from "../shell/launcher";
 import { withoutEditorChanges } from "../shell/state";
 import type { Backend, SandboxFolders } from "./backend";
-import { Connections } from "./connections";
 import { GitFiles } from "./guard/git-files";
 import { Guard, type GuardOptions } from "./guard/guard";
 import { viewOfRepository } from "./guard/repository-view";
@@ -19,10 +18,15 @@ import type { GuardEvent } from "./guard/review";
 import { Watch, type WatchOptions } from "./guard/watch";
 import { HiddenInGit } from "./hidden-in-git";
 import { PrivateHome } from "./home/private-home";
+import { Connections } from "./network/connections";
 import { Places, type PlaceRequest } from "./places";
 import { PrivatePaths } from "./private-paths";
 import { proveConfinement } from "./self-check";
 import { Starter } from "./starter";
+import { PrivateTmp } from "./tmp/private-tmp";
+import { RealTmp } from "./tmp/real-tmp";
+import { TmpStore } from "./tmp/store";
+import type { Tmp } from "./tmp/tmp";
 import { unshareGitObjects } from "./without-undo";
 import { withoutRedirectedFolders, WorkspacePaths, type PathsRequest } from "./workspace-paths";
 
@@ -44,6 +48,7 @@ export class Sandbox {
   readonly #folders: SandboxFolders;
   readonly #searchPath: string;
   readonly #privateHome: PrivateHome;
+  readonly #tmp: Tmp;
   readonly #git: GitFiles;
   readonly #guard: Guard;
   readonly #watch: Watch;
@@ -62,7 +67,7 @@ export class Sandbox {
   ) {
     const [home, ownFolder] = [this.#home, host.launcher.tempFolder.path];
     const root = join(ownFolder, "sandbox");
-    const folders = (this.#folders = { root, shellFiles: join(root, "files"), tmp: join(root, "tmp") });
+    const folders = (this.#folders = { root, shellFiles: join(root, "files") });
     const writable = settings.workspace.map(realPath);
     const [workspace = settings.cwd] = writable;
     const searchPath = (this.#searchPath = withoutWritable(`${process.env.PATH ?? ""}:/usr/bin:/bin`, writable));
@@ -78,22 +83,30 @@ export class Sandbox {
         host.onGuardEvent?.(event);
       },
     }));
+    const hasOnlyShells = (): boolean => !this.#backend?.alive || this.#backend.hasOnlyShells();
     const watch = (this.#watch = new Watch(guard, {
-      hasOnlyShells: () => !this.#backend?.alive || this.#backend.hasOnlyShells(),
+      hasOnlyShells,
       findRepositories: () => host.findRepositories?.() ?? Promise.resolve(undefined),
     }));
     const { holdsSecret } = host;
-    const paths = (this.#paths = new WorkspacePaths({ home, privateHome, guard, ownFolder, searchPath, holdsSecret }));
-    const realInTmp = (): Iterable<string> | undefined =>
-      this.#backend?.hasPrivateTmp ? paths.neededInTmp : undefined;
-    const privatePaths = (this.privatePaths = new PrivatePaths({ tmp: folders.tmp, ownFolder, realInTmp }));
+    const store = new TmpStore(workspace);
+    const tmp = (this.#tmp = process.platform === "darwin" ? new RealTmp(store) : new PrivateTmp(store, hasOnlyShells));
+    const paths = (this.#paths = new WorkspacePaths({
+      home,
+      privateHome,
+      guard,
+      tmp,
+      ownFolder,
+      searchPath,
+      holdsSecret,
+    }));
+    const privatePaths = (this.privatePaths = new PrivatePaths(tmp));
     const starter = (this.#starter = new Starter({
-      ...{ folders, searchPath, userEnv: () => this.#userEnv },
-      filter: (destination, client) => connections.decide(destination, client),
+      ...{ folders, tmp, searchPath, network: connections, userEnv: () => this.#userEnv },
       hasRunningCommand: () => connections.hasRunningCommand,
     }));
     const hiddenInGit = new HiddenInGit(git, folders);
-    this.#places = new Places({ starter, guard, watch, paths, privatePaths, connections, hiddenInGit });
+    this.#places = new Places({ starter, guard, watch, paths, privatePaths, tmp, connections, hiddenInGit });
   }
 
   /**
@@ -110,6 +123,7 @@ export class Sandbox {
     const prepare = (): void => {
       launcher.tempFolder.ensure();
       this.#privateHome.open(join(root, "home"));
+      this.#tmp.open();
     };
     return this.#starter.ensureWorking(prepare, (backend) => {
       const env = withoutEditorChanges(process.env);
@@ -132,9 +146,13 @@ export class Sandbox {
   view(request: PathsRequest): SandboxView {
     const [failure] = this.#guard.failures;
     const { privatePaths } = this;
-    privatePaths.table = this.#paths.get({ coverage: this.#coverage, ...request }).table;
+    const { table, isReservedInTmp } = this.#paths.get({ coverage: this.#coverage, ...request });
+    privatePaths.table = table;
+    this.#tmp.isReserved = isReservedInTmp;
     return {
-      paths: privatePaths.table,
+      paths: table,
+      isUsersInTmp: (name) => this.#tmp.isUsers(name),
+      sharesLoopback: process.platform === "darwin",
       isInPrivateHome: privatePaths.isInPrivateHome,
       repository: (dotGit) => viewOfRepository(dotGit, this.#guard, this.#git, privatePaths.hostPath),
       whyAllAsk: failure && `${failure[0]} was changed in the sandbox, and could not be put back (${failure[1]})`,
@@ -157,18 +175,14 @@ export class Sandbox {
     if (problem) throw new Error(problem);
     this.#userEnv = env;
     if (judgement.sandbox) this.#prunePrivateHomes();
-    const { table } = this.#paths.get({ settings, env, coverage });
-    const isOffLimits = (path: string): boolean =>
-      isHidden(table.rowAt(path)) || isWithinAny(path, this.#paths.namedFiles(settings));
-    const sharedInTmp = (judgement.tmpPaths ?? []).flatMap((path) =>
-      isOffLimits(path) ? [] : (this.privatePaths.belowPrivateTmp(path) ?? []),
-    );
-    return this.#places.of({ ...request, coverage }, sharedInTmp);
+    this.#tmp.isReserved = this.#paths.get({ settings, env, coverage }).isReservedInTmp;
+    return this.#places.of({ ...request, coverage });
   }
 
   async close(): Promise<void> {
     await this.#starter.close();
     await this.#watch.close();
+    await this.#tmp.close();
     if (this.#starter.backend) this.#privateHome.close();
   }
 

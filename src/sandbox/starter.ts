@@ -44,8 +44,7 @@ export class Starter {
       if (!startBackend) throw new SandboxError("The sandbox works only on Linux and macOS.");
       if (this.isClosed) throw new Error("the server is closing");
       prepare();
-      const { shellFiles, tmp } = this.options.folders;
-      for (const folder of [shellFiles, tmp]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+      mkdirSync(this.options.folders.shellFiles, { recursive: true, mode: 0o700 });
       backend = await startBackend(this.options);
       await prove(backend);
       this.backend = backend;

@@ -9,6 +9,7 @@ import { stateFolders } from "../files/own-folders";
 import { isWithin, isWithinAny } from "../files/path-names";
 import {
   accessOf,
+  entryOfTmp,
   filesNamedBy,
   isHidden,
   PathTable,
@@ -26,12 +27,11 @@ import type { Guard } from "./guard/guard";
 import { movedCredentials, PatternMatches, wslFoldersToHide } from "./hidden-paths";
 import type { PrivateHome } from "./home/private-home";
 import { viewOfHome, type HomeView } from "./home/shown";
-import { topFolderInTmp } from "./mounts";
 import { DiskCache, identify } from "./stamps";
+import { OWN_TEMP_PREFIX } from "./tmp/store";
+import type { Tmp } from "./tmp/tmp";
 import { rowsWithoutUndo } from "./without-undo";
 
-/** The start of the names of Bash MCP's folders in the temporary folder, this server's and others'. */
-export const OWN_TEMP_PREFIX = "bash-mcp";
 const MAX_KEPT_TABLES = 16;
 
 export interface PathsRequest {
@@ -47,12 +47,15 @@ export interface Paths extends Pick<HomeView, "filtered" | "variables"> {
   table: PathTable;
   /** The hidden paths that exist in the workspace. */
   hiddenInWorkspace: string[];
+  /** See `Tmp.isReserved`. */
+  isReservedInTmp: (name: string) => boolean;
 }
 
 interface WorkspacePathsOptions {
   home: string;
   privateHome: PrivateHome;
   guard: Guard;
+  tmp: Tmp;
   /** The server's own temporary folder. */
   ownFolder: string;
   /** Where the server's helper programs are found. */
@@ -62,7 +65,7 @@ interface WorkspacePathsOptions {
 
 export class WorkspacePaths {
   /** The folders directly in /tmp that hold the workspace, the home or a program. They are the real ones inside. */
-  readonly neededInTmp = new Set<string>();
+  readonly #neededInTmp = new Set<string>();
   readonly #homeViews = new DiskCache<HomeView & { base: PathRow[] }>(MAX_KEPT_TABLES);
   readonly #patterns = new PatternMatches();
   readonly #tables = new Map<string, { view: HomeView; watched: string[]; identities: string; paths: Paths }>();
@@ -104,8 +107,8 @@ export class WorkspacePaths {
       const { home, searchPath, holdsSecret } = this.options;
       const programFolders = [...`${env.PATH ?? ""}:${searchPath}`.split(":"), dirname(shell)].filter(isAbsolute);
       for (const path of [...workspace, ...workspace.map(realPath), home, ...programFolders]) {
-        const top = topFolderInTmp(path);
-        if (top !== undefined) this.neededInTmp.add(top);
+        const name = entryOfTmp(path, "/tmp");
+        if (name !== undefined) this.#neededInTmp.add(`/tmp/${name}`);
       }
       const pathsWhere = (test: (row: PathRow) => boolean): string[] => base.filter(test).map(({ path }) => path);
       const lists = {
@@ -122,8 +125,10 @@ export class WorkspacePaths {
       hidden,
     );
     const withoutUndo = settings.undo ? coverage : undefined;
+    const inTmp = this.options.tmp.rows();
     const key = JSON.stringify([
       homeKey,
+      inTmp,
       folders,
       guard.version,
       matches,
@@ -134,18 +139,41 @@ export class WorkspacePaths {
     const known = this.#tables.get(key);
     if (known?.view === view && known.identities === known.watched.map(identify).join()) return known.paths;
 
-    const table = new PathTable([...view.base, ...rowsOf("setting", matches), ...this.#rowsOnDisk(request, view)]);
+    const table = new PathTable([
+      ...view.base,
+      ...rowsOf("setting", matches),
+      ...inTmp,
+      ...this.#rowsOnDisk(request, view),
+    ]);
     const writable = table.pathsWith("writable");
     // The guard's version tells of the protected paths, and a credential counts only where it could be seen.
     const watched = table.effective.flatMap((row) => {
       const isVisible = isHidden(row) && !/private|absent/.test(accessOf(table.rowAt(dirname(row.path))) ?? "");
-      return isVisible || /noUndo|hardLinked|workspace|readable/.test(row.reason) ? row.path : [];
+      return isVisible || /noUndo|hardLinked|workspace|readable|usersTmp|temporary/.test(row.reason) ? row.path : [];
     });
     const hiddenInWorkspace = table.pathsWith("hidden").filter((path) => isWithinAny(path, writable) && entryAt(path));
-    const paths = { table, filtered: view.filtered, variables: view.variables, hiddenInWorkspace };
+    const { filtered, variables } = view;
+    const paths = {
+      table,
+      filtered,
+      variables,
+      hiddenInWorkspace,
+      isReservedInTmp: this.#reservedInTmp(table, settings),
+    };
     if (this.#tables.size >= MAX_KEPT_TABLES) this.#tables.clear();
     this.#tables.set(key, { view, watched, identities: watched.map(identify).join(), paths });
     return paths;
+  }
+
+  #reservedInTmp(table: PathTable, settings: Settings): Paths["isReservedInTmp"] {
+    const tmp = realPath("/tmp");
+    // The workspace can be /tmp itself.
+    if (table.rowAt(tmp)) return () => true;
+    const ofRows = table.rows.flatMap(({ path, reason }) => (reason === "usersTmp" ? [] : path));
+    const names = new Set(
+      [...ofRows, ...this.#neededInTmp, ...this.namedFiles(settings)].map((path) => entryOfTmp(path, tmp)),
+    );
+    return (name) => names.has(name);
   }
 
   /** The rows that follow from the settings and the machine. The protected ones are the guard's to give. */
@@ -190,7 +218,7 @@ export class WorkspacePaths {
       ...view.rows,
       ...caches.map(cacheRow),
       ...rowsOf("workspacePart", gitFolders),
-      ...rowsOf("tool", [...own.map(({ top }) => top), ...[...this.neededInTmp].filter(entryAt)]),
+      ...rowsOf("tool", [...own.map(({ top }) => top), ...[...this.#neededInTmp].filter(entryAt)]),
       ...rowsOf("system", this.#tempFolders(folders).map(realPath)),
       ...guard.rows(unlocked).filter(({ path }) => isWithinAny(path, writable)),
       ...(settings.undo && coverage ? rowsWithoutUndo(coverage, writable, isGiven) : []),
@@ -201,7 +229,7 @@ export class WorkspacePaths {
   #tempFolders(workspace: string[]): string[] {
     const folder = realPath(tempFolderParent());
     const isShared = isWithinAny(folder, workspace) || isWithin(this.options.home, folder);
-    const isPrivateInside = isWithin(folder, "/tmp") && !isWithinAny(folder, [...workspace, ...this.neededInTmp]);
+    const isPrivateInside = isWithin(folder, "/tmp") && !isWithinAny(folder, [...workspace, ...this.#neededInTmp]);
     if (process.platform === "linux" && isPrivateInside) return [];
     if (process.platform === "linux" && !isShared) return [folder];
     return entriesOf(folder).flatMap(({ name }) => (name.startsWith(OWN_TEMP_PREFIX) ? join(folder, name) : []));

@@ -8,6 +8,10 @@ interface HostPattern {
   port?: number;
 }
 
+/** The entry that stands for any host but the user's own machine. */
+const ANY_HOST = "*";
+export const WEB_PORTS = [80, 443];
+
 const HOST = /^(\*\.)?(\[[\da-f:.]+\]|[\p{L}\p{M}\p{N}_.-]+)(?::(\d+))?$/iu;
 const HOST_EXAMPLES = "example.com, *.example.com or localhost:5432";
 
@@ -30,14 +34,17 @@ export function parseHost(text: string): HostPattern | { problem: string } {
 
 /** Why an entry of `hosts` cannot be understood, if it cannot. */
 export function hostProblem(text: string): string | undefined {
-  const parsed = parseHost(text);
-  return "problem" in parsed ? parsed.problem : undefined;
+  if (text === ANY_HOST) return undefined;
+  const entry = parseHost(text);
+  return "problem" in entry ? entry.problem : undefined;
 }
 
 export interface Destination {
   /** In lower case, with an IPv6 address in brackets. Every name of the loopback is `localhost`. */
   name: string;
   port: number;
+  /** Whether it is the user's own machine, or a link-local address. */
+  isLocal: boolean;
 }
 
 const NAME = /^(?:[\w-]+(?:\.[\w-]+)*\.?|\[[\da-f:.]+\])$/i;
@@ -45,23 +52,43 @@ const LOOPBACK = /^(?:127\.0\.0\.1|0\.0\.0\.0|\[::1?\]|\[::ffff:7f00:1\]|(?:.*\.
 
 const withOneLoopbackName = (name: string): string => (LOOPBACK.test(name) ? "localhost" : name);
 
-/** Undefined if `host` is neither a name nor an address. */
-export function destinationOf(host: string, port: number): Destination | undefined {
+/** The `name` of a destination. Undefined if `host` is neither a name nor an address. */
+export function normalHostName(host: string): string | undefined {
   const written = host.includes(":") && !host.startsWith("[") ? `[${host}]` : host;
   if (!NAME.test(written) || !URL.canParse(`http://${written}`)) return undefined;
   // The URL parser gives one spelling to an address that has many, such as `127.1` and `0x7f000001`.
-  return { name: withOneLoopbackName(new URL(`http://${written}`).hostname.replace(/\.$/, "")), port };
+  return withOneLoopbackName(new URL(`http://${written}`).hostname.replace(/\.$/, ""));
 }
 
-/** An entry that cannot be parsed matches nothing. */
-export function isListed(hosts: readonly string[], { name, port }: Destination): boolean {
-  return hosts.map(parseHost).some((entry) => {
-    if ("problem" in entry || (entry.port ?? port) !== port) return false;
-    return entry.subdomains ? name.endsWith(`.${entry.name}`) : name === withOneLoopbackName(entry.name);
-  });
+/** An entry that cannot be parsed is left out, and so is `*`. */
+function parsed(hosts: readonly string[]): HostPattern[] {
+  return hosts.map(parseHost).flatMap((entry) => ("problem" in entry ? [] : entry));
+}
+
+function entriesFor(hosts: readonly string[], name: string): HostPattern[] {
+  return parsed(hosts).filter((entry) =>
+    entry.subdomains ? name.endsWith(`.${entry.name}`) : name === withOneLoopbackName(entry.name),
+  );
+}
+
+export function isListed(hosts: readonly string[], { name, port, isLocal }: Destination): boolean {
+  if (!isLocal && hosts.includes(ANY_HOST)) return true;
+  return entriesFor(hosts, name).some((entry) => (entry.port ?? port) === port);
+}
+
+/** The ports that entries give for this name. */
+export function listedPorts(hosts: readonly string[], name: string): number[] {
+  return [...new Set(entriesFor(hosts, name).flatMap(({ port }) => port ?? []))];
 }
 
 /** The entry of `hosts` that a question about this destination offers. */
 export function entryFor({ name, port }: Destination): string {
-  return name !== "localhost" && (port === 80 || port === 443) ? name : `${name}:${port}`;
+  return name !== "localhost" && WEB_PORTS.includes(port) ? name : `${name}:${port}`;
+}
+
+/** Whether the entries may lead to a database. One with no port counts only if `text` names it, as most are websites. */
+export function mayReachDatabase(hosts: readonly string[], text = ""): boolean {
+  const mayReach = ({ name, port }: HostPattern): boolean =>
+    withOneLoopbackName(name) === "localhost" || (port === undefined ? text.includes(name) : !WEB_PORTS.includes(port));
+  return hosts.includes(ANY_HOST) || parsed(hosts).some(mayReach);
 }

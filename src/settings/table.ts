@@ -161,7 +161,7 @@ export const SETTINGS = {
         name: "host",
         takes: "HOST",
         topic: "sandbox",
-        help: "let it connect there unasked: *.example.com, localhost:5432",
+        help: "let it connect there unasked: *.example.com, localhost:5432, *",
       },
     ],
     problem: hostProblem,

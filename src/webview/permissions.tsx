@@ -26,6 +26,7 @@ export function PermissionButtons({ card, guard }: Props): JSX.Element {
   const patterns = card.offers.flatMap(({ kind, value }) => (isRule(kind) ? value : []));
   const others = card.offers.filter(({ kind }) => !isRule(kind));
   const groups = card.kind === "permission" ? [others] : others.slice(0, MOST_BUTTONS).map((one) => [one]);
+  const scope = card.forEveryWorkspace ? "user" : "workspace";
   return (
     <>
       {patterns.length > 0 && <RuleButton key={patterns.join("\n")} card={card} guard={guard} suggested={patterns} />}
@@ -35,9 +36,9 @@ export function PermissionButtons({ card, guard }: Props): JSX.Element {
         return (
           <Button
             key={JSON.stringify(permissions)}
-            title={`Adds it to ${[...settings].join(" and ")} in this workspace's settings.`}
+            title={`Adds ${second ? "them" : "it"} to ${[...settings].join(" and ")} in ${scope === "user" ? "your user" : "this workspace's"} settings.`}
             guard={guard}
-            intent={{ type: "permit", id: card.id, permissions, scope: "workspace" }}
+            intent={{ type: "permit", id: card.id, permissions, scope }}
           >
             {first && !second ? (
               <>
@@ -46,6 +47,7 @@ export function PermissionButtons({ card, guard }: Props): JSX.Element {
             ) : (
               "Always allow these"
             )}
+            {SCOPES[scope].suffix}
           </Button>
         );
       })}

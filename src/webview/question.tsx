@@ -63,12 +63,7 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
     >
       <IconText as="h3" id={heading} icon={kind.icon}>
         {needed ? (
-          <Untrusted
-            text={`Let commands ${truncate(
-              describePermissions(card.offers, (value) => shortPath(value, card.cwd)),
-              200,
-            )}?`}
-          />
+          <Untrusted text={`Let commands ${truncate(titleOfPermissions(card), 200)}?`} />
         ) : card.leavesSandbox ? (
           title.replace("?", " outside the sandbox?")
         ) : (
@@ -79,7 +74,7 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
         {editing ? <Editor draft={draft} onChange={setDraft} /> : <Subject card={card} />}
         {card.detail && <LabelledCommand label={kind.detail} text={card.detail} />}
         <LeavesSandbox why={card.leavesSandbox} />
-        <Reasons card={card} />
+        {!isAboutHosts(card) && <Reasons card={card} />}
         <Cautions label="What cannot be undone" sentences={card.notUndoable} />
       </div>
       <Description text={card.description} />
@@ -127,16 +122,26 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
 /** The permissions that a command waits for. Empty on any other card. */
 export const neededBy = ({ kind, offers }: WaitingCard): Permission[] => (kind === "permission" ? offers : []);
 
+const isAboutHosts = (card: WaitingCard): boolean => neededBy(card)[0]?.kind === "host";
+
+function titleOfPermissions(card: WaitingCard): string {
+  const { offers, cwd } = card;
+  if (isAboutHosts(card) && offers.length > 1) return `connect to ${offers.length} hosts`;
+  return describePermissions(offers, (value) => shortPath(value, cwd));
+}
+
 /** What is asked about: the command with its parts marked, or permissions and the command that needs them. */
 function Subject({ card }: { card: WaitingCard }): JSX.Element {
   const { kind, command, reasons } = card;
   const label = KINDS[kind].text;
   if (kind === "permission") {
+    const kinds = [...new Set(card.offers.map((offer) => offer.kind))];
     return (
       <>
-        {card.offers.map(({ kind, value }) => (
-          <Command label={PERMISSION_KINDS[kind].noun} text={value} marks={[[0, value.length]]} />
-        ))}
+        {kinds.map((one) => {
+          const text = card.offers.flatMap((offer) => (offer.kind === one ? offer.value : [])).join("\n");
+          return <Command label={PERMISSION_KINDS[one].noun} text={text} marks={[[0, text.length]]} />;
+        })}
         {command && <LabelledCommand label={label} text={command} />}
       </>
     );

@@ -173,7 +173,7 @@ describe("a sandbox that does not work", () => {
   });
 
   for (const [flag, value] of [
-    ["--host", "*"],
+    ["--host", "a.*"],
     ["--host", "https://example.com"],
     ["--host", "localhost:99999"],
     ["--hide", ""],

@@ -23,7 +23,7 @@ describe("a question about a host", () => {
     const api = await box.listen(createServer(({ method }, response) => (requests.push(method), response.end("done"))));
     [url, host] = [api.url, `localhost:${api.port}`];
     await openWindow();
-    server = await box.connect(["--socket", scratch.socket]);
+    server = await box.connect(["--socket", scratch.socket], { env: (await box.usersProxy()).env });
   });
 
   const cards = () => window.workspace.questions.waiting;
@@ -71,6 +71,51 @@ describe("a question about a host", () => {
     await eventually("the request", () => box.exists("sent"));
     await allow();
     assert.deepEqual([(await reply).exitCode, requests], [0, ["GET"]]);
+  });
+
+  const hostsOn = ({ offers }) => offers.map(({ value }) => value).sort();
+
+  it("lists all the hosts that a command contacts at once", async () => {
+    const hosts = ["a", "b", "c", "d", "e"].map((name) => `${name}.test`);
+    let asked = 0;
+    window.workspace.questions.onChange((change) => change === "asked" && asked++);
+    const reply = server.say(`for host in ${hosts.join(" ")}; do curl -s http://$host & done; wait`);
+    assert.deepEqual(hostsOn(await card()), hosts);
+    await allow();
+    assert.deepEqual([await reply, asked], ["proxied".repeat(5), 1]);
+  });
+
+  it("gives way to a longer one for a later host, and to a shorter one when the settings allow some", async () => {
+    const reply = server.say(
+      "curl -s http://a.test & until [ -e go ]; do sleep 0.05; done; curl -s http://b.test; wait",
+    );
+    const first = await card();
+    box.write("go", "");
+    const both = await until(() => cards().find(({ id }) => id !== first.id));
+    assert.deepEqual([hostsOn(first), hostsOn(both), cards().length], [["a.test"], ["a.test", "b.test"], 1]);
+    changeSettings({ hosts: ["a.test"] });
+    assert.deepEqual(hostsOn(await until(() => cards().find(({ id }) => id !== both.id))), ["b.test"]);
+    await allow();
+    assert.match(await reply, /^proxiedproxied/);
+  });
+
+  it("offers all of a registry's hosts, for every workspace", async () => {
+    const reply = server.say("curl -s http://pypi.org; curl -s http://files.pythonhosted.org; curl -s http://a.test");
+    const registry = await card();
+    assert.deepEqual([hostsOn(registry), registry.forEveryWorkspace], [["files.pythonhosted.org", "pypi.org"], true]);
+    await allow();
+    const other = await until(() => cards().find(({ id }) => id !== registry.id));
+    assert.deepEqual([hostsOn(other), other.forEveryWorkspace], [["a.test"], undefined]);
+    await allow();
+    assert.equal(await reply, "proxied".repeat(3));
+  });
+
+  it("is not told of in a job that had no part in it", async () => {
+    const job = await server.bash("sleep 60", { background: true });
+    const reply = server.bash(`curl -s ${url}`);
+    await deny();
+    assert.match((await reply).text, /refused/);
+    assert.doesNotMatch((await server.call("job", { id: job.id, stop: true })).text, /refused/);
   });
 
   it("comes again once the host that was always allowed is removed from the settings", async () => {

@@ -1,7 +1,9 @@
 // The sandbox's network. Every server here is on the loopback: a name under `.test` reaches only the test's own proxy.
 import assert from "node:assert/strict";
+import { createHash, randomBytes } from "node:crypto";
 import { createServer as createHttpServer } from "node:http";
 import { createServer } from "node:net";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../server/scratch";
 import { no, useSandboxScratch, yes } from "./scratch";
@@ -14,19 +16,6 @@ const textAt = (url) =>
 
 describe("the network in the sandbox", () => {
   const scratch = useSandboxScratch();
-
-  /** A proxy of the user's, which answers every request itself. */
-  async function usersProxy() {
-    const requests = [];
-    const server = createHttpServer(({ url }, response) => (requests.push(url), response.end("proxied")));
-    server.on("connect", ({ url }, socket) => {
-      requests.push(url);
-      socket.write("HTTP/1.1 200 OK\r\n\r\n");
-      socket.once("data", () => socket.end("HTTP/1.0 200 OK\r\n\r\ntunnelled"));
-    });
-    const { url } = await scratch.listen(server);
-    return { requests, env: { HTTP_PROXY: url, HTTPS_PROXY: url } };
-  }
 
   it("has only a loopback of its own", async () => {
     const server = await scratch.start();
@@ -130,7 +119,7 @@ describe("the network in the sandbox", () => {
   });
 
   it("sends listed hosts through the user's proxy, and asks once about another for all that wait", async () => {
-    const { env, requests } = await usersProxy();
+    const { env, requests } = await scratch.usersProxy();
     const answer = ({ message }) => (message.includes("asked.test") ? yes() : no());
     const server = await scratch.start(["--host", "*.listed.test"], { env, answer });
     assert.equal(
@@ -142,8 +131,78 @@ describe("the network in the sandbox", () => {
     assert.equal(server.questions.length, 1);
     requests.length = 0;
     const reply = await server.script("curl -s http://listed.test; curl -s -p http://a.listed.test.other.test");
-    assert.match(reply.text, /connection to listed\.test.*\n.*connection to a\.listed\.test\.other\.test/);
+    assert.match(reply.text, /connection to listed\.test and a\.listed\.test\.other\.test, which/);
     assert.deepEqual(requests, []);
+  });
+
+  it("passes a request on whole through the proxy, and nothing that follows it", async () => {
+    const seen = [];
+    const origin = createHttpServer(async (request, response) => {
+      const { method, url, headers } = request;
+      seen.push([method, url, headers["x-mine"], headers["proxy-connection"], (await text(request)).length]);
+      response.end("done");
+    });
+    const { port, url } = await scratch.listen(origin);
+    scratch.write("body", "x".repeat(3_000_000));
+    const server = await scratch.start(["--host", `localhost:${port}`]);
+    const curl = `curl -sS --noproxy '' -H 'X-Mine: a'`;
+    await server.output(`${curl} --data-binary @body '${url}/a?b=%2F'; ${curl} -T - ${url}/chunks <body`);
+    const two = [1, 2].map((i) => `GET ${url}/${i} HTTP/1.1\\r\\nHost: a\\r\\n\\r\\n`).join("");
+    await server.script(`exec 3<>/dev/tcp/127.0.0.1/\${HTTP_PROXY##*:}; printf '${two}' >&3; cat <&3`);
+    assert.deepEqual(seen, [
+      ["POST", "/a?b=%2F", "a", undefined, 3_000_000],
+      ["PUT", "/chunks", "a", undefined, 3_000_000],
+      ["GET", "/1", undefined, undefined, 0],
+    ]);
+  });
+
+  it("delivers a large download unchanged to a program that reads slowly, by each way", async () => {
+    const content = randomBytes(20_000_000);
+    const { port, url } = await scratch.listen(createHttpServer((_, response) => response.end(content)));
+    const { env } = await scratch.usersProxy({ "files.test:80": port });
+    const server = await scratch.start(["--host", `localhost:${port}`, "--host", "files.test"], { env });
+    const ways = [url, `--noproxy '' ${url}`, `--noproxy '' -p ${url}`, "--noproxy '*' http://files.test"];
+    const sums = await server.output(ways.map((way) => `curl -sS ${way} | { sleep 0.2; sha256sum; }`).join("\n"));
+    assert.deepEqual(sums.match(/\w+/g), Array(4).fill(createHash("sha256").update(content).digest("hex")));
+  });
+
+  it("takes * for any host but the user's own machine", async () => {
+    const [{ env }, own] = [await scratch.usersProxy(), await scratch.listen()];
+    const server = await scratch.start(["--host", "*"], { env });
+    assert.equal(await server.output("curl -s http://a.test; curl -s --noproxy '*' http://b.test"), "proxiedtunnelled");
+    assert.equal(server.questions.length, 0);
+    await server.script(`curl -s ${own.url}; curl -s --noproxy '' http://127.0.0.2:${own.port}`);
+    assert.deepEqual([server.questions.length, own.connections()], [2, 0]);
+  });
+
+  it("says on the question about a port that Undo cannot reach there", async () => {
+    const [{ env }, { url }] = [await scratch.usersProxy(), await scratch.listen()];
+    const server = await scratch.start([], { env });
+    await server.script(`curl -s ${url}; curl -s http://site.test`);
+    assert.deepEqual(
+      server.questions.map(({ message }) => /Undo cannot take back/.test(message)),
+      [true, false],
+    );
+  });
+
+  it("tells of the ports that are not published, past 256", async () => {
+    const server = await scratch.start();
+    const code = `for (let i = 0; i < 257; i++) net.createServer().listen(21000 + i, "127.0.0.1", () => i === 256 && console.log("ready"))`;
+    const job = await server.bash(`node -e '${code}'`, { background: true, until: "ready" });
+    assert.match(job.text, /256 ports of the sandbox are forwarded.*cannot reach 21\d{3} until/);
+  });
+
+  it("tells of the user's ports that cannot be reached, past 256", async () => {
+    for (let i = 0; i < 257; i++) await scratch.listen();
+    const server = await scratch.start();
+    assert.match((await server.script("true")).text, /256 ports of the user's are forwarded.*cannot reach \d+/);
+    assert.doesNotMatch((await server.script("true")).text, /forwarded/);
+  });
+
+  it("turns update checks off, unless the user has chosen", async () => {
+    const server = await scratch.start([], { env: { NEXT_TELEMETRY_DISABLED: "0" } });
+    const code = "echo $DO_NOT_TRACK $NEXT_TELEMETRY_DISABLED $(npm config get update-notifier)";
+    assert.equal(await server.output(code), "1 0 false");
   });
 
   it("keeps a host that was allowed for one chat from another", async () => {

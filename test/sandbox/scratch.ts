@@ -5,8 +5,11 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { createServer } from "node:http";
+import { connect } from "node:net";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { pipeline } from "node:stream";
+import { TmpStore } from "../../src/sandbox/tmp/store";
 import { isAlive, ROOT, Scratch } from "../server/scratch";
 
 export const yes = () => ({ action: "accept", content: { decision: "run" } });
@@ -128,6 +131,25 @@ class SandboxScratch extends Scratch {
     return { port, url: `http://127.0.0.1:${port}`, connections: () => sockets.length, close };
   }
 
+  /**
+   * A stand-in for the user's own proxy, so that a made-up host leads to the loopback. It answers plain requests itself.
+   * A tunnel leads to the port that `ports` gives for its "HOST:PORT", or else gets an answer to its first request.
+   */
+  async usersProxy(ports = {}) {
+    const requests = [];
+    const server = createServer(({ url }, response) => (requests.push(url), response.end("proxied")));
+    server.on("connect", ({ url }, socket) => {
+      requests.push(url);
+      if (ports[url] === null) return socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+      socket.write("HTTP/1.1 200 OK\r\n\r\n");
+      if (ports[url])
+        pipeline(socket, connect({ host: "127.0.0.1", port: ports[url], allowHalfOpen: true }), socket, () => {});
+      else socket.once("data", () => socket.end("HTTP/1.0 200 OK\r\n\r\ntunnelled"));
+    });
+    const { url } = await this.listen(server);
+    return { requests, env: { HTTP_PROXY: url, HTTPS_PROXY: url } };
+  }
+
   /** A path in the real /tmp, which is removed after the test. */
   tmpPath() {
     const path = `/tmp/sandbox-test-${uniqueSeconds()}`;
@@ -140,7 +162,9 @@ class SandboxScratch extends Scratch {
   }
 
   async close() {
+    const { tmpdir } = new TmpStore(this.dir);
     await super.close();
+    for (const folder of [tmpdir, `${tmpdir}.made-v1`]) fs.rmSync(folder, { recursive: true, force: true });
     for (const cleanUp of this.#cleanUps.splice(0)) await cleanUp();
   }
 }

@@ -33,7 +33,7 @@ describe("a session's state and the sandbox", () => {
 
   it("keeps the sandbox's own variables inside", async () => {
     const server = await scratch.start([], { answer: yes });
-    assert.match(await server.say('echo "$HTTPS_PROXY $TMPDIR"'), /^http:\/\/127\.0\.0\.1:\d+ \/tmp$/);
+    assert.match(await server.say('echo "$HTTPS_PROXY $TMPDIR"'), /^http:\/\/127\.0\.0\.1:\d+ \/tmp\/bash-mcp-\S+$/);
     assert.equal(await server.say('echo "${HTTPS_PROXY-unset} $TMPDIR"', OUTSIDE), `unset ${scratch.tmp}`);
   });
 

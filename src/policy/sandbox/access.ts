@@ -17,6 +17,8 @@ const question = (why: string, more: Partial<ActionVerdict>): ActionVerdict => (
   ...more,
 });
 
+export const changesUsersFile = (real: string): string => `changes ${real}, which no sandboxed command made`;
+
 export function variableVerdict(name: string): ActionVerdict {
   return question(`uses ${name}, which may hold a secret of yours`, { settledBy: [{ kind: "variable", value: name }] });
 }
@@ -60,6 +62,7 @@ function writeVerdict(
     const why = `writes to ${resolver.describe(real)}, which decides what git, the editor or an agent runs`;
     return question(why, { opens: [real] });
   }
+  if (areas.isUsersFileInTmp(real)) return question(changesUsersFile(real), { opens: [real] });
   if (areas.inWritableArea(real)) {
     const [first, ...others] = areas.withoutUndo(real);
     if (!first) return undefined;

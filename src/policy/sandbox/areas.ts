@@ -5,6 +5,7 @@ import { isGitSetting, isWorkspaceFile } from "../known-paths";
 import type { PathResolver } from "../path-resolver";
 import { accessOf, isHidden, isOutOfSight, PathTable, readablePaths, rowsFromSettings, rowsOf } from "./path-table";
 import type { PathRow } from "./path-table";
+import { entryOfTmp } from "./tmp-names";
 
 const SYSTEM_FOLDER =
   /^(\/private)?\/(usr|s?bin|lib\w*|etc|opt|var|run|proc|sys|dev|boot|nix|snap|System|Library|Applications|home\/linuxbrew)(\/|$)/;
@@ -51,8 +52,24 @@ export class Areas {
 
   /** Whether the path lies where a sandboxed command can write, locked paths aside. */
   inWritableArea(real: string): boolean {
-    if (this.resolver.inWorkspace(real) || this.resolver.isTemporary(real) || WRITABLE_DEVICE.test(real)) return true;
+    if (this.resolver.inWorkspace(real) || WRITABLE_DEVICE.test(real)) return true;
+    if (this.resolver.isTemporary(real) && !this.usersEntryInTmp(real)) return true;
     return /writable|locked/.test(accessOf(this.paths.rowAt(real)) ?? "");
+  }
+
+  /** The file or folder directly in /tmp that the path is or lies in, if no sandboxed command made it. */
+  usersEntryInTmp(real: string): string | undefined {
+    const { resolver } = this;
+    const tmp = resolver.resolve("/tmp");
+    const name = resolver.isTemporary(real) ? entryOfTmp(real, tmp) : undefined;
+    if (name === undefined || accessOf(this.paths.rowAt(real)) === "writable") return undefined;
+    const isUsers = this.context.sandbox?.isUsersInTmp?.(name) ?? !!resolver.kind(`${tmp}/${name}`);
+    return isUsers ? `${tmp}/${name}` : undefined;
+  }
+
+  /** Whether it is a file of the user's directly in /tmp. No folder can be given for it, so it is opened for one command. */
+  isUsersFileInTmp(real: string): boolean {
+    return this.usersEntryInTmp(real) === real && this.resolver.isFile(real);
   }
 
   isProtected(real: string): boolean {
@@ -80,6 +97,7 @@ export class Areas {
     const row = this.paths.rowAt(real);
     if (
       this.inWritableArea(real) ||
+      this.resolver.isTemporary(real) ||
       this.isListedAsReadable(real) ||
       (row && !isOutOfSight(row)) ||
       row?.reason === "cache"

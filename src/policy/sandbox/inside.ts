@@ -1,6 +1,7 @@
 // The verdict on an action that runs inside the sandbox, where only refusals and a few named paths still matter.
 import { isWithin, pathsOverlap } from "../../files/path-names";
 import type { Permission } from "../../protocol/verdict";
+import { mayReachDatabase } from "../../settings/hosts";
 import { type Action, type CommandAction, folderOf, onlyReads } from "../action";
 import { names, shorten } from "../arg";
 import type { Context } from "../context";
@@ -10,7 +11,9 @@ import type { PathResolver } from "../path-resolver";
 import type { PathUse } from "../programs/program";
 import { type Concern, pathConcerns } from "../rules/concerns";
 import { type ActionVerdict, Decider } from "../rules/decide";
+import { changesUsersFile } from "./access";
 import type { Areas } from "./areas";
+import { erasesDatabase } from "./databases";
 import { changesRepository, changesWholeTree, destroysHistory, dotGitOf, settingChangedBy } from "./git-lines";
 import { PATH_REASONS } from "./path-table";
 
@@ -30,6 +33,8 @@ export class InsideDecider {
     private readonly context: Context,
     private readonly areas: Areas,
     private readonly resolver: PathResolver,
+    /** The line and its standard input. */
+    private readonly text: string,
   ) {
     this.decider = new Decider(context.settings, resolver, { inSandbox: true });
   }
@@ -41,6 +46,8 @@ export class InsideDecider {
     const needs = limits.flatMap((limit) => limit.needs ?? []);
     const opens = limits.flatMap((limit) => limit.opens ?? []);
     if (decided?.verdict === "ask") return { ...decided, needs, opens };
+    if (decided?.by !== "rule" && this.mayEraseDatabase(action))
+      return { verdict: "ask", why: "erases a database, where Undo cannot reach", by: "guard", needs, opens };
     // What no permission can settle is the main thing to tell.
     const first = limits.find((limit) => !limit.needs) ?? limits[0];
     if (first && !this.decider.allowSpellsOut(action, limits))
@@ -54,6 +61,14 @@ export class InsideDecider {
       needs?.kind === "readable" && "real" in limit ? { ...needs, value: limit.real } : (needs ?? []),
     );
     return decided && { ...decided, needs: named, opens };
+  }
+
+  /** A database that is not allowed yet is asked about when the command connects to it. */
+  private mayEraseDatabase(action: Action): boolean {
+    const { settings, sandbox } = this.context;
+    return (
+      erasesDatabase(action, this.text) && (!!sandbox?.sharesLoopback || mayReachDatabase(settings.hosts, this.text))
+    );
   }
 
   private limitsOf(action: Action): Limit[] {
@@ -97,6 +112,8 @@ export class InsideDecider {
       const why = `${folder ? "runs in" : verb} ${resolver.describe(folder ?? real)}, which is outside the workspace`;
       return [{ kind: "outside", why, use, cwd, real, needs }];
     };
+    if (writesTo(use) && areas.isUsersFileInTmp(real))
+      return [{ kind: "outside", why: changesUsersFile(real), use, cwd, real, opens: [real] }];
     const toAdd = writesTo(use) && !areas.inWritableArea(real) && areas.folderToAdd(real, use);
     if (toAdd) return limit("writes to", { kind: "folder", value: toAdd });
     if (!areas.needsReading(real) || (use.access === "guess" && !resolver.kind(real))) return [];
@@ -112,7 +129,7 @@ export class InsideDecider {
     const { areas, resolver } = this;
     const folder = command.name && !command.transparent ? folderOf(command) : undefined;
     const real = folder && resolver.resolve(folder);
-    if (!real || real === "/" || areas.inWritableArea(real)) return [];
+    if (!real || real === "/" || areas.inWritableArea(real) || resolver.isTemporary(real)) return [];
     const toAdd = !onlyReads(command) && !this.context.sandbox?.isInPrivateHome?.(real) && areas.folderToAdd(real);
     if (!toAdd && !areas.needsReading(real)) return [];
     const needs: Permission = toAdd

@@ -66,9 +66,9 @@ export function decideWithSandbox(
 }
 
 function decideInside(walked: WalkedLine, context: Context, areas: Areas, resolver: PathResolver): LineVerdict {
-  const { actions, inheritedVariables, isJobInput } = walked;
+  const { line, stdin, actions, inheritedVariables, isJobInput } = walked;
   const { access = [], withheld = [] } = context.sandbox ?? {};
-  const ofActions = decideEach(actions, new InsideDecider(context, areas, resolver));
+  const ofActions = decideEach(actions, new InsideDecider(context, areas, resolver, `${line.text}\n${stdin ?? ""}`));
   // A job keeps the limits that it started with, so there is nothing to ask for.
   if (isJobInput) return { verdicts: ofActions.filter(({ settledBy }) => !settledBy), sandbox: true };
 

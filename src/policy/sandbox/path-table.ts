@@ -26,7 +26,10 @@ export const PATH_REASONS = {
   workspace: { access: "writable", why: "is in the workspace" },
   /** A git folder that lies elsewhere, or an agent's worktrees. */
   workspacePart: { access: "writable", why: "belongs to the workspace" },
+  /** What TMPDIR names. */
+  temporary: { access: "writable", why: "holds temporary files" },
   readable: { access: "shown", why: "is outside the workspace" },
+  usersTmp: { access: "shown", why: "is the user's: no sandboxed command made it" },
   tool: { access: "shown", why: "is outside the workspace" },
   configuration: { access: "shown", why: "is a copy of the user's file, less its secrets" },
   /** A folder in the home folder that holds the workspace. A write beside the workspace must fail, and not get lost. */

@@ -1,14 +1,12 @@
 // The folder that takes the place of the home folder inside. Each workspace has one. It outlives the server, and its size
 // is bounded.
-import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { promisify } from "node:util";
 import { entriesOf, entryAt, realPath } from "../../files/disk";
 import { attempt } from "../../files/errors";
 import { shortHash } from "../../files/hashes";
-import { systemEnvironment } from "../../files/programs";
+import { bytesIn, removeFolder } from "../../files/untrusted-folder";
 import { sendSignal } from "../../shell/processes";
 
 const LIMITS = { workspaceBytes: 8 * 2 ** 30, totalBytes: 20 * 2 ** 30, unusedDays: 30 };
@@ -68,12 +66,12 @@ export class PrivateHome {
       .sort((a, b) => b.usedAt - a.usedAt);
     let total = 0;
     for (const { path, usedAt } of folders) {
-      const bytes = (parseInt(await run("du", "-sk", path)) || 0) * 1024;
+      const bytes = await bytesIn(path);
       const isOld = Date.now() - usedAt > limits.unusedDays * 86_400_000;
       const fits = bytes <= limits.workspaceBytes && total + bytes <= limits.totalBytes;
       if (fits && !isOld && !path.endsWith(".removed")) total += bytes;
       else if (isInUse(path)) writeFileSync(join(path, TOO_LARGE), "");
-      else await this.#remove(path);
+      else await removeFolder(this.#moveAside(path));
     }
   }
 
@@ -82,17 +80,4 @@ export class PrivateHome {
     renameSync(path, removed);
     return removed;
   }
-
-  /** The system's `rm` is not misled by a link that replaces a folder while it works. Go makes its folders read-only. */
-  async #remove(path: string): Promise<void> {
-    const removed = this.#moveAside(path);
-    await run("chmod", "-R", "u+rwX", removed);
-    await run("rm", "-rf", removed);
-  }
-}
-
-/** What the program printed. `du` fails for one unreadable file, and still prints the size of the rest. */
-async function run(program: string, ...args: string[]): Promise<string> {
-  const running = promisify(execFile)(program, args, { cwd: "/", env: systemEnvironment() });
-  return (await running.catch((error: { stdout?: string }) => error)).stdout ?? "";
 }

@@ -5,7 +5,7 @@ import { pathsOverlap } from "../../files/path-names";
 import { newId, shorten } from "../../output";
 import type { Decided, PermissionOutcome, Question } from "../../protocol/events";
 import type { LeftOut } from "../../protocol/undo";
-import { Scope, type Judgement, type Permission, type Reason } from "../../protocol/verdict";
+import { Scope, type Judgement, type Permission } from "../../protocol/verdict";
 import { withPermissions } from "../../settings/merge";
 import type { Settings } from "../../settings/table";
 import { syntaxErrorIn } from "../../shell/one-shot";
@@ -13,7 +13,7 @@ import { stamp } from "./command";
 import { judgeCommand, secretSources, type Judged, type Undecided } from "./judge";
 import type { Approved } from "./plan";
 import { decidingReasons, deniedByPolicy, deniedByUser, explainVerdict, rejectedByBash, unanswered } from "./refusals";
-import type { PermissionNeed } from "./sandbox-use";
+import type { PermissionNeed } from "./host-need";
 
 /** Of a command's text, in the log and the history. */
 const RECORDED_BYTES = 16_000;
@@ -209,11 +209,11 @@ export async function decidePermission(
   need: PermissionNeed,
 ): Promise<PermissionOutcome> {
   const { runtime, id, plan } = undecided;
-  const { permission, why, isGiven, signal } = need;
+  const { isGiven, signal, ...asked } = need;
+  const { reasons } = asked;
   const { chat, client } = undecided.call;
-  const reasons: Reason[] = [{ part: permission.value, verdict: "ask", why, by: "guard" }];
   const about = { command: maskedTexts(undecided, line).command, cwd: plan.cwd, chat, client };
-  const question: Question = { id: `${id}-${newId()}`, kind: "permission", ...about, reasons, offers: [permission] };
+  const question: Question = { id: `${id}-${newId()}`, kind: "permission", ...about, ...asked };
   let isPermitted = false;
   const judge = async (more: Permission[]): Promise<Pick<Judgement, "verdict" | "reasons">> => {
     const settings = withPermissions(await runtime.refreshSettings(chat), more);

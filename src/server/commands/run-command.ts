@@ -8,10 +8,10 @@ import type { Runtime } from "../runtime";
 import { NoWindowError } from "../supervisors/supervisor";
 import { Command } from "./command";
 import { decide, decidePermission } from "./decide";
+import type { PermissionNeed } from "./host-need";
 import { secretSources, type Undecided } from "./judge";
 import type { Approved, CommandRequest } from "./plan";
 import { inBrackets } from "./reply";
-import type { PermissionNeed } from "./sandbox-use";
 
 /** With more new lines than this at once, progress shows only the last. */
 const MAX_PROGRESS_LINES = 10;

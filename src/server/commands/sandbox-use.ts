@@ -9,14 +9,13 @@ import type { PermissionOutcome } from "../../protocol/events";
 import { SANDBOX_PROBLEM } from "../../protocol/notice-ids";
 import { shortPath } from "../../protocol/permissions";
 import type { Coverage } from "../../protocol/undo";
-import type { Permission } from "../../protocol/verdict";
 import type { HostRules, Sandbox } from "../../sandbox";
-import { entryFor, isListed } from "../../settings/hosts";
 import type { Settings } from "../../settings/table";
 import type { Place } from "../../shell/execution";
 import type { Launcher } from "../../shell/launcher";
 import type { Supervisor } from "../supervisors/supervisor";
 import type { Command } from "./command";
+import { needForHosts, type PermissionNeed } from "./host-need";
 import type { Approved, Plan } from "./plan";
 import { secretsOf } from "./secrets";
 
@@ -29,17 +28,6 @@ interface SandboxContext {
   safePath?: string;
   /** Why it does not work, though it is turned on. */
   problem?: string;
-}
-
-/** A permission that a running command needs. */
-export interface PermissionNeed {
-  permission: Permission;
-  /** A clause for the card, such as `connects to example.com`. */
-  why: string;
-  /** Whether these settings give it, perhaps through a wider entry. */
-  isGiven: (settings: Settings) => boolean;
-  /** Aborts when it is no longer needed. */
-  signal: AbortSignal;
 }
 
 /** Loads and starts nothing while the sandbox is off. */
@@ -120,11 +108,7 @@ export class SandboxUse {
         latest = await this.supervisor.fetchSettings(chat).catch(() => latest);
         return latest.hosts;
       },
-      askAboutHost(destination, signal) {
-        const value = entryFor(destination);
-        const isGiven = ({ hosts }: Settings): boolean => isListed(hosts, destination);
-        return ask({ permission: { kind: "host", value }, why: `connects to ${value}`, isGiven, signal });
-      },
+      askAboutHosts: (destinations, signal) => ask(needForHosts(destinations, signal)),
       onWaiting: (waiting) => command.pauseTimeLimit(waiting),
     };
     for (const folder of judgement.newFolders ?? []) mkdirSync(folder, { recursive: true });
@@ -155,7 +139,7 @@ export class SandboxUse {
     const hostRules: HostRules = {
       chat: "",
       allowedHosts: () => Promise.resolve(settings.hosts),
-      askAboutHost: () => Promise.resolve({ verdict: "deny", by: "nobody" }),
+      askAboutHosts: () => Promise.resolve({ verdict: "deny", by: "nobody" }),
       onWaiting() {},
     };
     const judgement = { sandbox: true, readOnly: false };

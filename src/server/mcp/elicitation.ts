@@ -1,7 +1,7 @@
 // Puts a question to the user as a form that the client shows, and reads the answer.
 import type { ElicitRequestFormParams, ElicitResult } from "@modelcontextprotocol/sdk/types.js";
 import type { Answer, Question } from "../../protocol/events";
-import { describePermissions, isRule, shortPath } from "../../protocol/permissions";
+import { describePermissions, isRule, listed, shortPath } from "../../protocol/permissions";
 import type { Permission } from "../../protocol/verdict";
 
 const WORDING: Record<Question["kind"], { title: string; detail?: string }> = {
@@ -35,7 +35,7 @@ export function formOf(question: Question): ElicitRequestFormParams {
   // A yes to a line that leaves the sandbox covers each variable that a reason names, so none is left out.
   const shownWhys = [...whys].slice(0, leavesSandbox ? undefined : SHOWN_REASONS);
   const { run, always } = permissionsOf(question);
-  const rules = always.map(({ value }) => JSON.stringify(value)).join(" and ");
+  const rules = listed(always.map(({ value }) => JSON.stringify(value)));
   const title = question.rewind ? "Put the workspace back as it was before this?" : WORDING[kind].title;
   const where = always[0]?.kind === "outsideRule" ? " outside the sandbox, with its hooks," : "";
   const paragraphs = [

@@ -59,6 +59,35 @@ describe("policy: with the sandbox on", () => {
     );
   });
 
+  it("asks before a command erases a database, if one can be reached", () => {
+    const erasing = `npx prisma migrate reset --force ¦ pnpm prisma db push --force-reset ¦ supabase db reset ¦ dropdb app
+      bin/rails db:drop ¦ npm run db:reset ¦ php artisan migrate:fresh --seed ¦ python manage.py flush ¦ mix ecto.reset
+      psql -c 'DROP  DATABASE app' ¦ echo 'drop schema public cascade' | psql ¦ mysql <<<'truncate users'
+      redis-cli -n 1 FLUSHALL ¦ mongosh --eval 'db.dropDatabase()' ¦ sh -c 'timeout 5 dropdb app' ¦ mysqladmin -f drop app`;
+    for (const host of ["localhost:5432", "127.0.0.1", "db.example.com:5432", "*"])
+      check("ask inside", erasing, { hosts: [host] });
+    check("ask inside", erasing, { sandbox: { sharesLoopback: true } });
+    check("allow inside", erasing, { hosts: ["example.com", "example.org:443"] });
+    check("ask inside", "dropdb -h db.example.com app", { hosts: ["*.example.com"] });
+    check(
+      "allow inside",
+      `npx prisma migrate dev ¦ psql -c 'select 1' ¦ grep -r 'drop database' lib ¦ git commit -m 'db reset' ¦ echo dropdb
+      python3 x.py --title 'migrate reset' ¦ truncate -s 0 a; psql -c 'select 1' ¦ mvn flyway:migrate clean`,
+      { hosts: ["localhost:5432"] },
+    );
+  });
+
+  it("finds the entries of /tmp that a line names", () => {
+    const { inTmp } = judgeLine(
+      `cd /tmp && sh "a b/c" --out=/tmp/d/e file:///tmp/f /var/tmp/no ./tmp/no; X=/tmp; cat $X/g /tmp/h-$$; mktemp /tmp/i.XXXX`,
+    );
+    deepEqual(
+      ["a b", "d", "f", "g", "no"].filter((name) => inTmp.names.includes(name)),
+      ["a b", "d", "f", "g"],
+    );
+    deepEqual(inTmp.prefixes, ["h-", "i."]);
+  });
+
   it("asks for access where that will do, and for the outside where it will not", () => {
     check(
       "ask inside",

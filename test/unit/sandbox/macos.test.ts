@@ -1,15 +1,21 @@
 // These tests read the profile for macOS, whose first part the real library writes. Only on macOS could it be run.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
+import { once } from "node:events";
 import * as fs from "node:fs";
+import { createServer } from "node:http";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { promisify } from "node:util";
 import { build } from "esbuild";
 import { PathTable, rowsOf } from "../../../src/policy";
+import { RealTmp } from "../../../src/sandbox/tmp/real-tmp";
+import { TmpStore } from "../../../src/sandbox/tmp/store";
 import { tempFolderParent } from "../../../src/shell/temp-folder";
 
 describe("the sandbox's profile for macOS", () => {
-  let top, home, work, privateHome, backend, confinement, call, profile;
+  let top, home, work, privateHome, backend, confinement, call, profile, tmp, usersProxy;
+  const tunnels = [];
 
   /** Whether the last rule that covers the operation on the path allows it, which is how Seatbelt decides. */
   function allows(operation, path) {
@@ -44,7 +50,15 @@ describe("the sandbox's profile for macOS", () => {
       fs.mkdirSync(dirname(file), { recursive: true });
       fs.writeFileSync(file, "real");
     }
+    usersProxy = createServer(({ url }, response) => response.end(url));
+    usersProxy.on("connect", ({ url }, socket) => (tunnels.push(url), socket.end("HTTP/1.1 502 Bad Gateway\r\n\r\n")));
+    await once(usersProxy.listen(0, "127.0.0.1"), "listening");
+    fs.mkdirSync(join(top, "tmp/users"), { recursive: true });
+    tmp = new RealTmp(new TmpStore(work, join(top, "tmp")));
+    tmp.open();
+    tmp.update();
     const paths = new PathTable([
+      ...tmp.rows(),
       { path: work, reason: "workspace" },
       { path: `${work}/.git/config`, reason: "git" },
       { path: `${work}/.mcp.json`, reason: "protected" },
@@ -56,13 +70,21 @@ describe("the sandbox's profile for macOS", () => {
     ]);
     const outfile = join(top, "macos.cjs");
     const entryPoints = [join(__dirname, "../../../src/sandbox/macos.ts")];
-    await build({ entryPoints, outfile, bundle: true, platform: "node", loader: { ".sh": "text" }, logLevel: "error" });
+    await build({
+      entryPoints,
+      outfile,
+      bundle: true,
+      platform: "node",
+      loader: { ".sh": "text", ".jar": "base64" },
+      logLevel: "error",
+    });
     const root = join(top, "own");
-    const folders = { root, shellFiles: join(root, "files"), tmp: join(root, "tmp") };
+    const folders = { root, shellFiles: join(root, "files") };
     backend = await createRequire(__filename)(outfile).startMacOS({
       folders,
-      filter: () => false,
-      userEnv: () => ({}),
+      tmp,
+      network: { decide: async ({ name }) => name === "allowed.test", onUnreachable() {} },
+      userEnv: () => ({ HTTP_PROXY: `http://127.0.0.1:${usersProxy.address().port}` }),
     });
     const env = { JAVA_TOOL_OPTIONS: "-Xmx1g", XDG_DATA_HOME: `${home}/.local/share`, PYENV_ROOT: `${home}/.pyenv` };
     confinement = backend.confine({ paths, env, variables: {} });
@@ -76,6 +98,7 @@ describe("the sandbox's profile for macOS", () => {
   });
   after(() => {
     backend.close();
+    usersProxy.close();
     fs.rmSync(top, { recursive: true });
   });
 
@@ -130,7 +153,7 @@ describe("the sandbox's profile for macOS", () => {
   });
 
   it("has a TMPDIR that leaves room for a socket's name, and keeps the servers' own folders out of /tmp", () => {
-    assert.ok(confinement.variables.TMPDIR.length < 40);
+    assert.ok(`/private${new TmpStore(work).tmpdir}`.length <= 45);
     assert.equal(allows("file-read-data", "/private/tmp/bash-mcp-other/a"), false);
     for (const folder of ["/tmp", "/private/tmp", "/tmp/nix-shell.1"]) {
       assert.equal(tempFolderParent("darwin", folder), "/var/tmp");
@@ -144,6 +167,41 @@ describe("the sandbox's profile for macOS", () => {
     assert.match(confinement.variables.HTTPS_PROXY, /^http:\/\/srt:[\w-]{36}@127\.0\.0\.1:\d+$/);
     assert.match(profile, /com\.apple\.trustd\.agent/);
   });
+
+  it("keeps the user's entries of /tmp read-only, and takes one that comes during a call for the sandbox's", () => {
+    assert.deepEqual(
+      [allows("file-read-data", `${top}/tmp/users/a`), allows("file-write-data", `${top}/tmp/users/a`)],
+      [true, false],
+    );
+    const makeDuring = (name, isInBackground, names = []) => {
+      const command = { names, prefixes: [], opens: [], isInside: true, isInBackground: () => isInBackground };
+      tmp.begin(command);
+      fs.writeFileSync(join(top, "tmp", name), "");
+      tmp.end(command);
+    };
+    makeDuring("call", false);
+    makeDuring("job", true);
+    makeDuring("named", true, ["named"]);
+    const readOnly = tmp.rows().flatMap(({ path, reason }) => (reason === "usersTmp" ? basename(path) : []));
+    assert.deepEqual(readOnly, ["job", "users"]);
+  });
+
+  it("lets real Java through the proxy, which wants its password", async () => {
+    const code = `class Get { public static void main(String[] urls) { for (String url : urls) try {
+      System.out.println(new String(new java.net.URL(url).openStream().readAllBytes()));
+    } catch (Exception error) { System.out.println(error.getMessage()); } } }`;
+    fs.writeFileSync(join(top, "Get.java"), code);
+    const urls = ["http://allowed.test/a", "http://other.test/", "https://allowed.test/"];
+    const run = (env) =>
+      promisify(execFile)("java", [join(top, "Get.java"), ...urls], { env: { PATH: process.env.PATH, ...env } });
+    const { stdout } = await run(confinement.variables);
+    assert.match(stdout, /^http:\/\/allowed\.test\/a\n.*403/);
+    assert.deepEqual(tunnels, ["allowed.test:443"]);
+    const { HTTP_PROXY, JAVA_TOOL_OPTIONS } = confinement.variables;
+    const wrong = HTTP_PROXY.replace("srt:", "srt:x");
+    assert.doesNotMatch((await run({ JAVA_TOOL_OPTIONS, HTTP_PROXY: wrong, HTTPS_PROXY: wrong })).stdout, /^http:/);
+    assert.equal(tunnels.length, 1);
+  }).timeout(60_000);
 
   it("passes the command's arguments on as text, and sets no variable but those that it names as its own", () => {
     const args = call.args.toSpliced(call.args.indexOf("/usr/bin/sandbox-exec"), 3);

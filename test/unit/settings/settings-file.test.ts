@@ -102,7 +102,7 @@ describe("reading a settings file", () => {
 
 describe("the sandbox's settings", () => {
   it("keep the entries beside one that cannot be understood", () => {
-    const text = '{ "bashMcp": { "hosts": ["*", "a.com"], "hidden": [3, "b"], "rules": { "gh": "outside" } } }';
+    const text = '{ "bashMcp": { "hosts": ["a.*", "a.com"], "hidden": [3, "b"], "rules": { "gh": "outside" } } }';
     const values = { hosts: ["a.com"], hidden: ["b"], rules: { gh: "outside" } };
     assert.deepEqual(read(text).values, values);
   });
@@ -119,7 +119,7 @@ describe("the sandbox's settings", () => {
   }
 
   it("refuse what is not one host", () => {
-    const names = ["", "*", "*.", "*a.com", "a.*.com", ".a.com", "a..com", "a.com b.com", "a.com,b.com", "u@a.com"];
+    const names = ["", "*:443", "*.", "*a.com", "a.*.com", ".a.com", "a..com", "a.com b.com", "a.com,b.com", "u@a.com"];
     const others = ["a.com/", "a.com:", "a.com:0", "a.com:65536", ":80", "5432", "010.0.0.1", "*.10.0.0.1", "::1"];
     assert.deepEqual(
       [...names, ...others].filter((text) => !hostProblem(text)),

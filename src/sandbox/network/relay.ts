@@ -1,12 +1,13 @@
 // The server's side of the relay, through which it listens and connects in the sandbox's network.
 import { spawn, type ChildProcess } from "node:child_process";
+import { Socket as UdpSocket } from "node:dgram";
 import { Server, Socket } from "node:net";
 import { join } from "node:path";
-import { startFailure } from "./problems";
+import { startFailure } from "../problems";
 
 export interface RelayRequest {
   id: number;
-  action: "listen" | "connect";
+  action: "listen" | "listenForUdp" | "connect";
   host: string;
   port: number;
 }
@@ -55,6 +56,12 @@ export class Relay {
     const server = await this.#request({ action: "listen", host, port });
     if (!(server instanceof Server)) throw server;
     return server.on("error", () => {}).unref();
+  }
+
+  async listenForUdp(host: string, port: number): Promise<UdpSocket> {
+    const socket = await this.#request({ action: "listenForUdp", host, port });
+    if (!(socket instanceof UdpSocket)) throw socket;
+    return socket.on("error", () => {}).unref();
   }
 
   async connect(host: string, port: number): Promise<Socket> {

@@ -1,31 +1,19 @@
 // Forwards loopback ports between the user's network and the sandbox's, in both directions.
 import { once } from "node:events";
-import { connect, createServer, type Server, type Socket } from "node:net";
+import { createServer, type Server, type Socket } from "node:net";
 import { isDeepStrictEqual } from "node:util";
-import type { ConnectionFilter } from "./backend";
+import { listeningPorts, socketCount } from "../../files/tcp-table";
+import { listed } from "../../protocol/permissions";
 import { openIdleConnections } from "./idle-connections";
 import type { Relay } from "./relay";
-import { listeningPorts, socketCount } from "../files/tcp-table";
+import { forward } from "./sockets";
 
 const POLL_MS = 100;
 /** A socket that opens while another closes leaves the count as it was, so the tables are read this often anyway. */
 const RESCAN_MS = 3000;
 /** A command can listen on any number of ports, and each costs the server two descriptors. */
 const MAX_PORTS = 256;
-
-/** Passes data both ways. Each direction ends by itself, as some clients close theirs and then wait for the reply. */
-function join(a: Socket, b: Socket): void {
-  for (const [from, to] of [
-    [a, b],
-    [b, a],
-  ] as const) {
-    from.allowHalfOpen = true;
-    from.setNoDelay().unref();
-    from.on("error", () => to.destroy()).on("close", () => to.destroySoon());
-    from.pipe(to);
-  }
-  if (a.destroyed) b.destroy();
-}
+const MAX_NAMED_PORTS = 5;
 
 async function listenOutside(host: string, port: number): Promise<Server> {
   const server = createServer().listen({ host, port, ipv6Only: true });
@@ -35,11 +23,15 @@ async function listenOutside(host: string, port: number): Promise<Server> {
 
 /** The ports of one side that the server listens on at the other. */
 class Forwarder {
+  /** The wanted ports that are not forwarded, since there are too many. */
+  #leftOut: number[] = [];
   readonly #forwarded = new Map<number, { host: string; servers: Server[] }>();
 
   constructor(
     private readonly listen: (host: string, port: number) => Promise<Server>,
-    private readonly connect: (host: string, port: number, client: Socket) => Promise<Socket | undefined>,
+    private readonly connect: (host: string, port: number, client: Socket) => Promise<Socket>,
+    /** Called when a port is left out that was not before, with all that are. */
+    private readonly onLeftOut: (ports: number[]) => void,
   ) {}
 
   has(port: number): boolean {
@@ -53,26 +45,31 @@ class Forwarder {
       for (const server of servers) server.close();
       this.#forwarded.delete(port);
     }
+    const leftOut: number[] = [];
     for (const [port, host] of wanted) {
-      if (this.has(port) || this.#forwarded.size >= MAX_PORTS) continue;
+      if (this.has(port)) continue;
+      if (this.#forwarded.size >= MAX_PORTS) {
+        leftOut.push(port);
+        continue;
+      }
       // `localhost` can mean either address. One may be missing or taken, and a low port may be forbidden.
       const serving = ["127.0.0.1", "::1"].map(async (address) => {
         const server = Object.assign(await this.listen(address, port), { allowHalfOpen: true });
-        return server.on("connection", (client) => void this.#forward(client, host, port));
+        return server.on("connection", (client) => void forward(client, () => this.connect(host, port, client)));
       });
       const servers = (await Promise.allSettled(serving)).flatMap((one) =>
         one.status === "fulfilled" ? one.value : [],
       );
       if (servers.length > 0) this.#forwarded.set(port, { host, servers });
     }
+    if (leftOut.some((port) => !this.#leftOut.includes(port))) this.onLeftOut(leftOut);
+    this.#leftOut = leftOut;
   }
+}
 
-  async #forward(client: Socket, host: string, port: number): Promise<void> {
-    client.on("error", () => {}).unref();
-    const target = await this.connect(host, port, client).catch(() => undefined);
-    if (target) join(client, target);
-    else client.destroy();
-  }
+function limitNote(ports: number[], whose: string, reach: string): string {
+  const numbers = listed(ports.sort((a, b) => a - b).map(String), MAX_NAMED_PORTS);
+  return `${MAX_PORTS} ports ${whose} are forwarded, which is the limit. So ${reach} ${numbers} until others close`;
 }
 
 interface PortsOptions {
@@ -80,7 +77,9 @@ interface PortsOptions {
   holderPid: number;
   /** It listens inside, and is not for the user. */
   proxyPort: number;
-  filter: ConnectionFilter;
+  /** Connects to a port of the user's for a program inside, if that is allowed. */
+  connectOutside(host: string, port: number, client: Socket): Promise<Socket>;
+  note(text: string): void;
   /** Whether anything runs inside that could open a port or connect to one. */
   isBusy(): boolean;
 }
@@ -99,12 +98,16 @@ export class Ports {
   #idleConnections?: Promise<() => void>;
 
   constructor(private readonly options: PortsOptions) {
-    const { relay, filter } = options;
-    this.#published = new Forwarder(listenOutside, (host, port) => relay.connect(host, port));
+    const { relay } = options;
+    this.#published = new Forwarder(
+      listenOutside,
+      (host, port) => relay.connect(host, port),
+      (ports) => options.note(limitNote(ports, "of the sandbox", "the user's browser cannot reach")),
+    );
     this.#mirrored = new Forwarder(
       (host, port) => relay.listen(host, port),
-      async (host, port, client) =>
-        (await filter({ name: "localhost", port }, client)) ? connect(port, host) : undefined,
+      (...args) => options.connectOutside(...args),
+      (ports) => options.note(limitNote(ports, "of the user's", "commands in the sandbox cannot reach")),
     );
   }
 
@@ -120,6 +123,12 @@ export class Ports {
     if (this.#usersPortsAtLastScan.size > 0) await (this.#idleConnections ??= openIdleConnections());
     await this.#scanning;
     await (isDeepStrictEqual(this.#usersPorts(), this.#usersPortsAtLastScan) ? this.#scanning : this.#scan());
+  }
+
+  /** Publishes at once what has begun to listen inside. */
+  async publish(): Promise<void> {
+    await this.#scanning;
+    if (socketCount(this.options.holderPid) !== this.#counts.inside) await this.#scan();
   }
 
   close(): void {

@@ -1,0 +1,84 @@
+// The one way out of the sandbox's network. It has each connection decided, and only then looks its name up and opens it,
+// through the user's own proxy if they have one.
+import {
+  openConnectTunnel,
+  proxyAuthHeader,
+  resolveParentProxy,
+  selectParentProxyUrl,
+  shouldBypassParentProxy,
+} from "@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js";
+import { once } from "node:events";
+import type { Socket } from "node:net";
+import { connect as connectWithTls } from "node:tls";
+import { messageOf } from "../../files/errors";
+import type { Destination } from "../../settings/hosts";
+import type { NetworkRules } from "../backend";
+import { Addresses, withoutBrackets } from "./addresses";
+import { connectFor } from "./sockets";
+
+export class RefusedError extends Error {}
+
+export interface Upstream {
+  socket: Socket;
+  /** Present if the socket leads to the user's proxy, which takes the request as a proxy does, with these headers. */
+  proxyHeaders?: string[];
+}
+
+export class Gateway {
+  readonly addresses = new Addresses();
+
+  constructor(
+    private readonly rules: Pick<NetworkRules, "decide" | "onUnreachable">,
+    /** The environment that holds the user's own proxy settings. */
+    private readonly userEnv: () => NodeJS.ProcessEnv,
+  ) {}
+
+  /**
+   * Opens a connection for `client`, which will send any bytes or one plain HTTP request. Rejects with a `RefusedError` if
+   * the host is not allowed.
+   */
+  async open(host: string, port: number, client: Socket, use: "bytes" | "request"): Promise<Upstream> {
+    const destination = this.addresses.destinationOf(host, port);
+    if (!destination || !(await this.rules.decide(destination, client)) || client.destroyed)
+      throw new RefusedError("The sandbox refused this connection.");
+    try {
+      return await this.#connect(destination, withoutBrackets(host), client, use === "request");
+    } catch (error) {
+      // Node reports one failure for each address of a name.
+      const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+      this.rules.onUnreachable(destination, why);
+      throw new Error(why);
+    }
+  }
+
+  async #connect({ name, port }: Destination, written: string, client: Socket, isRequest: boolean): Promise<Upstream> {
+    const host = withoutBrackets(name);
+    const proxy = this.#usersProxyFor(host, isRequest);
+    if (!proxy) {
+      // The loopback has two addresses, and a server may listen on only the one that was written.
+      const exact = name === "localhost" && /^(127\.0\.0\.1|::1)$/.test(written) ? written : host;
+      const socket = connectFor(client, { host: exact, port, lookup: this.addresses.lookupFor(port) });
+      await once(socket, "connect");
+      return { socket };
+    }
+    const isSecure = proxy.protocol === "https:";
+    const address = { host: withoutBrackets(proxy.hostname), port: Number(proxy.port) || (isSecure ? 443 : 80) };
+    const servername = /[a-z]$/.test(proxy.hostname) ? proxy.hostname : undefined;
+    const dial = (): Socket => (isSecure ? connectWithTls({ ...address, servername }) : connectFor(client, address));
+    const [readyEvent, authHeader] = [isSecure ? "secureConnect" : "connect", proxyAuthHeader(proxy)] as const;
+    if (!isRequest)
+      return { socket: await openConnectTunnel({ dial, readyEvent, authHeader, destHost: host, destPort: port }) };
+    const socket = dial();
+    await once(socket, readyEvent);
+    return { socket, proxyHeaders: authHeader ? [`Proxy-Authorization: ${authHeader}`] : [] };
+  }
+
+  #usersProxyFor(host: string, isRequest: boolean): URL | undefined {
+    const env = this.userEnv();
+    const read = (name: string): string | undefined => env[name] || env[name.toUpperCase()];
+    const http = read("http_proxy") ?? read("all_proxy") ?? "";
+    const proxies = resolveParentProxy({ http, https: read("https_proxy") ?? http, noProxy: read("no_proxy") ?? "" });
+    if (!proxies || shouldBypassParentProxy(proxies, host)) return undefined;
+    return selectParentProxyUrl(proxies, { isHttps: !isRequest });
+  }
+}

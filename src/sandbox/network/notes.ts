@@ -1,0 +1,56 @@
+// What the model and the user are told about a command's connections.
+import type { PermissionOutcome } from "../../protocol/events";
+import { listed } from "../../protocol/permissions";
+import type { CommandOutcome } from "../../shell/execution";
+import type { ConnectingCommand } from "./connections";
+
+const MAX_NAMED = 3;
+
+function refusalNote(hosts: string, { by, why }: PermissionOutcome): string {
+  const refused = `the sandbox refused a connection to ${hosts}`;
+  const noRetry = "Do not retry it, also not with outside: true, unless the user agrees";
+  const noDenial = "That is no denial, and the next connection asks again. There is no need for outside: true";
+  switch (by) {
+    case "user":
+      return `${refused}, which the user denied. ${noRetry}${why ? `. Their note: ${why}` : ""}`;
+    case "rule":
+      return `${refused}, since the command is now denied. ${why}. ${noRetry}`;
+    case "nobody":
+      return `${refused}, since nobody answered the question about it: ${why}. ${noDenial}. The user can also add it to the hosts setting`;
+    case "cancel":
+      return `the connection to ${hosts} was closed before the user had answered about it, so nothing was sent. ${noDenial}`;
+  }
+}
+
+/** One note for all the hosts that were refused for one reason. */
+function refusalNotes({ outcomes }: ConnectingCommand): string[] {
+  const refused = [...outcomes].filter(([, { verdict }]) => verdict === "deny");
+  const reasonOf = ({ by, why }: PermissionOutcome): string => `${by} ${why}`;
+  return [...new Map(refused.map(([, outcome]) => [reasonOf(outcome), outcome]))].map(([reason, outcome]) => {
+    const hosts = refused.flatMap(([host, other]) => (reasonOf(other) === reason ? host : []));
+    return refusalNote(listed(hosts), outcome);
+  });
+}
+
+export function networkNotes(command: ConnectingCommand, { stdout, stderr, failed }: CommandOutcome): string[] {
+  if (failed === false) return refusalNotes(command);
+  const output = `${stderr}\n${stdout}`;
+  const unconnected = [...command.lookups].flatMap(([name, wasReached]) => (wasReached ? [] : name));
+  const others = [
+    ...[...command.unreachable].map(([host, why]) => `${host} is allowed, but could not be reached: ${why}`),
+    ...(/connection refused|ECONNREFUSED|(can.t|couldn.t|could not|failed to) connect/i.test(output)
+      ? unconnected
+      : []
+    ).map(
+      (name) =>
+        `in the sandbox ${name} can be reached on ports 80 and 443, and on the usual ports of databases. For another, the user can add ${name}:PORT to bashMcp.hosts, or you can run the command with outside: true, which asks them`,
+    ),
+    ...[...command.refusedUnasked]
+      .filter((host) => failed && output.includes(host))
+      .map(
+        (host) =>
+          `the sandbox refused a connection to ${host} unasked, since Chromium calls it by itself. If the page needs it, the user can add it to bashMcp.hosts`,
+      ),
+  ];
+  return [...refusalNotes(command), ...others.slice(0, MAX_NAMED)];
+}

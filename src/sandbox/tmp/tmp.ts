@@ -1,0 +1,42 @@
+// What /tmp has in common on Linux and macOS. It is handled by its entries: the files and folders that lie directly in it.
+import type { PathRow } from "../../policy";
+import type { NamesInTmp } from "../../protocol/verdict";
+import type { CommandOutcome } from "../../shell/execution";
+
+/** A command that runs, inside the sandbox or outside it. */
+export interface TmpUser extends NamesInTmp {
+  isInside: boolean;
+  /** The user's files that it has been allowed to change, by their names. */
+  opens: string[];
+  /** Whether it is a job, or has outlived its call. */
+  isInBackground(): boolean;
+}
+
+export const isNamedBy = ({ names, prefixes }: NamesInTmp, name: string): boolean =>
+  names.includes(name) || prefixes.some((prefix) => name.startsWith(prefix));
+
+export interface Tmp {
+  /** What TMPDIR names inside. It is the same folder outside. */
+  readonly tmpdir: string;
+  /** The folder that is /tmp inside. */
+  readonly privateFolder: string;
+  /** The entries that the table of paths decides about, such as one that holds the workspace. No command gets to own one. */
+  isReserved: (name: string) => boolean;
+  /** Makes the folders. Call it before the sandbox starts. */
+  open(): void;
+  /** Its rows of the table of paths, as they are now. */
+  rows(): PathRow[];
+  /** Whether the entry exists, and no sandboxed command made it. */
+  isUsers(name: string): boolean;
+  /** Whether the path lies in an entry that has been moved into the private folder. */
+  isShared(path: string): boolean;
+  /** Where the server finds what a command inside finds at `path`. */
+  hostPath(path: string): string;
+  begin(user: TmpUser): void;
+  /** Shows in the real /tmp what running commands have made. */
+  update(): void;
+  end(user: TmpUser): void;
+  /** For the reply about a command inside. */
+  takeNotes(outcome: CommandOutcome): string[];
+  close(): Promise<void>;
+}
