@@ -1,28 +1,30 @@
 // Carries data between two connections.
 import { connect, type Socket, type TcpNetConnectOpts } from "node:net";
 
-const READ_BYTES = 2 ** 20;
-/** A smaller piece is copied, so that it does not hold a whole buffer while it waits to be sent. */
-const MIN_SHARED_BYTES = 16 * 1024;
+/** A read of at most this much is copied, so that it does not hold a large buffer while it waits to be sent. */
+const SMALL_BYTES = 32 * 1024;
+const LARGE_BYTES = 2 ** 20;
 
 /**
- * Opens a connection whose data will be piped to `client`. Node reads 64 KiB at a time, each into new memory, and that
- * doubles the time of a download. So this reads into a few large buffers, and uses each again once its data has been sent.
+ * Opens a connection whose data will be passed on to `client`. Node reads 64 KiB at a time, each into new memory, and that
+ * doubles the time of a download. So once much arrives, this reads into a few large buffers, and uses each again when its
+ * data has been sent.
  */
 export function connectFor(client: Socket, options: TcpNetConnectOpts): Socket {
-  const [free, inUse]: [Uint8Array[], Uint8Array[]] = [[], []];
+  const [free, inUse]: [Uint8Array[], Uint8Array[]] = [[Buffer.allocUnsafeSlow(SMALL_BYTES)], []];
   const reclaim = (): void => {
     if (socket.readableLength + client.writableLength === 0) free.push(...inUse.splice(0));
   };
   const socket: Socket = connect({
     ...options,
     onread: {
-      buffer: () => free.pop() ?? Buffer.allocUnsafeSlow(READ_BYTES),
+      buffer: () => free.pop() ?? Buffer.allocUnsafeSlow(LARGE_BYTES),
       callback(length, buffer) {
         reclaim();
-        const [data, isSmall] = [buffer.subarray(0, length), length < MIN_SHARED_BYTES];
-        (isSmall ? free : inUse).push(buffer);
-        const wantsMore = socket.push(isSmall ? Buffer.from(data) : data);
+        const [data, isCopied] = [buffer.subarray(0, length), length <= SMALL_BYTES];
+        // The first buffer is let go once a read has filled it.
+        if (length < SMALL_BYTES || buffer.length === LARGE_BYTES) (isCopied ? free : inUse).push(buffer);
+        const wantsMore = socket.push(isCopied ? Buffer.from(data) : data);
         reclaim();
         return wantsMore;
       },
@@ -36,7 +38,13 @@ export function passOn(from: Socket, to: Socket): void {
   from.allowHalfOpen = true;
   from.setNoDelay().unref();
   from.on("error", () => to.destroy()).on("close", () => to.destroySoon());
-  from.pipe(to);
+  // `pipe` would stop reading after each large piece, also one that the system has taken at once.
+  from.on("data", (data: Buffer) => {
+    to.write(data, () => to.writableLength === 0 && from.resume());
+    if (to.writableLength > 0) from.pause();
+  });
+  if (from.readableEnded) to.end();
+  else from.on("end", () => to.end()).resume();
 }
 
 /** Passes data both ways. Each direction ends by itself, as some clients close theirs and then wait for the reply. */
