@@ -62,7 +62,7 @@ async function editorRuns(files) {
 /** The sandbox is set up differently for root, so root runs its tests a second time as an ordinary user. */
 function sandboxRuns(files) {
   if (process.platform !== "linux") throw new Error("The sandbox's tests need Linux. Try --doctor on this system.");
-  requirePrograms(["bwrap", "nsenter", "curl", "cc", "make", "ps"], "the sandbox's tests");
+  requirePrograms(["bwrap", "nsenter", "curl", "cc", "make", "openssl", "ps"], "the sandbox's tests");
   requirePrograms(["chromium", "javac", "mvn", "psql"], "the tests of real tools in the sandbox");
   requirePythonVenv("the sandbox's tests");
   const asNobody = { variant: "as the user nobody", launcher: [...OWN_NETWORK, "env", "BASH_MCP_TEST_USER=nobody"] };

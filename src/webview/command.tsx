@@ -47,9 +47,11 @@ interface Props {
   text: string;
   label: string;
   marks?: Range[];
+  /** Its lines are items, and not commands. */
+  isList?: boolean;
 }
 
-export function Command({ text, label, marks = [] }: Props): JSX.Element {
+export function Command({ text, label, marks = [], isList }: Props): JSX.Element {
   const box = useRef<HTMLDivElement>(null);
   const [scrolls, setScrolls] = useState(false);
   const pages = useMemo(() => {
@@ -80,7 +82,7 @@ export function Command({ text, label, marks = [] }: Props): JSX.Element {
         </IconText>
       )}
       {/* A line break, which starts a new command, can look like mere wrapping. */}
-      {!scrolls && lines > 1 && <p class="muted">{count(lines, "line")}</p>}
+      {!scrolls && !isList && lines > 1 && <p class="muted">{count(lines, "line")}</p>}
     </div>
   );
 }

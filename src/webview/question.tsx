@@ -126,6 +126,7 @@ const isAboutHosts = (card: WaitingCard): boolean => neededBy(card)[0]?.kind ===
 
 function titleOfPermissions(card: WaitingCard): string {
   const { offers, cwd } = card;
+  if (card.forEveryWorkspace) return "connect to this package registry";
   if (isAboutHosts(card) && offers.length > 1) return `connect to ${offers.length} hosts`;
   return describePermissions(offers, (value) => shortPath(value, cwd));
 }
@@ -140,7 +141,14 @@ function Subject({ card }: { card: WaitingCard }): JSX.Element {
       <>
         {kinds.map((one) => {
           const text = card.offers.flatMap((offer) => (offer.kind === one ? offer.value : [])).join("\n");
-          return <Command label={PERMISSION_KINDS[one].noun} text={text} marks={[[0, text.length]]} />;
+          return (
+            <Command
+              isList={one === "host"}
+              label={PERMISSION_KINDS[one].noun}
+              text={text}
+              marks={[[0, text.length]]}
+            />
+          );
         })}
         {command && <LabelledCommand label={label} text={command} />}
       </>

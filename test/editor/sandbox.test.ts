@@ -51,6 +51,7 @@ describe("the sandbox, once it is on", () => {
     const reply = bash(`curl -s http://${host}/`);
     const card = editor.panel.getByRole("article", { name: /^Let commands connect to/ });
     assert.equal(await card.getByRole("group", { name: "Host" }).innerText(), host);
+    await card.getByText(`Undo cannot take back what commands change at ${host}`).waitFor();
     await editor.screenshot("a host's question");
     await editor.answer("Allow for this chat");
     assert.match(await reply, /^from the host/);
@@ -68,6 +69,36 @@ describe("the sandbox, once it is on", () => {
     assert.match(await editor.approve({ command: `curl -s http://${allowed}/` }, /^Always allow/), /^from the host/);
     assert.deepEqual(JSON.parse(editor.workspace.read(".vscode/settings.json")), { "bashMcp.hosts": [allowed] });
     assert.equal(await editor.panel.getByText("Accept these").count(), 0);
+  });
+
+  it("lists a command's hosts on one card, and saves a registry for every workspace", async () => {
+    // The made-up hosts and the registry's reach only this stand-in for the user's proxy.
+    await editor.setSettings({ "bashMcp.env": { http_proxy: `http://${await startHost()}` } });
+    const hosts = ["api", "cdn", "fonts", "images", "login"].map((name) => `${name}.example.test`);
+    const reply = bash(`for host in ${hosts.join(" ")}; do curl -s http://$host & done; wait`);
+    const card = editor.panel.getByRole("article", { name: "Let commands connect to 5 hosts?" });
+    assert.deepEqual((await card.getByRole("group", { name: "Host" }).innerText()).split("\n"), hosts);
+    await editor.screenshot("a question about five hosts");
+    await editor.answer("Allow for this chat");
+    assert.equal((await reply).match(/from the host/g).length, 5);
+
+    const install = bash("curl -s http://pypi.org/simple/ && curl -s http://files.pythonhosted.org/a.whl");
+    await editor.panel.getByRole("article", { name: "Let commands connect to this package registry?" }).waitFor();
+    await editor.screenshot("a question about a registry");
+    await editor.answer("Always allow these in every workspace");
+    assert.match(await install, /^from the hostfrom the host/);
+    const saved = JSON.parse(editor.readUserSettings())["bashMcp.hosts"];
+    assert.deepEqual(saved.sort(), ["files.pythonhosted.org", "pypi.org"]);
+    assert.ok(!editor.workspace.exists(".vscode/settings.json"));
+  });
+
+  it("asks before a command erases a database on a port that is allowed", async () => {
+    await editor.setSettings({ "bashMcp.hosts": [await startHost()] });
+    const reply = bash("./build.sh db:reset");
+    await editor.card("db:reset").getByText("erases a database, where Undo cannot reach").waitFor();
+    await editor.screenshot("a command would erase a database");
+    await editor.answer("Deny");
+    assert.match(await reply, /denied/);
   });
 
   it("shows the limit that a command met, and asks when the model wants to run it outside", async () => {

@@ -96,6 +96,7 @@ except OSError: print(i)`;
         "Get.java",
         `class Get { public static void main(String[] a) throws Exception {
           java.net.InetAddress.getLocalHost();
+          java.io.File.createTempFile("left", null);
           System.out.print(new String(new java.net.URI("http://a.test").toURL().openStream().readAllBytes())); } }`,
       );
       assert.equal(await server.inside("java Get.java"), "tunnelled");

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
 import { createServer as createHttpServer } from "node:http";
+import { createServer as createHttpsServer } from "node:https";
 import { createServer } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -154,6 +155,21 @@ describe("the network in the sandbox", () => {
       ["PUT", "/chunks", "a", undefined, 3_000_000],
       ["GET", "/1", undefined, undefined, 0],
     ]);
+  });
+
+  it("takes a request for an https:// address as axios sends it, and checks the certificate", async () => {
+    scratch.asUser(
+      "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=a.test -addext subjectAltName=DNS:a.test",
+    );
+    const [key, cert] = ["key", "cert"].map(scratch.read);
+    const { port } = await scratch.listen(createHttpsServer({ key, cert }, (_, reply) => reply.end("x".repeat(1e6))));
+    const { env } = await scratch.usersProxy({ "a.test:443": port, "b.test:443": port });
+    const server = await scratch.start(["--host", "*.test"], {
+      env: { ...env, NODE_EXTRA_CA_CERTS: scratch.path("cert") },
+    });
+    const get = (host) =>
+      `curl -s -o /dev/null -w '%{http_code} %{size_download}\\n' --request-target https://${host}/ http://${host}`;
+    assert.match(await server.output(`${get("a.test")}; ${get("b.test")}`), /^200 1000000\n502 /);
   });
 
   it("delivers a large download unchanged to a program that reads slowly, by each way", async () => {

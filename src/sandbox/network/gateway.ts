@@ -8,7 +8,7 @@ import {
   shouldBypassParentProxy,
 } from "@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js";
 import { once } from "node:events";
-import type { Socket } from "node:net";
+import { isIP, type Socket } from "node:net";
 import { connect as connectWithTls } from "node:tls";
 import { messageOf } from "../../files/errors";
 import type { Destination } from "../../settings/hosts";
@@ -17,6 +17,12 @@ import { Addresses, withoutBrackets } from "./addresses";
 import { connectFor } from "./sockets";
 
 export class RefusedError extends Error {}
+
+/** What a client will send: any bytes, or one request that the proxy passes on, as it is or through TLS. */
+export type Use = "bytes" | "http" | "https";
+
+/** TLS may name a host only by its name. */
+const serverNameOf = (host: string): string | undefined => (isIP(withoutBrackets(host)) ? undefined : host);
 
 export interface Upstream {
   socket: Socket;
@@ -33,16 +39,21 @@ export class Gateway {
     private readonly userEnv: () => NodeJS.ProcessEnv,
   ) {}
 
-  /**
-   * Opens a connection for `client`, which will send any bytes or one plain HTTP request. Rejects with a `RefusedError` if
-   * the host is not allowed.
-   */
-  async open(host: string, port: number, client: Socket, use: "bytes" | "request"): Promise<Upstream> {
+  /** Opens a connection for `client`. Rejects with a `RefusedError` if the host is not allowed. */
+  async open(host: string, port: number, client: Socket, use: Use): Promise<Upstream> {
     const destination = this.addresses.destinationOf(host, port);
     if (!destination || !(await this.rules.decide(destination, client)) || client.destroyed)
       throw new RefusedError("The sandbox refused this connection.");
     try {
-      return await this.#connect(destination, withoutBrackets(host), client, use === "request");
+      const upstream = await this.#connect(destination, withoutBrackets(host), client, use === "http");
+      if (use !== "https") return upstream;
+      const socket = connectWithTls({
+        socket: upstream.socket,
+        host: withoutBrackets(host),
+        servername: serverNameOf(host),
+      });
+      await once(socket, "secureConnect");
+      return { socket };
     } catch (error) {
       // Node reports one failure for each address of a name.
       const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
@@ -63,7 +74,7 @@ export class Gateway {
     }
     const isSecure = proxy.protocol === "https:";
     const address = { host: withoutBrackets(proxy.hostname), port: Number(proxy.port) || (isSecure ? 443 : 80) };
-    const servername = /[a-z]$/.test(proxy.hostname) ? proxy.hostname : undefined;
+    const servername = serverNameOf(proxy.hostname);
     const dial = (): Socket => (isSecure ? connectWithTls({ ...address, servername }) : connectFor(client, address));
     const [readyEvent, authHeader] = [isSecure ? "secureConnect" : "connect", proxyAuthHeader(proxy)] as const;
     if (!isRequest)

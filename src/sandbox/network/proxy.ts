@@ -55,11 +55,13 @@ async function* inChunks(body: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
  */
 async function serveRequest(request: IncomingMessage, open: Open): Promise<void> {
   const { url = "", method, httpVersion, rawHeaders, socket: client } = request;
-  const [, path] = /^http:\/\/[^/?#\\]+([^#]*)/i.exec(url) ?? [];
+  const [, path] = /^https?:\/\/[^/?#\\]+([^#]*)/i.exec(url) ?? [];
   if (path === undefined || !URL.canParse(url))
-    return endWith(client, 400, "This proxy takes an http:// address. For any other, use CONNECT.");
-  const { hostname, host, port } = new URL(url);
-  const { socket, proxyHeaders } = await open(hostname, Number(port || 80), client, "request");
+    return endWith(client, 400, "This proxy takes a whole address that starts with http:// or https://.");
+  const { protocol, hostname, host, port } = new URL(url);
+  // axios sends the proxy an https:// address, where others would ask for a tunnel.
+  const [use, usualPort] = protocol === "https:" ? (["https", 443] as const) : (["http", 80] as const);
+  const { socket, proxyHeaders } = await open(hostname, Number(port || usualPort), client, use);
 
   const kept = stripHopByHop(request.headers);
   const headers = rawHeaders.flatMap((name, i) =>

@@ -15,8 +15,8 @@ const MAX_KEPT = 32;
 const MAX_NAMED = 3;
 /** How often to look for what a job has made since its last reply. */
 const UPDATE_MS = 250;
-/** What programs keep in /tmp for themselves whatever TMPDIR says: locks, sockets, and Java's counters. */
-const PROGRAMS_OWN = /^(\.|hsperfdata_)/;
+/** What programs keep in /tmp for themselves whatever TMPDIR says: locks, sockets, and Java's counters and temporary files. */
+const PROGRAMS_OWN = /^\.|^hsperfdata_|\d{16}/;
 
 export class PrivateTmp implements Tmp {
   isReserved: Tmp["isReserved"] = () => false;

@@ -14,7 +14,7 @@ export interface PermissionNeed extends Pick<Question, "offers" | "reasons" | "f
 }
 
 export function needForHosts(destinations: Destination[], signal: AbortSignal): PermissionNeed {
-  const hosts = [...new Set(destinations.map(entryFor))];
+  const hosts = [...new Set(destinations.map(entryFor))].sort();
   const offered = new Set([...hosts, ...hosts.flatMap((host) => registryHostsOf(host) ?? [])]);
   const ports = listed(hosts.filter((host) => mayReachDatabase([host])));
   return {
