@@ -19,7 +19,7 @@ const forNode = {
   // The second is node-pty's code for Windows, which its other platforms name but do not ship.
   external: ["vscode", "./windowsTerminal"],
   supported: { "dynamic-import": false },
-  loader: { ".sh": "text", ".jar": "base64" },
+  loader: { ".sh": "text" },
   // Its main build hides what it requires from a bundler.
   alias: { "jsonc-parser": createRequire(import.meta.url).resolve("jsonc-parser/lib/esm/main.js") },
   plugins: [lazyLibrariesPlugin],

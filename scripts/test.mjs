@@ -79,7 +79,7 @@ function serverRuns(files) {
 /** Installs what a part needs, and returns the mocha processes that test it. Throws if it cannot be tested here. */
 async function runsOf({ part, files }) {
   if (part === "install") requirePrograms(["bwrap", "nsenter"], "the installed package's tests");
-  if (part === "unit") requirePrograms(["javac"], "the test of Java's proxy on macOS");
+  if (part === "unit") requirePrograms(["curl", "javac"], "the test of the proxy on macOS");
   if (part === "panel") requirePrograms(["chromium"], "the panel's tests");
   const special = { editor: editorRuns, sandbox: sandboxRuns, server: serverRuns }[part];
   return ((await special?.(files)) ?? [{ files }]).map(({ variant, files, launcher }) => ({

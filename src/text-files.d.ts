@@ -3,9 +3,3 @@ declare module "*.sh" {
   const text: string;
   export default text;
 }
-
-/** In base64. */
-declare module "*.jar" {
-  const content: string;
-  export default content;
-}

@@ -5,8 +5,8 @@ import { isAbsolute, join } from "node:path";
 import { mayAccess, realPath, statOf } from "./disk";
 import { isWithinAny, stepsTo } from "./path-names";
 
-/** The last two are where NixOS and Guix keep their programs. */
-const SYSTEM_PATH = "/usr/bin:/bin:/run/current-system/sw/bin:/run/current-system/profile/bin";
+/** macOS has lsof in /usr/sbin. The last two are where NixOS and Guix keep their programs. */
+const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/run/current-system/sw/bin:/run/current-system/profile/bin";
 /** On macOS the sandbox has no /tmp of its own. */
 const ALWAYS_WRITABLE = process.platform === "darwin" ? ["/private/tmp"] : [];
 

@@ -1,6 +1,5 @@
 // The sandbox on macOS: a Seatbelt profile. sandbox-runtime writes its rules for processes and the network, and ours for
 // files follow them. Nothing can be mounted, so HOME names the private home, and `/tmp` and the loopback are the user's own.
-import JAVA_AGENT from "@anthropic-ai/sandbox-runtime/vendor/java-proxy-agent/srt-proxy-agent.jar";
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -16,9 +15,11 @@ import type { Backend, BackendOptions, Limits } from "./backend";
 import { makeEntry } from "./home/entries";
 import { fileRules } from "./macos-profile";
 import { Gateway } from "./network/gateway";
-import { proxyVariables, serveProxy } from "./network/proxy";
+import { isFromOwnProcess } from "./network/own-clients";
+import { hasPassword, proxyVariables, serveProxy } from "./network/proxy";
 import { fileWith } from "./text-files";
 
+const PROXY_USER = "sandbox";
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 /** Closes the descriptors above $1, which can be the terminals of jobs, then runs the rest. */
 const ENTER = 'for p in /dev/fd/*; do [ "${p##*/}" -le "$1" ] || eval "exec ${p##*/}>&-"; done; shift; exec "$@"';
@@ -75,12 +76,12 @@ function preparePrivateHome(paths: PathTable, env: NodeJS.ProcessEnv, copies: st
   };
 }
 
-/** Java goes by neither HOME nor the proxy's variables. `agent` is the library's, which gives it the proxy's password. */
-function javaOptions(paths: PathTable, agent: string, proxyPort: number): string[] {
+/** Java goes by neither HOME nor the proxy's variables. Gradle's daemon outlives its parent, and gives the password. */
+function javaOptions(paths: PathTable, proxyPort: number, password: string): string[] {
   const home = paths.home?.replacement;
+  const proxy = ["Host=127.0.0.1", `Port=${proxyPort}`, `User=${PROXY_USER}`, `Password=${password}`];
   return [
-    `"-javaagent:${agent}"`,
-    ...["http", "https"].flatMap((scheme) => [`-D${scheme}.proxyHost=127.0.0.1`, `-D${scheme}.proxyPort=${proxyPort}`]),
+    ...["http", "https"].flatMap((scheme) => proxy.map((setting) => `-D${scheme}.proxy${setting}`)),
     // Without this, Maven 3.9 ignores those.
     "-Daether.connector.http.useSystemProperties=true",
     // Seatbelt's rule for the loopback does not match the IPv6 sockets with which Java reaches 127.0.0.1 by default.
@@ -99,17 +100,20 @@ export async function startMacOS(options: BackendOptions): Promise<Backend> {
   const listener = createServer().listen(0, "127.0.0.1").unref();
   await once(listener, "listening");
   const gateway = new Gateway(options.network, () => options.userEnv());
-  serveProxy(listener, (...args) => gateway.open(...args), token);
-  const javaAgent = fileWith(atob(JAVA_AGENT), copies);
+  serveProxy(
+    listener,
+    (...args) => gateway.open(...args),
+    async (request) => hasPassword(request, token) || isFromOwnProcess(request.socket),
+  );
   const { port } = listener.address() as AddressInfo;
 
   const confinementOf = ({ paths, env, variables: more }: Limits): Confinement => {
     const profile = `${base}\n${fileRules(paths, [withRealParent(shellFiles)], [copies])}\n`;
     const variables = {
       ...more,
-      ...proxyVariables(`http://srt:${token}@127.0.0.1:${port}`),
+      ...proxyVariables(`http://${PROXY_USER}:${token}@127.0.0.1:${port}`),
       ...preparePrivateHome(paths, env, copies),
-      JAVA_TOOL_OPTIONS: [env.JAVA_TOOL_OPTIONS ?? [], javaOptions(paths, javaAgent, port)].flat().join(" "),
+      JAVA_TOOL_OPTIONS: [env.JAVA_TOOL_OPTIONS ?? [], javaOptions(paths, port, token)].flat().join(" "),
       TMPDIR: tmp,
     };
     return {
@@ -139,7 +143,7 @@ export async function startMacOS(options: BackendOptions): Promise<Backend> {
   const confinements = new WeakMap<Limits, Confinement>();
   return {
     get alive() {
-      return listener.listening && !!entryAt(javaAgent);
+      return listener.listening && !!entryAt(copies);
     },
     canEndDaemons: false,
     confine(limits) {

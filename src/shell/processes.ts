@@ -97,7 +97,7 @@ export function sendSignal(pid: number, name: NodeJS.Signals | 0): boolean {
   }
 }
 
-function withDescendants(all: ProcessInfo[], isRoot: ProcessTest): Set<number> {
+export function withDescendants(all: ProcessInfo[], isRoot: ProcessTest): Set<number> {
   const found = new Set(all.filter(isRoot).map(({ pid }) => pid));
   for (const pid of found) for (const other of all) if (other.parent === pid) found.add(other.pid);
   return found;

@@ -30,7 +30,7 @@ function endWith(client: Socket, status: number, text: string, ...headers: strin
   client.resume().end(`${head.join("\r\n")}\r\nContent-Length: ${Buffer.byteLength(text) + 1}\r\n\r\n${text}\n`);
 }
 
-function hasPassword({ headers }: IncomingMessage, password: string): boolean {
+export function hasPassword({ headers }: IncomingMessage, password: string): boolean {
   const [, credentials = ""] = /^basic +(\S+)/i.exec(headers["proxy-authorization"] ?? "") ?? [];
   return Buffer.from(credentials, "base64").toString().replace(/^.*?:/s, "") === password;
 }
@@ -81,16 +81,28 @@ async function serveRequest(request: IncomingMessage, open: Open): Promise<void>
   await pipeline(encoding ? inChunks(request) : request, socket, { end: false }).catch(() => {});
 }
 
-/** Serves the connections that `listener` accepts. `password` is for where other programs than the sandbox's can reach it. */
-export function serveProxy(listener: Server, open: Open, password?: string): void {
+/** Serves the connections that `listener` accepts. `mayUse` is for where other programs than the sandbox's can reach it. */
+export function serveProxy(
+  listener: Server,
+  open: Open,
+  mayUse?: (request: IncomingMessage) => Promise<boolean>,
+): void {
   const used = new WeakSet<Socket>();
+  async function answer(request: IncomingMessage): Promise<void> {
+    if (mayUse && !(await mayUse(request)))
+      return endWith(
+        request.socket,
+        407,
+        "This proxy is a sandbox's own.",
+        'Proxy-Authenticate: Basic realm="sandbox"',
+      );
+    return request.method === "CONNECT" ? serveTunnel(request, open) : serveRequest(request, open);
+  }
   function serve(request: IncomingMessage): void {
-    const { method, socket: client } = request;
+    const { socket: client } = request;
     if (used.has(client)) return void client.destroySoon();
     used.add(client);
-    if (password !== undefined && !hasPassword(request, password))
-      return endWith(client, 407, "This proxy is a sandbox's own.", 'Proxy-Authenticate: Basic realm="sandbox"');
-    (method === "CONNECT" ? serveTunnel : serveRequest)(request, open).catch((error: unknown) =>
+    answer(request).catch((error: unknown) =>
       endWith(client, error instanceof RefusedError ? 403 : 502, messageOf(error)),
     );
   }

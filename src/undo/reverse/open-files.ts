@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { attempt } from "../../files/errors";
 import { readProcessStat } from "../../files/process-stat";
+import { systemEnvironment } from "../../files/programs";
 
 const LSOF_MS = 20_000;
 
@@ -51,7 +52,7 @@ const unescape = (name: string): string =>
   );
 
 export function writersByLsof(isWanted: (path: string) => boolean): Map<string, Writer> {
-  const options = { env: { PATH: "/usr/sbin:/usr/bin", LC_ALL: "C" }, timeout: LSOF_MS, maxBuffer: 2 ** 28 };
+  const options = { env: systemEnvironment(), timeout: LSOF_MS, maxBuffer: 2 ** 28 };
   const { stdout, error } = spawnSync("lsof", ["-nPw", "-d", "^txt,^mem", "-F", "pgRcan"], options);
   if (error) throw new Error(`lsof could not tell which files are open (${error.message})`);
   const writers = new Map<string, Writer>();

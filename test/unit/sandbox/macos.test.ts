@@ -75,7 +75,7 @@ describe("the sandbox's profile for macOS", () => {
       outfile,
       bundle: true,
       platform: "node",
-      loader: { ".sh": "text", ".jar": "base64" },
+      loader: { ".sh": "text" },
       logLevel: "error",
     });
     const root = join(top, "own");
@@ -164,7 +164,7 @@ describe("the sandbox's profile for macOS", () => {
 
   it("leaves the network only through the proxy, and lets certificates be verified", () => {
     assert.doesNotMatch(profile, /\(allow network\*\)/);
-    assert.match(confinement.variables.HTTPS_PROXY, /^http:\/\/srt:[\w-]{36}@127\.0\.0\.1:\d+$/);
+    assert.match(confinement.variables.HTTPS_PROXY, /^http:\/\/sandbox:[\w-]{36}@127\.0\.0\.1:\d+$/);
     assert.match(profile, /com\.apple\.trustd\.agent/);
   });
 
@@ -186,7 +186,7 @@ describe("the sandbox's profile for macOS", () => {
     assert.deepEqual(readOnly, ["job", "users"]);
   });
 
-  it("lets real Java through the proxy, which wants its password", async () => {
+  it("lets real Java through the proxy, and no program that lacks the password and is not its own", async () => {
     const code = `class Get { public static void main(String[] urls) { for (String url : urls) try {
       System.out.println(new String(new java.net.URL(url).openStream().readAllBytes()));
     } catch (Exception error) { System.out.println(error.getMessage()); } } }`;
@@ -197,10 +197,14 @@ describe("the sandbox's profile for macOS", () => {
     const { stdout } = await run(confinement.variables);
     assert.match(stdout, /^http:\/\/allowed\.test\/a\n.*403/);
     assert.deepEqual(tunnels, ["allowed.test:443"]);
-    const { HTTP_PROXY, JAVA_TOOL_OPTIONS } = confinement.variables;
-    const wrong = HTTP_PROXY.replace("srt:", "srt:x");
-    assert.doesNotMatch((await run({ JAVA_TOOL_OPTIONS, HTTP_PROXY: wrong, HTTPS_PROXY: wrong })).stdout, /^http:/);
-    assert.equal(tunnels.length, 1);
+
+    // It connects once its parent has ended.
+    const { HTTP_PROXY } = confinement.variables;
+    const asOrphan = async (proxy) => {
+      const curl = `curl -s -o /dev/null -w '%{http_code}' -x ${proxy} http://allowed.test/`;
+      return (await promisify(execFile)("sh", ["-c", `(while kill -0 $$; do sleep 0.05; done; ${curl}) &`])).stdout;
+    };
+    assert.deepEqual([await asOrphan(HTTP_PROXY), await asOrphan(HTTP_PROXY.replace("@", "x@"))], ["200", "407"]);
   }).timeout(60_000);
 
   it("passes the command's arguments on as text, and sets no variable but those that it names as its own", () => {
