@@ -6,7 +6,7 @@ import { attempt } from "./errors";
 import { readProcessStat, type ProcessStat } from "./process-stat";
 
 const LISTEN = "0A";
-const ROW = /^ *\d+: (\w+):(\w+) \w+:(\w+) (\w+)(?: +\S+){5} +(\d+)/;
+const ROW = /^ *\d+: (\w+):(\w+) (\w+):(\w+) (\w+)(?: +\S+){5} +(\d+)/;
 /** Linux works out only as much of a table as is read, so it is read about a row at a time. */
 const READ_BYTES = 150;
 /** How the names of the files for IPv6 and for IPv4 end. */
@@ -24,6 +24,7 @@ const LOOPBACK_FOR: Record<string, string> = {
 interface TcpSocket {
   address: string;
   port: number;
+  remoteAddress: string;
   remotePort: number;
   state: string;
   inode: string;
@@ -50,8 +51,16 @@ function* tcpSockets(pid: number | "self", version: string): Generator<TcpSocket
       const rows = (unfinishedRow + buffer.toString("latin1", 0, length)).split("\n");
       unfinishedRow = rows.pop() ?? "";
       for (const row of rows) {
-        const [, address, port = "", remotePort = "", state = "", inode = ""] = ROW.exec(row) ?? [];
-        if (address) yield { address, port: parseInt(port, 16), remotePort: parseInt(remotePort, 16), state, inode };
+        const [, address, port = "", remoteAddress = "", remotePort = "", state = "", inode = ""] = ROW.exec(row) ?? [];
+        if (address)
+          yield {
+            address,
+            port: parseInt(port, 16),
+            remoteAddress,
+            remotePort: parseInt(remotePort, 16),
+            state,
+            inode,
+          };
       }
     }
   } catch {
@@ -85,11 +94,23 @@ export function openConnections(pid: number): Set<string> {
   return new Set(sockets.flatMap(({ port, remotePort, inode }) => (inode === "0" ? [] : `${port} ${remotePort}`)));
 }
 
-/** The process in `pid`'s network which has connected from one port to another. */
-export function processConnecting(pid: number, from: number, to: number): ProcessStat | undefined {
+/** The ports of an IPv4 address in `pid`'s network that have a connection, or had one in the last minute. */
+export function portsInUseAt(pid: number, address: string): number[] {
+  const spelled = Buffer.from(address.split(".").map(Number).reverse()).toString("hex").toUpperCase();
+  const sockets = IP_VERSIONS.flatMap((version) => [...tcpSockets(pid, version)]).filter(
+    ({ state }) => state !== LISTEN,
+  );
+  const ports = sockets.flatMap((one) =>
+    one.address.endsWith(spelled) ? one.port : one.remoteAddress.endsWith(spelled) ? one.remotePort : [],
+  );
+  return [...new Set(ports)];
+}
+
+/** The process in `pid`'s network which has connected from one port to another, and then its ancestors. */
+export function processConnecting(pid: number, from: number, to: number): ProcessStat[] {
   const sockets = IP_VERSIONS.flatMap((version) => [...tcpSockets(pid, version)]);
   const socket = sockets.find(({ port, remotePort }) => port === from && remotePort === to);
-  if (!socket) return undefined;
+  if (!socket) return [];
   const network = disk.readLink(`/proc/${pid}/ns/net`);
   const holdsSocket = (name: string): boolean =>
     disk.readLink(`/proc/${name}/ns/net`) === network &&
@@ -97,5 +118,9 @@ export function processConnecting(pid: number, from: number, to: number): Proces
       (fd) => disk.readLink(`/proc/${name}/fd/${fd.name}`) === `socket:[${socket.inode}]`,
     );
   const owner = entriesOf("/proc").findLast(({ name }) => /^\d/.test(name) && holdsSocket(name));
-  return owner && attempt(() => readProcessStat(owner.name));
+  const withAncestors = (id: number): ProcessStat[] => {
+    const stat = id > 1 ? attempt(() => readProcessStat(id)) : undefined;
+    return stat ? [stat, ...withAncestors(stat.parent)] : [];
+  };
+  return withAncestors(Number(owner?.name));
 }

@@ -70,6 +70,10 @@ export interface NamesInTmp {
   names: string[];
   /** The starts of the names whose ends are not known, as in `/tmp/backup-$(date +%s)`. */
   prefixes: string[];
+  /** Those of `names` that it names themselves, in a part that does more than read. */
+  mayReplace: string[];
+  /** Those that it is known to remove or rename. */
+  removes: string[];
 }
 
 export interface Judgement {
@@ -102,6 +106,8 @@ export interface Judgement {
   gitLine?: "alone" | "mixed";
   /** In it, git may write to any file of the working tree. `withStash` says that `git stash` does. */
   checksOut?: "withStash" | "withoutStash";
+  /** It is known to erase a database, and no rule allows that. */
+  erasesDatabase?: boolean;
   /** It looks for processes, as `pgrep` does. */
   findsProcesses?: boolean;
   /** The sandbox is off and the line is asked about, but with the sandbox on it would run unasked. */

@@ -21,7 +21,9 @@ export interface NetworkRules {
   allowedHosts(): Promise<string[]>;
   onLookup(name: string): void;
   /** A connection that was allowed has failed. */
-  onUnreachable(destination: Destination, why: string): void;
+  onUnreachable(destination: Destination, client: Socket, why: string): void;
+  /** Whether the connection's program has closed it, or has ended. */
+  isClosed(client: Socket): boolean;
   /** Tells of a limit that was met, in the next reply. */
   note(text: string): void;
 }
@@ -30,7 +32,7 @@ export interface BackendOptions {
   folders: SandboxFolders;
   /** Where to look for our helper programs. */
   searchPath: string;
-  tmp: Pick<Tmp, "privateFolder" | "tmpdir" | "isShared">;
+  tmp: Pick<Tmp, "privateFolder" | "tmpdir" | "isShared" | "mountChanges">;
   network: NetworkRules;
   /** The environment that holds the user's own proxy settings. */
   userEnv(): NodeJS.ProcessEnv;
@@ -62,12 +64,18 @@ export interface Backend {
   lockInRunning(paths: string[]): Promise<boolean>;
   /** Whether no process runs inside but shells that wait for a command. On macOS a daemon cannot be seen. */
   hasOnlyShells(): boolean;
+  /** The ids, inside, of the processes there that are no shell of ours. */
+  commandProcesses(): string[];
+  /** Mounts a real folder on one in the private /tmp, also for what runs already. Resolves to whether it could. */
+  mountInTmp(source: string, target: string): Promise<boolean>;
   /** Before a command: brings the forwarded ports up to date, which takes several milliseconds. */
   refreshPorts(): Promise<void>;
   /** Before a reply about a job: publishes the ports that it has opened. */
   publishPorts(): Promise<void>;
-  /** The process that made the connection, if that can be found out. */
-  processBehind(client: Socket): { leader: number; program: string } | undefined;
+  /** The process that made the connection, if that can be found out. `leaders` are its own and its ancestors'. */
+  processBehind(client: Socket): { program: string; leaders: number[] } | undefined;
+  /** Notes on what a command has met that looked these names up. `errors` is its output, unless it succeeded. */
+  notesOnNames(names: string[], errors: string): string[];
   /** Those of the connections from inside that their program has closed. Nothing is read from them to find that out. */
   closedAmong(clients: Socket[]): Socket[];
   close(): void;

@@ -5,9 +5,11 @@ import { readlinkSync } from "node:fs";
 import type { Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
+import { findProgram, systemEnvironment } from "../files/programs";
 import { SandboxError, startFailure } from "./problems";
 
 export const START_TIMEOUT_MS = 15_000;
+const MOUNT_TIMEOUT_MS = 5000;
 
 const Info = z.object({ "child-pid": z.int().positive() });
 
@@ -16,13 +18,14 @@ export class Holder {
     private readonly child: ChildProcess,
     /** The id, outside, of the process that is number 1 inside. */
     readonly pid: number,
+    private readonly nsenter: string,
   ) {}
 
   /**
    * Process 1 is `cat`, reading from the server. Nothing inside can kill it, and when it ends the kernel ends all else
    * inside. It inherits orphans, and ignores CHLD so that they do not stay as zombies.
    */
-  static async start(programs: { bwrap: string; env: string }, searchPath: string): Promise<Holder> {
+  static async start(programs: Record<"bwrap" | "nsenter" | "env", string>, searchPath: string): Promise<Holder> {
     // The user is root there, so that `mount` keeps its rights when the server starts it. No command is.
     const namespaces = [
       "--unshare-user",
@@ -55,7 +58,7 @@ export class Holder {
       );
       if (shared) throw new SandboxError(`${programs.bwrap} made no ${shared} namespace.`);
       for (const handle of [child, stdin, stdout, stderr]) handle.unref();
-      return new Holder(child, pid);
+      return new Holder(child, pid, programs.nsenter);
     } catch (error) {
       child.kill("SIGKILL");
       throw error;
@@ -71,6 +74,21 @@ export class Holder {
   /** The sandbox's own `/proc`, which lists its processes by the ids that they have there. */
   get proc(): string {
     return `/proc/${this.pid}/root/proc`;
+  }
+
+  /**
+   * Runs the system's `mount` among the holder's files, which no command can choose. It gets `descriptor` as number 3.
+   * Resolves to whether it succeeded.
+   */
+  async mount(args: string[], descriptor?: number): Promise<boolean> {
+    const mount = findProgram("mount", systemEnvironment().PATH ?? "");
+    if (mount === undefined) return false;
+    const enter = ["-t", `${this.pid}`, "-U", "-m", "-p", "--preserve-credentials"];
+    const child = spawn(this.nsenter, [...enter, mount, "-i", "-n", "-c", ...args], {
+      ...{ cwd: "/", env: {}, timeout: MOUNT_TIMEOUT_MS },
+      stdio: ["ignore", "ignore", "ignore", descriptor ?? "ignore"],
+    });
+    return (await once(child, "exit").catch(() => []))[0] === 0;
   }
 
   onExit(listener: () => void): void {

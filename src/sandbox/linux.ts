@@ -1,7 +1,7 @@
 // The sandbox on Linux. A holder keeps the namespaces. Each shell joins them, and then gets mounts of its own from a
 // second bubblewrap, so that mounts can change while earlier shells and jobs live on.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, constants, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import { basename, join } from "node:path";
 import { entryAt, existingRealPath } from "../files/disk";
@@ -62,10 +62,15 @@ export async function startLinux(options: BackendOptions): Promise<Backend> {
   const holder = await Holder.start(programs, options.searchPath);
   const relay = new Relay(programs.nsenter, holder.pid, () => holder.close());
   try {
-    const shells = new RunningShells(holder, programs.nsenter);
+    const shells = new RunningShells(holder);
     const isBusy = (): boolean => options.hasRunningCommand() || !shells.hasOnlyShells();
-    const network = await PrivateNetwork.start({ ...options, relay, holderPid: holder.pid, isBusy });
-    return new LinuxBackend(options, programs, holder, shells, network);
+    const { privateFolder } = options.tmp;
+    const [network, passesMountsOn] = await Promise.all([
+      PrivateNetwork.start({ ...options, relay, holderPid: holder.pid, isBusy }),
+      // What the holder mounts in a shared mount appears in every shell.
+      holder.mount(["--bind", "--make-shared", privateFolder, privateFolder]),
+    ]);
+    return new LinuxBackend(options, programs, holder, shells, network, passesMountsOn);
   } catch (error) {
     relay.close();
     holder.close();
@@ -87,6 +92,7 @@ class LinuxBackend implements Backend {
     private readonly holder: Holder,
     private readonly shells: RunningShells,
     private readonly network: PrivateNetwork,
+    private readonly passesMountsOn: boolean,
   ) {
     const { folders, tmp } = options;
     this.#unreadable = join(folders.root, "unreadable");
@@ -104,7 +110,9 @@ class LinuxBackend implements Backend {
   }
 
   get alive(): boolean {
-    return this.holder.alive && this.network.alive && !!entryAt(this.#unreadable);
+    // A clean-up of /tmp may have taken these.
+    const hasFiles = !!entryAt(this.#unreadable) && !!entryAt(this.options.tmp.privateFolder);
+    return this.holder.alive && this.network.alive && hasFiles;
   }
 
   confine(limits: Limits): Confinement {
@@ -115,7 +123,7 @@ class LinuxBackend implements Backend {
       .flatMap((path) => [path, ...otherNamesOf(path, systemMounts)])
       .filter((path) => !isOutOfSight(path) && isReachable(path));
     return {
-      key,
+      key: `${key} ${this.options.tmp.mountChanges}`,
       coveredSockets: sockets.map((path) => `${path} ${identify(path)}`),
       variables,
       // The script that enters, nsenter and bubblewrap each stay as a parent.
@@ -145,6 +153,18 @@ class LinuxBackend implements Backend {
     return this.shells.hasOnlyShells();
   }
 
+  commandProcesses(): string[] {
+    return this.shells.commandProcesses() ?? [];
+  }
+
+  /** A command could swap the target for a link, so it is named by a descriptor. */
+  async mountInTmp(source: string, target: string): Promise<boolean> {
+    if (!this.passesMountsOn) return false;
+    const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW } = constants;
+    const held = openSync(`/proc/${this.holder.pid}/root${target}`, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    return this.holder.mount(["--bind", source, "/proc/self/fd/3/."], held).finally(() => closeSync(held));
+  }
+
   refreshPorts(): Promise<void> {
     return this.network.refresh();
   }
@@ -154,7 +174,12 @@ class LinuxBackend implements Backend {
   }
 
   processBehind({ remotePort = 0, localPort = 0 }: Socket): ReturnType<Backend["processBehind"]> {
-    return processConnecting(this.holder.pid, remotePort, localPort);
+    const line = processConnecting(this.holder.pid, remotePort, localPort);
+    return line[0] && { program: line[0].program, leaders: line.map(({ leader }) => leader) };
+  }
+
+  notesOnNames(names: string[], errors: string): string[] {
+    return this.network.notesOnNames(names, errors);
   }
 
   /** A program that has only ended its own side, and waits for the reply, still has the connection open. */

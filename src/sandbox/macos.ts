@@ -154,8 +154,11 @@ export async function startMacOS(options: BackendOptions): Promise<Backend> {
     // A rule holds for whatever file has that name.
     lockInRunning: () => Promise.resolve(true),
     hasOnlyShells: () => true,
+    commandProcesses: () => [],
+    mountInTmp: () => Promise.resolve(false),
     refreshPorts: () => Promise.resolve(),
     publishPorts: () => Promise.resolve(),
+    notesOnNames: () => [],
     processBehind: () => undefined,
     // All connections here go to the proxy, whose clients never end their side before they have an answer.
     closedAmong: (clients) => clients.filter(({ destroyed, readableEnded }) => destroyed || readableEnded),

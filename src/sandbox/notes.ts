@@ -88,7 +88,7 @@ export function limitNotes({ stdout, stderr, failed }: CommandOutcome, context: 
   const others = OTHER_LIMITS.filter(({ sign }) => sign.test(output)).map(({ limit }) => accessNote({ text: limit }));
   const notes = [...limits.slice(0, MAX_NAMED).map(accessNote), ...others, ...ofProcesses];
   if (limits.length > 0) return notes;
-  if (/read-only file system|resource busy/i.test(told)) {
+  if (/^(?!.*['" ]\/tmp\/).*(read-only file system|resource busy)/im.test(told)) {
     const text =
       "writes reach only the workspace, and neither its protected files nor the folders that hold them can be replaced";
     notes.push(accessNote({ text, access: "write PATH" }));

@@ -19,7 +19,7 @@ import { telemetryVariables } from "./network/telemetry";
 import { guardNote, lfsNotes, limitNotes } from "./notes";
 import type { PrivatePaths } from "./private-paths";
 import type { Starter } from "./starter";
-import type { Tmp, TmpUser } from "./tmp/tmp";
+import type { Tmp, TmpCommand } from "./tmp/tmp";
 import type { Paths, PathsRequest, WorkspacePaths } from "./workspace-paths";
 
 const MAX_GUARD_NOTES = 5;
@@ -66,18 +66,19 @@ export class Places {
   async of(request: PlaceRequest): Promise<Place> {
     const { judgement, approved, safePath } = request;
     const { tmp, privatePaths } = this.parts;
-    const { sandbox: isInside = false, inTmp = { names: [], prefixes: [] } } = judgement;
+    const { sandbox: isInside = false, inTmp: named = { names: [], prefixes: [], mayReplace: [], removes: [] } } =
+      judgement;
     const opens = (judgement.opens ?? []).flatMap((path) => (dirname(path) === realPath("/tmp") ? basename(path) : []));
-    const tmpUser: TmpUser = { ...inTmp, isInside, opens, isInBackground: () => request.isInBackground() };
-    tmp.begin(tmpUser);
+    const inTmp: TmpCommand = { ...named, isInside, opens, isInBackground: () => request.isInBackground() };
+    await tmp.begin(inTmp);
     const place = isInside
       ? await this.#inside(request).catch((error: unknown) => {
-          tmp.end(tmpUser);
+          tmp.end(inTmp);
           throw error;
         })
       : this.#outside(request);
     const finish = (): Promise<boolean> => {
-      tmp.end(tmpUser);
+      tmp.end(inTmp);
       return place.finish();
     };
     const { hostPath, sandboxPath } = privatePaths;
@@ -146,7 +147,7 @@ export class Places {
       },
       takeNotes: (outcome) => {
         const all = [
-          ...networkNotes(connecting, outcome),
+          ...networkNotes(connecting, outcome, backend),
           ...connections.takeNotes(),
           ...tmp.takeNotes(outcome),
           ...this.#limitNotes(outcome, request, paths),

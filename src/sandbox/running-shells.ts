@@ -1,17 +1,12 @@
 // The shells that have been started inside on Linux. Each has a namespace of mounts, which all that it starts shares. That
 // tells whose a process is, and lets a path be made read-only for it later.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { closeSync, fstatSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { disk } from "../files/disk";
 import { attempt } from "../files/errors";
-import { findProgram, systemEnvironment } from "../files/programs";
 import { accessOf } from "../policy";
 import { listProcesses, startedBeforeNow, type ProcessTest } from "../shell/processes";
 import type { Limits } from "./backend";
 import type { Holder } from "./holder";
-
-const MOUNT_TIMEOUT_MS = 5000;
 
 export interface RunningShell {
   limits: Limits;
@@ -29,10 +24,7 @@ export class RunningShells {
   /** The processes that were inside when those were last only shells. */
   #onlyShells?: string;
 
-  constructor(
-    private readonly holder: Holder,
-    private readonly nsenter: string,
-  ) {}
+  constructor(private readonly holder: Holder) {}
 
   add(limits: Limits, infoFile: string): RunningShell {
     const shell = { limits, infoFile, isOlder: startedBeforeNow() };
@@ -50,21 +42,22 @@ export class RunningShells {
   }
 
   hasOnlyShells(): boolean {
-    const { proc } = this.holder;
-    const parentOf = (id: string): string | undefined =>
-      /^PPid:\s*(\d+)/m.exec(readFileSync(`${proc}/${id}/status`, "latin1"))?.[1];
-    // It fails if a process ends while they are read.
-    return !!attempt(() => {
-      const ids = this.#processIds();
-      if (ids.join() === this.#onlyShells) return true;
-      // Each bubblewrap has its parent outside, which shows as 0, and a shell as its only child. 1 is the holder.
-      const parents = new Map(ids.map((id) => [id, parentOf(id)]));
-      const isShells = [...parents.values()].every(
-        (parent = "") => parent === "0" || (parent !== "1" && parents.get(parent) === "0"),
-      );
-      if (isShells) this.#onlyShells = ids.join();
-      return isShells;
-    });
+    return this.commandProcesses()?.length === 0;
+  }
+
+  /** See `Backend.commandProcesses`. Undefined if the sandbox has ended. */
+  commandProcesses(): string[] | undefined {
+    const ids = attempt(() => this.#processIds());
+    if (!ids || ids.join() === this.#onlyShells) return ids && [];
+    const statusOf = (id: string): string =>
+      attempt(() => readFileSync(`${this.holder.proc}/${id}/status`, "latin1")) ?? "";
+    // A process that has ended meanwhile has no parent, and may have left a child.
+    const parents = new Map(ids.map((id) => [id, /^PPid:\s*(\d+)/m.exec(statusOf(id))?.[1] ?? ""]));
+    // Each bubblewrap has its parent outside, which shows as 0, and a shell as its only child. 1 is the holder.
+    const isOurs = (parent: string): boolean => parent === "0" || (parent !== "1" && parents.get(parent) === "0");
+    const others = [...parents].flatMap(([id, parent]) => (isOurs(parent) ? [] : id));
+    if (others.length === 0) this.#onlyShells = ids.join();
+    return others;
   }
 
   /** The ids, outside, of the processes that a shell has started and that still run. */
@@ -105,34 +98,10 @@ export class RunningShells {
   }
 
   async #mount(path: string, processId: string, namespace: number): Promise<boolean> {
-    const mount = findProgram("mount", systemEnvironment().PATH ?? "");
     const held = attempt(() => openSync(`${this.holder.proc}/${processId}/ns/mnt`, "r"));
     if (held === undefined) return false;
-    const mountWith = async (flags: string): Promise<boolean> => {
-      // `mount` starts among the holder's files and only acts in the namespace, whose own files a command may have chosen.
-      const enter = ["-t", `${this.holder.pid}`, "-U", "-m", "-p", "--preserve-credentials"];
-      const args = [
-        ...enter,
-        mount ?? "",
-        "-N",
-        "/proc/self/fd/3",
-        "-i",
-        "-n",
-        "-c",
-        "--bind",
-        "-o",
-        flags,
-        path,
-        path,
-      ];
-      const child = spawn(this.nsenter, args, {
-        cwd: "/",
-        env: {},
-        stdio: ["ignore", "ignore", "ignore", held],
-        timeout: MOUNT_TIMEOUT_MS,
-      });
-      return (await once(child, "exit").catch(() => []))[0] === 0;
-    };
+    const mountWith = (flags: string): Promise<boolean> =>
+      this.holder.mount(["-N", "/proc/self/fd/3", "--bind", "-o", flags, path, path], held);
     try {
       // A mount cannot drop a flag of the one below it.
       return (

@@ -83,14 +83,16 @@ export class Sandbox {
         host.onGuardEvent?.(event);
       },
     }));
-    const hasOnlyShells = (): boolean => !this.#backend?.alive || this.#backend.hasOnlyShells();
+    const liveBackend = (): Backend | undefined => (this.#backend?.alive ? this.#backend : undefined);
     const watch = (this.#watch = new Watch(guard, {
-      hasOnlyShells,
+      hasOnlyShells: () => liveBackend()?.hasOnlyShells() ?? true,
       findRepositories: () => host.findRepositories?.() ?? Promise.resolve(undefined),
     }));
     const { holdsSecret } = host;
+    const isReserved = (name: string): boolean => this.#paths.latest?.isReservedInTmp(name) ?? false;
     const store = new TmpStore(workspace);
-    const tmp = (this.#tmp = process.platform === "darwin" ? new RealTmp(store) : new PrivateTmp(store, hasOnlyShells));
+    const tmp = (this.#tmp =
+      process.platform === "darwin" ? new RealTmp(store, isReserved) : new PrivateTmp(store, isReserved, liveBackend));
     const paths = (this.#paths = new WorkspacePaths({
       home,
       privateHome,
@@ -146,9 +148,8 @@ export class Sandbox {
   view(request: PathsRequest): SandboxView {
     const [failure] = this.#guard.failures;
     const { privatePaths } = this;
-    const { table, isReservedInTmp } = this.#paths.get({ coverage: this.#coverage, ...request });
+    const { table } = this.#paths.get({ coverage: this.#coverage, ...request });
     privatePaths.table = table;
-    this.#tmp.isReserved = isReservedInTmp;
     return {
       paths: table,
       isUsersInTmp: (name) => this.#tmp.isUsers(name),
@@ -175,7 +176,8 @@ export class Sandbox {
     if (problem) throw new Error(problem);
     this.#userEnv = env;
     if (judgement.sandbox) this.#prunePrivateHomes();
-    this.#tmp.isReserved = this.#paths.get({ settings, env, coverage }).isReservedInTmp;
+    // The entries of /tmp that this command may own follow from its table.
+    this.#paths.get({ settings, env, coverage });
     return this.#places.of({ ...request, coverage });
   }
 

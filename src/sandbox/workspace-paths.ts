@@ -29,7 +29,7 @@ import type { PrivateHome } from "./home/private-home";
 import { viewOfHome, type HomeView } from "./home/shown";
 import { DiskCache, identify } from "./stamps";
 import { OWN_TEMP_PREFIX } from "./tmp/store";
-import type { Tmp } from "./tmp/tmp";
+import type { IsReserved, Tmp } from "./tmp/tmp";
 import { rowsWithoutUndo } from "./without-undo";
 
 const MAX_KEPT_TABLES = 16;
@@ -47,8 +47,7 @@ export interface Paths extends Pick<HomeView, "filtered" | "variables"> {
   table: PathTable;
   /** The hidden paths that exist in the workspace. */
   hiddenInWorkspace: string[];
-  /** See `Tmp.isReserved`. */
-  isReservedInTmp: (name: string) => boolean;
+  isReservedInTmp: IsReserved;
 }
 
 interface WorkspacePathsOptions {
@@ -64,6 +63,8 @@ interface WorkspacePathsOptions {
 }
 
 export class WorkspacePaths {
+  /** What `get` returned last. */
+  latest?: Paths;
   /** The folders directly in /tmp that hold the workspace, the home or a program. They are the real ones inside. */
   readonly #neededInTmp = new Set<string>();
   readonly #homeViews = new DiskCache<HomeView & { base: PathRow[] }>(MAX_KEPT_TABLES);
@@ -94,7 +95,11 @@ export class WorkspacePaths {
   }
 
   /** The same object is returned while the request and the disk stay as they were. */
-  get(given: PathsRequest): Paths {
+  get(request: PathsRequest): Paths {
+    return (this.latest = this.#get(request));
+  }
+
+  #get(given: PathsRequest): Paths {
     const request = { ...given, settings: withoutRedirectedFolders(given.settings) };
     const { settings, env, coverage, unlocked = [] } = request;
     const { guard } = this.options;
@@ -165,7 +170,7 @@ export class WorkspacePaths {
     return paths;
   }
 
-  #reservedInTmp(table: PathTable, settings: Settings): Paths["isReservedInTmp"] {
+  #reservedInTmp(table: PathTable, settings: Settings): IsReserved {
     const tmp = realPath("/tmp");
     // The workspace can be /tmp itself.
     if (table.rowAt(tmp)) return () => true;

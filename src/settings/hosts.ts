@@ -86,9 +86,14 @@ export function entryFor({ name, port }: Destination): string {
   return name !== "localhost" && WEB_PORTS.includes(port) ? name : `${name}:${port}`;
 }
 
-/** Whether the entries may lead to a database. One with no port counts only if `text` names it, as most are websites. */
-export function mayReachDatabase(hosts: readonly string[], text = ""): boolean {
-  const mayReach = ({ name, port }: HostPattern): boolean =>
-    withOneLoopbackName(name) === "localhost" || (port === undefined ? text.includes(name) : !WEB_PORTS.includes(port));
+/** Whether an entry is likely to be for a database. One with no port is most often for a website. */
+export function mayReachDatabase(hosts: readonly string[]): boolean {
+  const mayReach = ({ name, port = 443 }: HostPattern): boolean =>
+    withOneLoopbackName(name) === "localhost" || !WEB_PORTS.includes(port);
   return hosts.includes(ANY_HOST) || parsed(hosts).some(mayReach);
+}
+
+/** The entries, with those that have no port narrowed to the web's. */
+export function withoutAnyPort(hosts: readonly string[]): string[] {
+  return hosts.flatMap((host) => (/:\d+$/.test(host) ? host : WEB_PORTS.map((port) => `${host}:${port}`)));
 }

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { createServer as createHttpServer } from "node:http";
 import { createServer } from "node:net";
+import { eventually } from "../server/scratch";
 import { useSandboxScratch, yes } from "./scratch";
 
 const GET = `import socket, sys
@@ -59,6 +60,42 @@ describe("a connection by name from the sandbox", () => {
       (await server.script("python3 get.py a.test 443")).text,
       /a\.test is allowed, but could not be reached.*403/,
     );
+  });
+
+  it("reaches a database after a website of the same name, and two at once", async () => {
+    const server = await start(["a.test"]);
+    const code = "python3 get.py a.test 443; python3 get.py a.test 6379 & python3 get.py a.test 5432; wait $!";
+    assert.equal(await server.output(code), "tunnelled\ntunnelled\ntunnelled");
+  });
+
+  it("asks before it lets a command that erases a database use a host that is listed with no port", async () => {
+    const server = await start(["a.test"]);
+    await server.inside("python3 get.py a.test 443 migrate reset");
+    assert.match(await server.say("python3 get.py a.test 5432 migrate reset"), /refused a connection to a\.test:5432/);
+    assert.deepEqual([server.requests, server.questions.length], [["a.test:443"], 1]);
+  });
+
+  it("says so if a server inside got the connection, or could not have its port", async () => {
+    const server = await start(["a.test:7000"]);
+    const serve = (port) =>
+      `node -e 'http.createServer((_, r) => r.end("own")).listen(${port}, () => console.log("up"))'`;
+    await server.bash(serve(3000), { background: true, until: "up" });
+    assert.match(await server.inside("python3 get.py a.test 3000"), /^own\n.*a\.test:3000 did not leave the sandbox/);
+    assert.match(await server.say(serve(7000)), /kept for connections to other hosts.*7000/);
+  });
+
+  it("sends nothing for a program that gave up while its host was slow", async () => {
+    const received = [];
+    const slow = createHttpServer().on("connect", (_, socket) => {
+      setTimeout(() => socket.write("HTTP/1.1 200 OK\r\n\r\n"), 2000);
+      socket.on("data", (data) => received.push(`${data}`)).on("end", () => received.push("end"));
+    });
+    const server = await scratch.start(["--host", "a.test"], {
+      env: { HTTPS_PROXY: (await scratch.listen(slow)).url },
+    });
+    await server.script("curl -s -m 0.5 --noproxy '*' -d order=1 http://a.test");
+    await eventually("the tunnel's end", () => received.length > 0);
+    assert.deepEqual(received, ["end"]);
   });
 
   it("lets a command's own database listen on all addresses after a lookup", async () => {

@@ -172,6 +172,26 @@ describe("the network in the sandbox", () => {
     assert.match(await server.output(`${get("a.test")}; ${get("b.test")}`), /^200 1000000\n502 /);
   });
 
+  it("tells a client that its connection closes, passes on an upgrade, and shows a reset", async () => {
+    const origin = createServer((socket) =>
+      socket.once("data", (request) => {
+        if (/^upgrade: echo/im.test(request)) return socket.end("HTTP/1.1 101 OK\r\nUpgrade: echo\r\n\r\n");
+        if (!request.includes("/cut")) return socket.end("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
+        socket.write("HTTP/1.1 200 OK\r\n\r\npart");
+        setTimeout(() => socket.resetAndDestroy(), 200);
+      }),
+    );
+    const { port, url } = await scratch.listen(origin);
+    const server = await scratch.start(["--host", `localhost:${port}`]);
+    const curl = "curl -s --noproxy ''";
+    assert.match(await server.output(`${curl} -i ${url}`), /^Connection: close/m);
+    assert.match((await server.script(`${curl} -i -H 'Connection: Upgrade' -H 'Upgrade: echo' ${url}`)).text, /101 OK/);
+    assert.equal(
+      (await server.script(`${curl} ${url}/cut; echo $?; curl -s ${url}/cut; echo $?`)).text,
+      "part56\npart56",
+    );
+  });
+
   it("delivers a large download unchanged to a program that reads slowly, by each way", async () => {
     const content = randomBytes(20_000_000);
     const { port, url } = await scratch.listen(createHttpServer((_, response) => response.end(content)));
@@ -229,5 +249,15 @@ describe("the network in the sandbox", () => {
     for (const chat of ["first", "second", "first"])
       errors.push((await server.script(`curl ${url}`, {}, { chat })).isError);
     assert.deepEqual([errors, server.questions.length], [[false, true, false], 2]);
+
+    answers.push(no());
+    const detached = server.script(
+      `touch up; until [ -e go ]; do sleep 0.05; done; setsid -w curl ${url}`,
+      {},
+      { chat: "second" },
+    );
+    await eventually("the command", () => scratch.exists("up"));
+    await server.bash("touch go; sleep 60", { background: true }, { chat: "first" });
+    assert.deepEqual([(await detached).isError, server.questions.length], [true, 3]);
   });
 });

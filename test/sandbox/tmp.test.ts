@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { createServer } from "node:net";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { eventually, isAlive } from "../server/scratch";
 import { succeeding, useSandboxScratch, yes } from "./scratch";
 
@@ -66,8 +66,7 @@ describe("/tmp in the sandbox", () => {
         const backup = scratch.tmpPath();
         scratch.write("src/a", "kept");
         const server = await scratch.start();
-        await server.inside(`cp -r src ${backup}`);
-        await server.bash("sleep 60", { background: true });
+        await server.bash(`cp -r src ${backup}; echo ready; sleep 60`, { background: true, until: "ready" });
         const { pid } = server.transport;
         process.kill(pid, signal);
         await eventually("the server's end", () => !isAlive(pid));
@@ -116,20 +115,70 @@ describe("/tmp in the sandbox", () => {
       assert.deepEqual([scratch.exists("../escaped"), fs.existsSync(folder)], [false, false]);
     });
 
-    it("stays in the real /tmp past the number that are kept in sight", async () => {
-      const files = Array.from({ length: 40 }, () => scratch.tmpPath());
+    it("is all in sight, however many files it is", async () => {
+      const start = scratch.tmpPath();
+      const files = Array.from({ length: 300 }, (_, i) => `${start}-${i + 1}`);
+      scratch.afterwards(() => files.forEach((path) => fs.rmSync(path, { force: true })));
       const server = await scratch.start();
-      await server.inside(`touch ${files.join(" ")}`);
-      await server.inside("true");
-      assert.deepEqual(
-        files.filter((path) => !fs.lstatSync(path).isFile()),
-        [],
+      await server.inside(`for i in $(seq 300); do echo $i > ${start}-$i; done`);
+      assert.ok(files.every((path) => fs.lstatSync(path).isFile()));
+      assert.equal(await server.inside(`cat ${start}-* | wc -l; rm ${start}-*`), "300");
+      assert.ok(!files.some((path) => fs.existsSync(path)));
+    });
+
+    it("is no link while a job runs, which sees it all the same", async () => {
+      const [folder, file] = [scratch.tmpPath(), scratch.tmpPath()];
+      scratch.write(
+        "job.sh",
+        `until cat ${folder}/a ${file} >> ${folder}/b; do sleep 0.05; done 2>/dev/null; echo seen; sleep 60`,
       );
-      await server.inside(`rm ${files.join(" ")}`);
-      assert.deepEqual(
-        files.filter((path) => fs.existsSync(path)),
-        [],
+      const server = await scratch.start();
+      const job = await server.bash("until [ -e go ]; do sleep 0.05; done; sh job.sh", { background: true });
+      await server.inside(`mkdir ${folder}; echo a > ${folder}/a; echo file > ${file}`);
+      await server.inside("touch go");
+      await server.call("output", { id: job.id, until: "seen", wait_ms: 20_000 });
+      assert.deepEqual([isLink(folder), isLink(file), read(`${folder}/b`)], [false, false, "a\nfile\n"]);
+      assert.match(await server.inside(`cd ${folder} && /bin/pwd && ls`), RegExp(`^${folder}\na\nb`));
+      assert.match((await server.script(`cd /; rm -r ${folder}`)).text, /`rm -r` of it always works/);
+      await server.inside(`cd /; rm -r ${folder}`);
+      assert.equal(fs.existsSync(folder), false);
+    });
+
+    it("is not lost if the user moves its link while the job that made it runs", async () => {
+      const [folder, moved] = [scratch.tmpPath(), scratch.tmpPath()];
+      const server = await scratch.start();
+      const line = `mkdir ${folder}; echo kept > ${folder}/a; echo ready; sleep 60`;
+      const { id } = await server.bash(line, { background: true, until: "ready" });
+      fs.renameSync(folder, moved);
+      await server.call("job", { id, stop: true });
+      await eventually("the folder", () => fs.existsSync(folder));
+      assert.equal(read(`${folder}/a`), "kept\n");
+    });
+
+    it("loses nothing that a process writes to it meanwhile, inside or outside", async () => {
+      const [log, late] = [scratch.tmpPath(), scratch.tmpPath()];
+      const server = await scratch.start([], { answer: yes });
+      await server.inside(
+        `(for i in $(seq 20); do echo >> ${log}; sleep 0.05; done; echo > ${late}) >/dev/null 2>&1 & sleep 0.1`,
       );
+      await server.bash(`wc -l ${log}; sleep 0.3`, { outside: true });
+      await eventually("the late file", () => fs.existsSync(late) && !isLink(log));
+      let lines = 20;
+      const appending = setInterval(() => (fs.appendFileSync(log, "\n"), lines++), 0);
+      for (let i = 0; i < 30; i++) await server.inside(`sh -c : ${log}`);
+      clearInterval(appending);
+      assert.equal(read(log).length, lines);
+    });
+
+    it("is in sight for the next server and for one beside it, also if it is read-only", async () => {
+      const folder = scratch.tmpPath();
+      const first = await scratch.start();
+      await first.inside(`mkdir ${folder}; echo kept > ${folder}/a; chmod 555 ${folder}`);
+      await first.bash("sleep 60", { background: true });
+      const second = await scratch.start();
+      assert.deepEqual([await second.output(`cat ${folder}/a`), isLink(folder)], ["kept", false]);
+      await first.inside(`chmod 755 ${folder}; rm -r ${folder}`);
+      assert.deepEqual([fs.existsSync(folder), first.questions, second.questions], [false, [], []]);
     });
   });
 
@@ -171,6 +220,14 @@ describe("/tmp in the sandbox", () => {
       await server.inside(`echo b > ${folder}/b`);
       await server.inside(`rm ${folder}/a`);
       assert.deepEqual([fs.existsSync(file), fs.readdirSync(folder), server.questions.length], [false, ["b"], 3]);
+    });
+
+    it("is still there after a change in its place", async () => {
+      const file = scratch.tmpPath();
+      fs.writeFileSync(file, "echo ran");
+      const server = await scratch.start([], { answer: yes });
+      for (const line of [`sh ${file}`, `chmod +x ${file}`]) await server.inside(line);
+      assert.equal(await server.inside(file), "ran");
     });
 
     it("includes a file with which they have replaced a command's", async () => {
@@ -221,9 +278,22 @@ describe("/tmp in the sandbox", () => {
       fs.utimesSync(file, 1, 1);
       const server = await scratch.start();
       await server.script(`echo private > ${file}; touch -d @2 ${file}`);
-      assert.deepEqual([await server.inside(`cat ${file}`), read(file)], ["private", "old"]);
+      assert.deepEqual(
+        [read(file), (await server.inside(`cat ${file}`)).match(/^private|has an older one/g)],
+        ["old", ["private", "has an older one"]],
+      );
       fs.writeFileSync(file, "new");
-      assert.equal(await server.inside(`cat ${file}`), "new");
+      const [, kept] = /^new\n.*file tools find that at (\S+)\. /.exec(await server.inside(`cat ${file}`));
+      assert.equal(read(kept), "private\n");
+    });
+
+    it("does not cross with a later name that starts alike", async () => {
+      const start = scratch.tmpPath();
+      scratch.afterwards(() => fs.rmSync(`${start}-b`, { force: true }));
+      const server = await scratch.start();
+      await server.script(`echo > ${start}-cache`);
+      await server.inside(`echo > ${start}-$(echo b)`);
+      assert.deepEqual([fs.existsSync(`${start}-cache`), fs.existsSync(`${start}-b`)], [false, true]);
     });
 
     it("is the same outside and outlives the server if it is in TMPDIR, and causes no note", async () => {
@@ -233,6 +303,15 @@ describe("/tmp in the sandbox", () => {
       await server.client.close();
       assert.equal(read(file), "text\n");
     });
+  });
+
+  it("works on after a clean-up has taken the sandbox's own folders, and loses no named file", async () => {
+    const file = scratch.tmpPath();
+    const server = await scratch.start();
+    const tmpdir = await server.inside(`echo kept > ${file}; echo $TMPDIR`);
+    const own = fs.readdirSync(dirname(tmpdir)).find((name) => name.includes(`-${server.transport.pid}-`));
+    for (const folder of [tmpdir, join(dirname(tmpdir), own)]) fs.rmSync(folder, { recursive: true });
+    assert.match(await server.inside(`mktemp >/dev/null && cat ${file}`), /^kept/);
   });
 
   it("can hold the workspace", async () => {

@@ -66,9 +66,7 @@ export class InsideDecider {
   /** A database that is not allowed yet is asked about when the command connects to it. */
   private mayEraseDatabase(action: Action): boolean {
     const { settings, sandbox } = this.context;
-    return (
-      erasesDatabase(action, this.text) && (!!sandbox?.sharesLoopback || mayReachDatabase(settings.hosts, this.text))
-    );
+    return erasesDatabase(action, this.text) && (!!sandbox?.sharesLoopback || mayReachDatabase(settings.hosts));
   }
 
   private limitsOf(action: Action): Limit[] {

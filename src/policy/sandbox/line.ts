@@ -10,6 +10,7 @@ import { decideEach, type ActionVerdict, type PartVerdict } from "../rules/decid
 import type { LinePart } from "../syntax/tree";
 import { accessVerdict, variableVerdict } from "./access";
 import { Areas } from "./areas";
+import { erasesDatabase } from "./databases";
 import { changesRepository, changesWholeTree, repositoryOf, runsHook } from "./git-lines";
 import { InsideDecider } from "./inside";
 import { crossingVariables, describeCrossing, OutsideDecider } from "./outside";
@@ -34,7 +35,8 @@ type PlaceFacts =
   | "newFolders"
   | "gitLine"
   | "checksOut"
-  | "findsProcesses";
+  | "findsProcesses"
+  | "erasesDatabase";
 export type LineVerdict = { verdicts: PartVerdict[] } & Pick<Judgement, PlaceFacts>;
 
 export function decideWithSandbox(
@@ -68,7 +70,8 @@ export function decideWithSandbox(
 function decideInside(walked: WalkedLine, context: Context, areas: Areas, resolver: PathResolver): LineVerdict {
   const { line, stdin, actions, inheritedVariables, isJobInput } = walked;
   const { access = [], withheld = [] } = context.sandbox ?? {};
-  const ofActions = decideEach(actions, new InsideDecider(context, areas, resolver, `${line.text}\n${stdin ?? ""}`));
+  const text = `${line.text}\n${stdin ?? ""}`;
+  const ofActions = decideEach(actions, new InsideDecider(context, areas, resolver, text));
   // A job keeps the limits that it started with, so there is nothing to ask for.
   if (isJobInput) return { verdicts: ofActions.filter(({ settledBy }) => !settledBy), sandbox: true };
 
@@ -105,6 +108,7 @@ function decideInside(walked: WalkedLine, context: Context, areas: Areas, resolv
     newFolders: missing.filter(isWanted),
     gitLine: actions.some(changesRepository) ? (isGitAlone() ? "alone" : "mixed") : undefined,
     checksOut: checkouts.includes("stash") ? "withStash" : checkouts.length > 0 ? "withoutStash" : undefined,
+    erasesDatabase: ofActions.some(({ action, by }) => by !== "rule" && action && erasesDatabase(action, text)),
     findsProcesses: commands.some(({ name }) => /^(pgrep|pkill|pidof|killall|lsof|fuser)$/.test(name)),
   };
 }

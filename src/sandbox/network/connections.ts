@@ -4,9 +4,9 @@ import type { PermissionOutcome } from "../../protocol/events";
 import { entryFor, isListed, type Destination } from "../../settings/hosts";
 import type { Backend, NetworkRules } from "../backend";
 import { HostQuestions, type HostRules } from "./host-questions";
-import { isBrowsersOwnTraffic } from "./telemetry";
+import { isChromium, isChromiumsHost } from "./telemetry";
 
-/** How many commands that have ended are remembered, for the processes that they left running. */
+/** At least this many commands that have ended are remembered, for the processes that they left running. */
 const REMEMBERED_COMMANDS = 64;
 
 /** A command inside, as the network knows it. */
@@ -18,8 +18,7 @@ export class ConnectingCommand {
   readonly outcomes = new Map<string, PermissionOutcome>();
   /** The allowed hosts that could not be reached, each with the reason. */
   readonly unreachable = new Map<string, string>();
-  /** Each name that it has looked up, and whether a connection to that has followed. */
-  readonly lookups = new Map<string, boolean>();
+  readonly lookedUp = new Set<string>();
   /** The hosts that were refused unasked, as a browser's own traffic. */
   readonly refusedUnasked = new Set<string>();
   #waits = 0;
@@ -62,22 +61,24 @@ export class Connections implements NetworkRules {
   }
 
   decide(destination: Destination, client: Socket): Promise<boolean> {
-    for (const { lookups } of this.#commands) if (lookups.has(destination.name)) lookups.set(destination.name, true);
     return this.#decide(destination, client).catch(() => false);
   }
 
   async allowedHosts(): Promise<string[]> {
-    const byChat = new Map(this.#commands.map(({ rules }) => [rules.chat, rules]));
-    return (await Promise.all([...byChat.values()].map((rules) => rules.allowedHosts()))).flat();
+    return (await Promise.all(this.#likelySources.map(({ rules }) => rules.allowedHosts()))).flat();
   }
 
+  /** Finding out whose a query is would take longer than answering it. */
   onLookup(name: string): void {
-    const { lookups } = this.#likely ?? {};
-    if (!lookups?.has(name)) lookups?.set(name, false);
+    for (const { running, lookedUp } of this.#commands) if (running) lookedUp.add(name);
   }
 
-  onUnreachable(destination: Destination, why: string): void {
-    this.#likely?.unreachable.set(entryFor(destination), why);
+  onUnreachable(destination: Destination, client: Socket, why: string): void {
+    this.#sourcesOf(client).commands[0]?.unreachable.set(entryFor(destination), why);
+  }
+
+  isClosed(client: Socket): boolean {
+    return this.backend()?.closedAmong([client]).length !== 0;
   }
 
   note(text: string): void {
@@ -91,23 +92,35 @@ export class Connections implements NetworkRules {
     return notes;
   }
 
-  /** The command that a connection is most likely from. */
-  get #likely(): ConnectingCommand | undefined {
-    return this.#commands.findLast(({ running }) => running) ?? this.#commands.at(-1);
+  /** The commands that run, and each chat's latest, which stands for what the chat has left running. */
+  get #likelySources(): ConnectingCommand[] {
+    const latest = new Map(this.#commands.map((one) => [one.rules.chat, one]));
+    return [...new Set([...this.#commands.filter(({ running }) => running), ...latest.values()])];
+  }
+
+  /** The commands that a connection may be from, the likeliest first. A daemon works for whichever runs. */
+  #sourcesOf(client: Socket): { commands: ConnectingCommand[]; program?: string } {
+    const { leaders = [], program } = this.backend()?.processBehind(client) ?? {};
+    const latestFirst = this.#commands.toReversed();
+    const owner = latestFirst.find(({ leader = 0 }) => leaders.includes(leader));
+    const running = latestFirst.filter((one) => one.running);
+    return { commands: owner ? [owner] : running.length > 0 ? running : latestFirst.slice(0, 1), program };
   }
 
   async #decide(destination: Destination, client: Socket): Promise<boolean> {
-    const likely = this.#likely;
-    if (!likely) return false;
-    // Finding the process is slow, and with one chat it makes no difference to a listed host.
-    const isOneChat = this.#commands.every(({ rules }) => rules.chat === likely.rules.chat);
-    if (isOneChat && isListed(await likely.rules.allowedHosts(), destination)) return true;
+    const firstNotAllowed = async (commands: ConnectingCommand[]): Promise<ConnectingCommand | undefined> => {
+      const hosts = await Promise.all(commands.map(({ rules }) => rules.allowedHosts()));
+      return commands.find((_, i) => !isListed(hosts[i] ?? [], destination));
+    };
+    // Finding the process is slow, and makes no difference to a host that all may reach.
+    if (!(await firstNotAllowed(this.#likelySources))) return this.#commands.length > 0;
 
-    const { leader, program = "" } = this.backend()?.processBehind(client) ?? {};
-    const command = this.#commands.findLast((one) => leader !== undefined && one.leader === leader) ?? likely;
-    if (isListed(await command.rules.allowedHosts(), destination)) return true;
+    const { commands, program } = this.#sourcesOf(client);
+    const command = await firstNotAllowed(commands);
+    if (!command) return true;
     const host = entryFor(destination);
-    if (isBrowsersOwnTraffic(program, host)) {
+    // A connection that is closed already has no program any more.
+    if (isChromiumsHost(host) && (program === undefined ? this.isClosed(client) : isChromium(program))) {
       command.refusedUnasked.add(host);
       return false;
     }
@@ -122,7 +135,8 @@ export class Connections implements NetworkRules {
     const outcome = await this.#questions.wait(destination, client, command.rules);
     for (const one of affected) one.outcomes.set(host, outcome);
     for (const one of affected) one.countWait(-1);
+    if (outcome.verdict === "deny") return false;
     // What was added to the settings meanwhile may be for another of the hosts.
-    return outcome.verdict === "allow" && (outcome.by === "user" || this.#decide(destination, client));
+    return outcome.by === "user" ? true : this.#decide(destination, client);
   }
 }

@@ -16,6 +16,9 @@ import type { NetworkRules } from "../backend";
 import { Addresses, withoutBrackets } from "./addresses";
 import { connectFor } from "./sockets";
 
+/** A program that has closed its connection after waiting this long has given up. One that closed sooner may have sent all. */
+const GIVEN_UP_MS = 1000;
+
 export class RefusedError extends Error {}
 
 /** What a client will send: any bytes, or one request that the proxy passes on, as it is or through TLS. */
@@ -34,7 +37,7 @@ export class Gateway {
   readonly addresses = new Addresses();
 
   constructor(
-    private readonly rules: Pick<NetworkRules, "decide" | "onUnreachable">,
+    private readonly rules: Pick<NetworkRules, "decide" | "isClosed" | "onUnreachable">,
     /** The environment that holds the user's own proxy settings. */
     private readonly userEnv: () => NodeJS.ProcessEnv,
   ) {}
@@ -44,22 +47,24 @@ export class Gateway {
     const destination = this.addresses.destinationOf(host, port);
     if (!destination || !(await this.rules.decide(destination, client)) || client.destroyed)
       throw new RefusedError("The sandbox refused this connection.");
-    try {
-      const upstream = await this.#connect(destination, withoutBrackets(host), client, use === "http");
-      if (use !== "https") return upstream;
-      const socket = connectWithTls({
-        socket: upstream.socket,
-        host: withoutBrackets(host),
-        servername: serverNameOf(host),
-      });
-      await once(socket, "secureConnect");
-      return { socket };
-    } catch (error) {
+    const startedAt = performance.now();
+    const upstream = await this.#reach(destination, withoutBrackets(host), client, use).catch((error: unknown) => {
       // Node reports one failure for each address of a name.
       const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-      this.rules.onUnreachable(destination, why);
+      this.rules.onUnreachable(destination, client, why);
       throw new Error(why);
-    }
+    });
+    if (performance.now() - startedAt < GIVEN_UP_MS || !this.rules.isClosed(client)) return upstream;
+    upstream.socket.destroy();
+    throw new Error("The program has given up.");
+  }
+
+  async #reach(destination: Destination, host: string, client: Socket, use: Use): Promise<Upstream> {
+    const upstream = await this.#connect(destination, host, client, use === "http");
+    if (use !== "https") return upstream;
+    const socket = connectWithTls({ socket: upstream.socket, host, servername: serverNameOf(host) });
+    await once(socket, "secureConnect");
+    return { socket };
   }
 
   async #connect({ name, port }: Destination, written: string, client: Socket, isRequest: boolean): Promise<Upstream> {

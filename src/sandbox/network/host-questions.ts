@@ -110,6 +110,7 @@ export class HostQuestions {
     });
     const destinations = waits.map(({ destination }) => destination);
     const outcome = await question.rules.askAboutHosts(destinations, shown.withdrawal.signal);
+    // Of a question that has been replaced, only an answer that the user gave at that moment counts.
     if (question.shown === shown) question.shown = undefined;
     else if (outcome.by !== "user") return;
     if (outcome.verdict === "allow") this.dropClosed();

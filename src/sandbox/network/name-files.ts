@@ -12,10 +12,18 @@ export function hostsInside(hosts: string, ownName: string): string {
   return [...ofLoopback, `127.0.0.1 localhost ${ownName}`, ""].join("\n");
 }
 
+const readHosts = (): string => attempt(() => readFileSync("/etc/hosts", "latin1")) ?? "";
+
+/** The names that the user has given to the loopback. A list of blocked sites can have thousands, so only the first count. */
+export function loopbackNames(): string[] {
+  const lines = [...readHosts().matchAll(/^[ \t]*127\.0\.0\.1\s([^#\n]*)/gm)];
+  return lines.flatMap(([, names = ""]) => names.match(/[\w.-]+/g) ?? []).slice(0, 50);
+}
+
 /** Each file's path, with the text that it has inside. */
 export function nameFiles(): [string, string][] {
   return [
     ["/etc/resolv.conf", `nameserver ${RESOLVER.host}\n`],
-    ["/etc/hosts", hostsInside(attempt(() => readFileSync("/etc/hosts", "latin1")) ?? "", hostname())],
+    ["/etc/hosts", hostsInside(readHosts(), hostname())],
   ];
 }

@@ -11,10 +11,12 @@ const FIRST_ADDRESS = 0x7f400000;
 const ADDRESSES = 2 ** 22;
 /**
  * SQL Server, Oracle, MySQL, PostgreSQL, AMQP, Redis, Supabase's pool and MongoDB. While a listener is open, no command can
- * bind its port on all addresses. So these are open only from a lookup until the first connection, or for `TRIAL_MS`.
+ * bind its port on all addresses. So these are open for only `TRIAL_MS` after a lookup, and close at once for a website.
  */
 const DATABASE_PORTS = [1433, 1521, 3306, 5432, 5671, 5672, 6379, 6380, 6543, 27017];
-const TRIAL_MS = 1000;
+const TRIAL_MS = 5000;
+/** Each takes a reading of the table of sockets. */
+const MAX_CHECKED_NAMES = 4;
 
 interface Name {
   address: string;
@@ -23,12 +25,16 @@ interface Name {
   /** The ports of `DATABASE_PORTS` that are open on trial. */
   onTrial: Set<number>;
   trialEnd?: NodeJS.Timeout;
-  hadConnection: boolean;
+  /** The ports on which the server has taken a connection. */
+  reached: Set<number>;
+  /** Whether a connection has followed the latest lookup. */
+  wasReached: boolean;
 }
 
 interface NamesOptions {
   rules: Pick<NetworkRules, "allowedHosts" | "onLookup" | "note">;
   listen(address: string, port: number): Promise<Server>;
+  portsInUseAt(address: string): number[];
   onConnection(name: string, port: number, client: Socket): void;
 }
 
@@ -56,21 +62,39 @@ export class Names {
     const listed = listedPorts(await rules.allowedHosts(), name);
     for (const port of listed) this.#listen(name, known, port);
     for (const port of listed) known.onTrial.delete(port);
-    if (!known.hadConnection) this.#startTrial(name, known);
+    known.wasReached = false;
+    this.#startTrial(name, known);
     await Promise.all(known.listeners.values());
-    for (const port of listed.filter((one) => !known.listeners.has(one)))
-      rules.note(
-        `in the sandbox a connection to ${name}:${port} reaches a program there that listens on that port of all addresses. Have that program listen on 127.0.0.1`,
-      );
     return known.address;
   }
 
   /** Call it when no program runs that could have kept an address. */
   stopListening(): void {
-    for (const known of this.#names.values()) {
-      this.#close(known, known.listeners.keys());
-      known.hadConnection = false;
-    }
+    for (const known of this.#names.values()) this.#close(known, known.listeners.keys());
+  }
+
+  /** See `Backend.notesOnNames`. */
+  notesOn(names: string[], errors: string): string[] {
+    const isRefusal = /connection refused|ECONNREFUSED|(can.t|couldn.t|could not|failed to) connect/i.test(errors);
+    const ofNames = names.slice(-MAX_CHECKED_NAMES).flatMap((name) => {
+      const known = this.#names.get(name);
+      if (!known) return [];
+      const isOurs = (port: number): boolean => known.reached.has(port) || known.listeners.has(port);
+      const [astray] = this.options.portsInUseAt(known.address).filter((port) => !isOurs(port));
+      if (astray !== undefined)
+        return `the connection to ${name}:${astray} did not leave the sandbox. It reached a server in there that listens on that port of all addresses. Have that server listen on 127.0.0.1`;
+      return isRefusal && (!known.wasReached || errors.includes(name) || errors.includes(known.address))
+        ? `in the sandbox a connection to ${name} is refused on a port that is not expected for it. The user can add ${name}:PORT to bashMcp.hosts, or you can run the command with outside: true, which asks them`
+        : [];
+    });
+    const ports = /EADDRINUSE|address already in use/i.test(errors) ? this.#portsTaken() : [];
+    const ofPorts = `in the sandbox these ports are kept for connections to other hosts just now: ${ports.join(", ")}. A server can have one of them on 127.0.0.1, but not on all addresses`;
+    return ports.length > 0 ? [...ofNames, ofPorts] : ofNames;
+  }
+
+  #portsTaken(): number[] {
+    const all = [...this.#names.values()].flatMap(({ listeners }) => [...listeners.keys()]);
+    return [...new Set(all)].filter((port) => !WEB_PORTS.includes(port));
   }
 
   #add(name: string): Name | undefined {
@@ -84,7 +108,7 @@ export class Names {
     }
     const number = FIRST_ADDRESS + 1 + (this.#addressesGiven++ % (ADDRESSES - 2));
     const address = [24, 16, 8, 0].map((shift) => (number >> shift) & 255).join(".");
-    const known: Name = { address, listeners: new Map(), onTrial: new Set(), hadConnection: false };
+    const known: Name = { address, listeners: new Map(), onTrial: new Set(), reached: new Set(), wasReached: false };
     this.#names.set(name, known);
     return known;
   }
@@ -101,9 +125,10 @@ export class Names {
   #listen(name: string, known: Name, port: number): void {
     if (known.listeners.has(port)) return;
     const accept = (client: Socket): void => {
-      known.hadConnection = true;
+      known.wasReached = true;
+      known.reached.add(port);
       known.onTrial.delete(port);
-      this.#close(known, known.onTrial);
+      if (WEB_PORTS.includes(port)) this.#close(known, known.onTrial);
       this.options.onConnection(name, port, client);
     };
     const listening = this.options.listen(known.address, port).then(

@@ -2,6 +2,7 @@
 import type { PermissionOutcome } from "../../protocol/events";
 import { listed } from "../../protocol/permissions";
 import type { CommandOutcome } from "../../shell/execution";
+import type { Backend } from "../backend";
 import type { ConnectingCommand } from "./connections";
 
 const MAX_NAMED = 3;
@@ -32,19 +33,20 @@ function refusalNotes({ outcomes }: ConnectingCommand): string[] {
   });
 }
 
-export function networkNotes(command: ConnectingCommand, { stdout, stderr, failed }: CommandOutcome): string[] {
-  if (failed === false) return refusalNotes(command);
-  const output = `${stderr}\n${stdout}`;
-  const unconnected = [...command.lookups].flatMap(([name, wasReached]) => (wasReached ? [] : name));
+export function networkNotes(
+  command: ConnectingCommand,
+  { stdout, stderr, failed }: CommandOutcome,
+  backend: Backend,
+): string[] {
+  const output = failed === false ? "" : `${stderr}\n${stdout}`;
+  const unreachable = failed === false ? [] : [...command.unreachable];
+  const advice = (why: string): string =>
+    why.startsWith("Proxy refused")
+      ? ". That is the user's own proxy, which NO_PROXY in their environment would leave out"
+      : "";
   const others = [
-    ...[...command.unreachable].map(([host, why]) => `${host} is allowed, but could not be reached: ${why}`),
-    ...(/connection refused|ECONNREFUSED|(can.t|couldn.t|could not|failed to) connect/i.test(output)
-      ? unconnected
-      : []
-    ).map(
-      (name) =>
-        `in the sandbox ${name} can be reached on ports 80 and 443, and on the usual ports of databases. For another, the user can add ${name}:PORT to bashMcp.hosts, or you can run the command with outside: true, which asks them`,
-    ),
+    ...unreachable.map(([host, why]) => `${host} is allowed, but could not be reached: ${why}${advice(why)}`),
+    ...backend.notesOnNames([...command.lookedUp], output),
     ...[...command.refusedUnasked]
       .filter((host) => failed && output.includes(host))
       .map(

@@ -93,6 +93,7 @@ export class Ports {
   #counts = { inside: "", outside: "" };
   #usersPortsAtLastScan = new Map<number, string>();
   #scannedAt = 0;
+  #serverSeenAt = -Infinity;
   #scanning?: Promise<void>;
   #closed = false;
   #idleConnections?: Promise<() => void>;
@@ -109,6 +110,11 @@ export class Ports {
       (...args) => options.connectOutside(...args),
       (ports) => options.note(limitNote(ports, "of the user's", "commands in the sandbox cannot reach")),
     );
+  }
+
+  /** Whether a program inside listens, or did in the last minute. */
+  get hadServerLately(): boolean {
+    return performance.now() - this.#serverSeenAt < 60_000;
   }
 
   isPublished(port: number): boolean {
@@ -165,6 +171,7 @@ export class Ports {
     const [inside, outside] = this.#closed ? [none, none] : [listeningPorts(holderPid), this.#usersPorts()];
     this.#usersPortsAtLastScan = new Map(outside);
     for (const port of inside.keys()) if (port === proxyPort || this.#mirrored.has(port)) inside.delete(port);
+    if (inside.size > 0) this.#serverSeenAt = performance.now();
     // Where both sides listen on a port, each keeps its own.
     for (const port of [...inside.keys()].filter((one) => outside.has(one)))
       for (const side of [inside, outside]) side.delete(port);

@@ -2,10 +2,11 @@
 import type { Socket as UdpSocket } from "node:dgram";
 import type { AddressInfo, Server, Socket } from "node:net";
 import { attempt } from "../../files/errors";
+import { portsInUseAt } from "../../files/tcp-table";
 import type { BackendOptions, NetworkRules } from "../backend";
 import { answerQuery } from "./dns";
 import { Gateway } from "./gateway";
-import { RESOLVER } from "./name-files";
+import { loopbackNames, RESOLVER } from "./name-files";
 import { Names } from "./names";
 import { Ports } from "./ports";
 import { proxyVariables, serveProxy } from "./proxy";
@@ -37,17 +38,26 @@ export class PrivateNetwork {
   ) {
     const { relay, network: rules, userEnv } = options;
     const proxyPort = (proxy.address() as AddressInfo).port;
-    this.variables = proxyVariables(`http://127.0.0.1:${proxyPort}`);
-    // Such a port leads back to a program inside.
+    this.variables = proxyVariables(`http://127.0.0.1:${proxyPort}`, loopbackNames());
+    // A connection to a published port leads back to a program inside, so it needs no question.
     const decide: NetworkRules["decide"] = async (to, client) =>
       (to.name === "localhost" && this.#ports.isPublished(to.port)) || rules.decide(to, client);
-    const gateway = new Gateway({ decide, onUnreachable: (...args) => rules.onUnreachable(...args) }, userEnv);
+    const gateway = new Gateway(
+      {
+        decide,
+        isClosed: (client) => rules.isClosed(client),
+        onUnreachable: (...args) => rules.onUnreachable(...args),
+      },
+      userEnv,
+    );
     const connectOutside = async (host: string, port: number, client: Socket): Promise<Socket> =>
       (await gateway.open(host, port, client, "bytes")).socket;
     this.#ports = new Ports({ ...options, proxyPort, connectOutside, note: (text) => rules.note(text) });
     const names = (this.#names = new Names({
       rules,
       listen: (address, port) => relay.listen(address, port),
+      // Reading the table is slow, and without a server inside it has no ports but ours.
+      portsInUseAt: (address) => (this.#ports.hadServerLately ? portsInUseAt(options.holderPid, address) : []),
       onConnection: (name, port, client) => void forward(client, () => connectOutside(name, port, client)),
     }));
     // Some programs look a name up themselves, and give the proxy its address.
@@ -67,6 +77,10 @@ export class PrivateNetwork {
   refresh(): Promise<void> {
     if (this.#names.isListening && !this.options.isBusy()) this.#names.stopListening();
     return this.#ports.refresh();
+  }
+
+  notesOnNames(names: string[], errors: string): string[] {
+    return this.#names.notesOn(names, errors);
   }
 
   publishPorts(): Promise<void> {

@@ -1,17 +1,16 @@
 // The HTTP proxy through which most programs in the sandbox reach other hosts.
-import { stripHopByHop } from "@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js";
 import { createServer, STATUS_CODES, type IncomingMessage } from "node:http";
 import type { Server, Socket } from "node:net";
-import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../files/errors";
 import { RefusedError, type Gateway } from "./gateway";
-import { forward, passOn } from "./sockets";
+import { MAX_HEAD_BYTES, passRequest } from "./plain-http";
+import { join } from "./sockets";
 
 type Open = Gateway["open"];
 
-/** The variables that send a command's requests to the proxy at `url`. */
-export function proxyVariables(url: string): Record<string, string> {
-  const direct = "localhost,127.0.0.1,::1,0.0.0.0";
+/** The variables that send a command's requests to the proxy at `url`, but for those to the loopback and its other `names`. */
+export function proxyVariables(url: string, names: string[] = []): Record<string, string> {
+  const direct = [...new Set(["localhost", "127.0.0.1", "::1", "0.0.0.0", ...names])].join();
   const both = { HTTP_PROXY: url, HTTPS_PROXY: url, ALL_PROXY: url, NO_PROXY: direct };
   return {
     ...both,
@@ -40,45 +39,20 @@ async function serveTunnel({ url = "", socket: client }: IncomingMessage, open: 
   if (!host) return endWith(client, 400, "CONNECT takes HOST:PORT.");
   const { socket } = await open(host, Number(port), client, "bytes");
   client.write("HTTP/1.1 200 Connection Established\r\n\r\n");
-  return forward(client, () => Promise.resolve(socket));
+  join(client, socket);
 }
 
-async function* inChunks(body: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  for await (const data of body)
-    yield Buffer.concat([Buffer.from(`${data.length.toString(16)}\r\n`), data, Buffer.from("\r\n")]);
-  yield Buffer.from("0\r\n\r\n");
-}
-
-/**
- * The request is written anew, so that nothing but it reaches the user's proxy. The response is passed on as it comes,
- * since parsing it would take longer than the download. So a connection carries one request.
- */
-async function serveRequest(request: IncomingMessage, open: Open): Promise<void> {
-  const { url = "", method, httpVersion, rawHeaders, socket: client } = request;
+async function serveRequest(request: IncomingMessage, open: Open, isUpgrade: boolean): Promise<void> {
+  const { url = "", socket: client } = request;
   const [, path] = /^https?:\/\/[^/?#\\]+([^#]*)/i.exec(url) ?? [];
   if (path === undefined || !URL.canParse(url))
     return endWith(client, 400, "This proxy takes a whole address that starts with http:// or https://.");
   const { protocol, hostname, host, port } = new URL(url);
   // axios sends the proxy an https:// address, where others would ask for a tunnel.
-  const [use, usualPort] = protocol === "https:" ? (["https", 443] as const) : (["http", 80] as const);
-  const { socket, proxyHeaders } = await open(hostname, Number(port || usualPort), client, use);
-
-  const kept = stripHopByHop(request.headers);
-  const headers = rawHeaders.flatMap((name, i) =>
-    i % 2 === 0 && name.toLowerCase() in kept && !/^(host|content-length)$/i.test(name)
-      ? `${name}: ${rawHeaders[i + 1]}`
-      : [],
-  );
-  const { "transfer-encoding": encoding, "content-length": length } = request.headers;
-  const head = [
-    `${method} ${proxyHeaders ? `http://${host}` : ""}${path.replace(/^\/?/, "/")} HTTP/${httpVersion}`,
-    ...[`Host: ${host}`, ...headers, ...(proxyHeaders ?? []), "Connection: close"],
-    ...(encoding ? ["Transfer-Encoding: chunked"] : length ? [`Content-Length: ${length}`] : []),
-  ];
-  socket.write(`${head.join("\r\n")}\r\n\r\n`, "latin1");
-  passOn(socket, client);
-  if (client.on("close", () => socket.destroy()).destroyed) socket.destroy();
-  await pipeline(encoding ? inChunks(request) : request, socket, { end: false }).catch(() => {});
+  const isSecure = protocol === "https:";
+  const use = isSecure ? "https" : isUpgrade ? "bytes" : "http";
+  const upstream = await open(hostname, Number(port) || (isSecure ? 443 : 80), client, use);
+  return passRequest(request, { host, path: path.replace(/^\/?/, "/"), isUpgrade }, upstream);
 }
 
 /** Serves the connections that `listener` accepts. `mayUse` is for where other programs than the sandbox's can reach it. */
@@ -88,7 +62,7 @@ export function serveProxy(
   mayUse?: (request: IncomingMessage) => Promise<boolean>,
 ): void {
   const used = new WeakSet<Socket>();
-  async function answer(request: IncomingMessage): Promise<void> {
+  async function answer(request: IncomingMessage, isUpgrade: boolean): Promise<void> {
     if (mayUse && !(await mayUse(request)))
       return endWith(
         request.socket,
@@ -96,23 +70,24 @@ export function serveProxy(
         "This proxy is a sandbox's own.",
         'Proxy-Authenticate: Basic realm="sandbox"',
       );
-    return request.method === "CONNECT" ? serveTunnel(request, open) : serveRequest(request, open);
+    return request.method === "CONNECT" ? serveTunnel(request, open) : serveRequest(request, open, isUpgrade);
   }
-  function serve(request: IncomingMessage): void {
+  function serve(request: IncomingMessage, isUpgrade = false): void {
     const { socket: client } = request;
     if (used.has(client)) return void client.destroySoon();
     used.add(client);
-    answer(request).catch((error: unknown) =>
+    answer(request, isUpgrade).catch((error: unknown) =>
       endWith(client, error instanceof RefusedError ? 403 : 502, messageOf(error)),
     );
   }
+  function takeOver(request: IncomingMessage, client: Socket, early: Buffer): void {
+    if (early.length > 0) client.unshift(early);
+    serve(request, true);
+  }
   // A request waits for as long as the user takes to answer. Only its host may say "100 Continue".
-  const proxy = createServer({ requestTimeout: 0, requireHostHeader: false }, serve)
-    .on("checkContinue", serve)
-    .on("connect", (request: IncomingMessage, client: Socket, early: Buffer) => {
-      if (early.length > 0) client.unshift(early);
-      serve(request);
-    });
+  const proxy = createServer({ requestTimeout: 0, requireHostHeader: false, maxHeaderSize: MAX_HEAD_BYTES });
+  for (const event of ["request", "checkContinue"]) proxy.on(event, (request: IncomingMessage) => serve(request));
+  proxy.on("connect", takeOver).on("upgrade", takeOver);
   Object.assign(listener, { allowHalfOpen: true, noDelay: true });
   listener.on("connection", (client) => proxy.emit("connection", client.on("error", () => {}).unref()));
 }

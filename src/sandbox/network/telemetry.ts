@@ -30,6 +30,5 @@ const CHROMIUM = /^(chrom(e|ium)|headless_shell)/;
 const CHROMIUMS_HOSTS =
   /^((accounts|www|dl|mtalk|clients\d*|.+\.clients)\.google\.com|(update|clientservices|safebrowsing\w*|.+-pa|content-autofill)\.googleapis\.com|(www|ssl)\.gstatic\.com|.+\.gvt[12]\.com)$/;
 
-export function isBrowsersOwnTraffic(program: string, host: string): boolean {
-  return CHROMIUM.test(program) && CHROMIUMS_HOSTS.test(host);
-}
+export const isChromium = (program: string): boolean => CHROMIUM.test(program);
+export const isChromiumsHost = (host: string): boolean => CHROMIUMS_HOSTS.test(host);

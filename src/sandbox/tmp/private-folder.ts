@@ -1,8 +1,7 @@
-// The folder that is /tmp inside on Linux, and the moving of entries between it and the real one. A move costs the same
-// for any size, and what was moved in is an ordinary file or folder there: a mount could not be removed or renamed.
-// While an entry is inside, a link to it stands in the real /tmp.
+// The folder that is /tmp inside on Linux, and the moving of entries between it and the real one. A sandboxed process can
+// change it at any moment, so no link in it is ever followed.
 import { randomUUID } from "node:crypto";
-import { mkdirSync, renameSync, symlinkSync, unlinkSync, type Stats } from "node:fs";
+import * as fs from "node:fs";
 import { join } from "node:path";
 import { disk, entriesOf, entryAt } from "../../files/disk";
 import { attempt } from "../../files/errors";
@@ -10,8 +9,26 @@ import { removeFolder } from "../../files/untrusted-folder";
 import { sendSignal } from "../../shell/processes";
 import type { TmpStore } from "./store";
 
+const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, S_IWUSR } = fs.constants;
+
 /** Anything else, such as a link or a socket, never crosses. */
-export const isFileOrFolder = (entry: Stats | undefined): boolean => !!entry?.isFile() || !!entry?.isDirectory();
+export const isFileOrFolder = (entry: fs.Stats | undefined): boolean => !!entry?.isFile() || !!entry?.isDirectory();
+
+/** How a server's folder is named, up to its process id. Containers can share a /tmp, and not their ids. */
+const folderPrefix = (): string => `server-${/\d+/.exec(disk.readLink("/proc/self/ns/pid") ?? "")?.[0]}-`;
+
+/** A folder can get another parent only while it is writable. */
+function moveFolder(from: string, to: string): void {
+  const folder = fs.openSync(from, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+  const { mode } = fs.fstatSync(folder);
+  try {
+    if (!(mode & S_IWUSR)) fs.fchmodSync(folder, mode | S_IWUSR);
+    fs.renameSync(from, to);
+  } finally {
+    if (!(mode & S_IWUSR)) attempt(() => fs.fchmodSync(folder, mode));
+    fs.closeSync(folder);
+  }
+}
 
 export class PrivateFolder {
   /** What commands see. */
@@ -19,22 +36,23 @@ export class PrivateFolder {
 
   constructor(
     private readonly store: TmpStore,
-    /** Holds `path`, and what has been taken out of it. */
-    private readonly top = join(store.root, `server-${process.pid}-${randomUUID().slice(0, 8)}`),
+    /** Holds `path`. An entry that is on its way out is looked at here, where no command can swap it. */
+    private readonly top = join(store.root, `${folderPrefix()}${process.pid}-${randomUUID().slice(0, 4)}`),
   ) {
     this.path = join(top, "tmp");
   }
 
   /** The folders of servers that were killed. */
   static abandonedIn(store: TmpStore): PrivateFolder[] {
+    const prefix = folderPrefix();
     return entriesOf(store.root).flatMap(({ name }) => {
-      const pid = Number(/^server-(\d+)-/.exec(name)?.[1]);
+      const pid = name.startsWith(prefix) ? parseInt(name.slice(prefix.length)) : 0;
       return pid > 0 && !sendSignal(pid, 0) ? new PrivateFolder(store, join(store.root, name)) : [];
     });
   }
 
   make(): void {
-    mkdirSync(this.path, { recursive: true, mode: 0o700 });
+    fs.mkdirSync(this.path, { recursive: true, mode: 0o700 });
   }
 
   get names(): string[] {
@@ -45,6 +63,7 @@ export class PrivateFolder {
     return join(this.path, name);
   }
 
+  /** Whether the real /tmp has a link to the private entry. */
   isLinked(name: string): boolean {
     const real = this.store.pathOf(name);
     return !!entryAt(real)?.isSymbolicLink() && disk.readLink(real) === this.pathOf(name);
@@ -52,43 +71,56 @@ export class PrivateFolder {
 
   /** Throws if the real /tmp has that name already. */
   link(name: string): void {
-    symlinkSync(this.pathOf(name), this.store.pathOf(name));
+    fs.symlinkSync(this.pathOf(name), this.store.pathOf(name));
   }
 
-  unlink(name: string): void {
-    unlinkSync(this.store.pathOf(name));
+  /** Gives a real file its name here too. */
+  addName(name: string): void {
+    this.clear(name);
+    fs.linkSync(this.store.pathOf(name), this.pathOf(name));
   }
 
-  moveIn(name: string): void {
-    this.setAside(name);
-    renameSync(this.store.pathOf(name), this.pathOf(name));
-    this.link(name);
+  /** Leaves a link in the real entry's place. A file must have its name here already, and is never missing on either side. */
+  takeIn(name: string, isFolder: boolean): void {
+    const [real, link] = [this.store.pathOf(name), join(this.top, randomUUID())];
+    fs.symlinkSync(this.pathOf(name), link);
+    if (isFolder) moveFolder(real, this.pathOf(name));
+    fs.renameSync(link, real);
   }
 
-  /** For an entry that is linked. It is looked at where no command can swap it for a link of its own. */
-  moveOut(name: string): void {
-    const held = this.setAside(name);
+  /** Puts a private entry in the place of its link, if that is still there. A file keeps its name here too. */
+  putOut(name: string): void {
+    const [own, real, held] = [this.pathOf(name), this.store.pathOf(name), join(this.top, randomUUID())];
+    if (entryAt(real) && !this.isLinked(name)) throw new Error(`${real} is taken`);
+    const isFolder = entryAt(own)?.isDirectory();
+    if (isFolder) moveFolder(own, held);
+    else fs.linkSync(own, held);
     try {
-      this.unlink(name);
-      if (held && isFileOrFolder(entryAt(held))) renameSync(held, this.store.pathOf(name));
+      if (!isFileOrFolder(entryAt(held))) throw new Error(`${own} has been replaced`);
+      if (isFolder) fs.rmSync(real, { force: true });
+      (isFolder ? moveFolder : fs.renameSync)(held, real);
     } catch (error) {
-      if (held) renameSync(held, this.pathOf(name));
+      if (isFolder) moveFolder(held, own);
       throw error;
     }
   }
 
-  /** Takes an entry out of the commands' sight, and returns where it is now. It goes with the folder. */
-  setAside(name: string): string | undefined {
-    if (!entryAt(this.pathOf(name))) return undefined;
-    const aside = join(this.top, randomUUID());
-    renameSync(this.pathOf(name), aside);
-    return aside;
+  /** Frees a name. An empty entry is the place of a mount, which goes with it. Any other is kept under another name. */
+  clear(name: string): void {
+    const [path, entry] = [this.pathOf(name), entryAt(this.pathOf(name))];
+    if (!entry) return;
+    if (entry.isDirectory() ? entriesOf(path).length > 0 : entry.isFile() && entry.size > 0)
+      fs.renameSync(path, `${path}.${randomUUID().slice(0, 4)}`);
+    else (entry.isDirectory() ? fs.rmdirSync : fs.unlinkSync)(path);
   }
 
-  /** Moves the linked entries out, and removes the rest. If one cannot be moved, all stays, so that its link works. */
+  /** Puts the linked entries out, and removes the rest. If one cannot be moved, all stays, so that its link works. */
   async remove(): Promise<void> {
     const linked = (): string[] => this.names.filter((name) => this.isLinked(name));
-    for (const name of linked()) attempt(() => this.moveOut(name));
+    for (const name of linked()) {
+      if (isFileOrFolder(entryAt(this.pathOf(name)))) attempt(() => this.putOut(name));
+      else attempt(() => fs.unlinkSync(this.store.pathOf(name)));
+    }
     if (linked().length === 0 && entryAt(this.top)) await removeFolder(this.top);
   }
 }

@@ -1,41 +1,64 @@
-// /tmp on Linux, where the sandbox has a private one. An entry that a line names is the same in both: the user's is
-// mounted read-only, and one that commands have made is moved in while they run. All else stays where it is.
+// /tmp on Linux, where the sandbox has a private one. This decides what crosses: an entry that a line names is the same in
+// both, read-only if it is the user's. All else stays where it is.
 import { disk, entriesOf, entryAt } from "../../files/disk";
 import { attempt } from "../../files/errors";
 import { namesInTmp, type PathRow } from "../../policy";
-import { listed } from "../../protocol/permissions";
 import type { CommandOutcome } from "../../shell/execution";
+import type { Backend } from "../backend";
 import { identify } from "../stamps";
+import { tmpNotes } from "./notes";
 import { isFileOrFolder, PrivateFolder } from "./private-folder";
+import { SharedEntries, type Hold } from "./shared-entries";
 import type { TmpStore } from "./store";
-import { isNamedBy, type Tmp, type TmpUser } from "./tmp";
+import { isNamedBy, type IsReserved, type Tmp, type TmpCommand } from "./tmp";
 
-/** Of the entries that earlier lines named, this many of each kind stay in sight. Each costs every command a little. */
-const MAX_KEPT = 32;
-const MAX_NAMED = 3;
+/** Each of the user's entries costs a mount in every new shell. One line gets the first number, and later ones keep the second. */
+const MAX_SHOWN = 500;
+const MAX_KEPT_SHOWN = 32;
+/** Of what commands made under earlier servers, this many entries are in sight before any line names them. */
+const MAX_FROM_EARLIER = 32;
+/** A command that runs alone holds this many of the latest folders, so that a script can remove or replace them. */
+const MAX_HELD_FOLDERS = 8;
 /** How often to look for what a job has made since its last reply. */
 const UPDATE_MS = 250;
 /** What programs keep in /tmp for themselves whatever TMPDIR says: locks, sockets, and Java's counters and temporary files. */
 const PROGRAMS_OWN = /^\.|^hsperfdata_|\d{16}/;
+/** What programs say of an entry that they needed to hold. */
+const NOT_HELD = /busy|other link|hard link/i;
+
+interface Activity {
+  /** The private entries, and the processes, that were there before it. */
+  earlierNames: string[];
+  earlierProcesses: string[];
+  /** Present once it has ended. */
+  leftRunning?: string[];
+}
 
 export class PrivateTmp implements Tmp {
-  isReserved: Tmp["isReserved"] = () => false;
   readonly #folder: PrivateFolder;
-  /** The entries that are moved in and out, with their identities, the latest named last. */
-  readonly #shared = new Map<string, { identity: string; isUsers: boolean }>();
+  readonly #shared: SharedEntries;
   /** The user's entries that are mounted, the latest named last. */
   readonly #shown = new Set<string>();
+  /** The commands that run, or have left processes running. */
+  readonly #active = new Map<TmpCommand, Activity>();
   /** The identity of each private entry that a reply has told of. */
   readonly #told = new Map<string, string>();
-  readonly #users = new Set<TmpUser>();
+  #untold = { different: new Set<string>(), leftOut: new Set<string>() };
+  #earlier: string[] = [];
+  #unshown = 0;
   #nextUpdate?: NodeJS.Timeout;
 
   constructor(
     private readonly store: TmpStore,
-    /** Whether no process runs inside but shells that wait for a command. */
-    private readonly hasOnlyShells: () => boolean,
+    private readonly isReserved: IsReserved,
+    private readonly backend: () => Pick<Backend, "commandProcesses" | "mountInTmp"> | undefined,
   ) {
     this.#folder = new PrivateFolder(store);
+    this.#shared = new SharedEntries({
+      ...{ store, folder: this.#folder },
+      mount: async (source, target) => !!(await backend()?.mountInTmp(source, target)),
+      onGivenUp: (name) => this.#earlier.push(name),
+    });
   }
 
   get tmpdir(): string {
@@ -46,10 +69,16 @@ export class PrivateTmp implements Tmp {
     return this.#folder.path;
   }
 
+  get mountChanges(): number {
+    return this.#shared.mountChanges + this.#unshown;
+  }
+
   open(): void {
     this.store.open();
     this.#folder.make();
+    this.#shared.clear();
     for (const folder of PrivateFolder.abandonedIn(this.store)) folder.remove().catch(() => {});
+    this.#earlier.push(...this.store.madeNames().slice(0, MAX_FROM_EARLIER));
   }
 
   rows(): PathRow[] {
@@ -65,194 +94,179 @@ export class PrivateTmp implements Tmp {
   }
 
   isShared(path: string): boolean {
-    return this.#shared.has(this.store.nameOf(path) ?? "");
+    return !!this.#shared.get(this.store.nameOf(path) ?? "");
   }
 
   hostPath(path: string): string {
     const name = this.store.nameOf(path);
-    const isPrivate = name !== undefined && (this.#folder.isLinked(name) || this.#hasNewerPrivate(name));
+    const isPrivate = name !== undefined && (!!this.#shared.get(name)?.holds || this.#hasNewerPrivate(name));
     return isPrivate ? this.#folder.path + path.slice(this.store.realTmp.length) : path;
   }
 
-  begin(user: TmpUser): void {
-    // A clean-up of /tmp may have taken the folders.
-    if (user.isInside && !entryAt(this.tmpdir)) this.store.open();
-    this.#users.add(user);
-    this.update();
-    const names = [...new Set([...user.names, ...user.opens])];
-    if (!user.isInside || names.length === 0) return;
-    for (const name of names) attempt(() => this.#bringIntoSight(name, user.opens.includes(name)));
-    this.update();
+  async begin(command: TmpCommand): Promise<void> {
+    await this.#shared.settled();
+    this.#followChanges();
+    const isAlone = ![...this.#active.keys()].some(({ isInside }) => isInside);
+    const earlierNames = command.names.length + command.prefixes.length > 0 ? this.#folder.names : [];
+    // Any process that runs may be using an entry that was there before.
+    const holds = [...this.#active.keys()].map((one) => this.#whileActive(one));
+    for (const name of earlierNames) if (command.names.includes(name)) this.#share(name, holds);
+    this.#shared.update();
+    this.#active.set(command, { earlierNames, earlierProcesses: this.backend()?.commandProcesses() ?? [] });
+    if (command.isInside) await this.#prepareFor(command, isAlone);
+    this.#updateSoon();
   }
 
-  end(user: TmpUser): void {
-    this.#shareNamed();
-    this.#users.delete(user);
+  end(command: TmpCommand): void {
+    const activity = this.#active.get(command);
+    if (!activity) return;
+    const processes = command.isInside ? (this.backend()?.commandProcesses() ?? []) : [];
+    activity.leftRunning = processes.filter((id) => !activity.earlierProcesses.includes(id));
     this.update();
   }
 
   update(): void {
-    clearTimeout(this.#nextUpdate);
-    for (const name of this.#shown) if (!entryAt(this.store.pathOf(name))) attempt(() => this.#stopShowing(name));
-    for (const name of [...this.#shown].slice(0, -MAX_KEPT))
-      if (!this.#usersOf(name).length) attempt(() => this.#stopShowing(name));
-    for (const name of this.#shared.keys()) attempt(() => this.#followChanges(name));
-    this.#shareNamed();
-    const isInUse = this.#shared.size > 0 && ([...this.#users].some((one) => one.isInside) || !this.hasOnlyShells());
-    for (const [i, name] of [...this.#shared.keys()].reverse().entries())
-      attempt(() => this.#place(name, isInUse, i < MAX_KEPT));
-    if (isInUse || [...this.#users].some(({ names, prefixes }) => names.length + prefixes.length > 0))
-      this.#nextUpdate = setTimeout(() => this.update(), UPDATE_MS).unref();
+    this.#followChanges();
+    if ([...this.#active.keys()].some(({ isInside }) => isInside)) void this.#shared.mountFolders();
+    this.#updateSoon();
   }
 
   takeNotes({ stdout, stderr, failed }: CommandOutcome): string[] {
-    const unseen = (failed ? namesInTmp([stdout, stderr]).names : []).filter((name) => {
-      const isInSight = (): boolean => this.#shown.has(name) || this.#shared.has(name);
-      if (isInSight() || this.isReserved(name) || entryAt(this.#folder.pathOf(name))) return false;
-      attempt(() => this.#bringIntoSight(name, false));
-      return isInSight();
+    const inOutput = failed ? namesInTmp([stdout, stderr]).names : [];
+    const unseen = inOutput.filter((name) => {
+      const isInSight = this.#shown.has(name) || this.#shared.get(name) || entryAt(this.#folder.pathOf(name));
+      return !isInSight && !this.isReserved(name) && this.#canBeShown(name);
     });
+    this.#earlier.push(...unseen);
+    const notHeld = inOutput.filter((name) => this.#shared.get(name) && NOT_HELD.test(stderr + stdout));
     const made = this.#folder.names.filter((name) => this.#isNewAndUnnamed(name));
-    const inTmp = (names: string[]): string =>
-      listed(
-        names.map((name) => this.store.pathOf(name)),
-        MAX_NAMED + 1,
-      );
-    const onDisk = listed(
-      made.map((name) => this.#folder.pathOf(name)),
-      MAX_NAMED + 1,
-    );
-    return [
-      ...(unseen.length > 0
-        ? [`the sandbox could not see ${inTmp(unseen)}, which no line had named. Now it can, so run the command again`]
-        : []),
-      ...(made.length > 0
-        ? [
-            `the command made ${inTmp(made)} in the sandbox's own /tmp, which goes with the server. Your file tools find that at ${onDisk}. A line that names such a path, as \`ls\` would, moves it to the real /tmp if the name is free there`,
-          ]
-        : []),
-    ];
+    for (const name of made) this.#told.set(name, identify(this.#folder.pathOf(name)));
+    const { different, leftOut } = this.#untold;
+    this.#untold = { different: new Set(), leftOut: new Set() };
+    return tmpNotes({ unseen, notHeld, made, different: [...different], leftOut: [...leftOut] }, this.#folder.path);
   }
 
   async close(): Promise<void> {
     clearTimeout(this.#nextUpdate);
-    this.#shareNamed();
-    this.#users.clear();
-    for (const name of this.#shared.keys()) attempt(() => this.#followChanges(name));
-    this.#shared.clear();
+    await this.#shared.settled();
+    for (const activity of this.#active.values()) activity.leftRunning = [];
+    this.#followChanges();
     await this.#folder.remove();
   }
 
-  /** The running commands that name the entry. */
-  #usersOf(name: string): TmpUser[] {
-    return [...this.#users].filter((one) => isNamedBy(one, name) || one.opens.includes(name));
+  #updateSoon(): void {
+    clearTimeout(this.#nextUpdate);
+    const namesAny = ({ names, prefixes }: TmpCommand): boolean => names.length + prefixes.length > 0;
+    const mayChange = this.#shared.names.length > 0 ? this.#active.size > 0 : [...this.#active.keys()].some(namesAny);
+    if (mayChange) this.#nextUpdate = setTimeout(() => this.update(), UPDATE_MS).unref();
+  }
+
+  #followChanges(): void {
+    const processes = this.#active.size > 0 ? (this.backend()?.commandProcesses() ?? []) : [];
+    for (const [command, { earlierNames, leftRunning }] of this.#active) {
+      const namesAny = command.names.length + command.prefixes.length > 0;
+      for (const name of namesAny ? this.#folder.names : [])
+        if (isNamedBy(command, name) && !earlierNames.includes(name)) this.#share(name, [this.#whileActive(command)]);
+      if (leftRunning?.every((id) => !processes.includes(id))) this.#active.delete(command);
+    }
+    this.#shared.update();
+    for (const name of this.#shown) if (!entryAt(this.store.pathOf(name))) attempt(() => this.#stopShowing(name));
+  }
+
+  #whileActive(command: TmpCommand): Hold {
+    return () => this.#active.has(command);
+  }
+
+  #share(name: string, holds: Hold[]): void {
+    if (this.#isPrivate(name) && !this.store.isOwn(name) && isFileOrFolder(entryAt(this.#folder.pathOf(name))))
+      attempt(() => this.#shared.addPrivate(name, holds));
+  }
+
+  /** Puts in sight what the command needs. `isAlone` says that nothing else runs inside. */
+  async #prepareFor(command: TmpCommand, isAlone: boolean): Promise<void> {
+    const shared = this.#shared;
+    // A clean-up of /tmp may have taken TMPDIR.
+    if (!entryAt(this.tmpdir)) attempt(() => this.store.open());
+    for (const name of shared.names.filter(this.isReserved)) attempt(() => shared.giveUp(name));
+    const named = new Set([...command.names, ...command.opens]);
+    for (const name of new Set([...this.#earlier.splice(0), ...named]))
+      attempt(() => this.#bringIntoSight(name, command));
+    const shown = [...this.#shown];
+    for (const name of shown.slice(0, -MAX_KEPT_SHOWN).filter((one) => !this.#isNamedByActive(one)))
+      attempt(() => this.#stopShowing(name));
+
+    for (const name of named) shared.touch(name);
+    const latest = shared.names.filter((name) => shared.get(name)?.isFolder).slice(-MAX_HELD_FOLDERS);
+    for (const name of shared.names) {
+      const hold = this.#holdFor(command, name, isAlone && latest.includes(name));
+      if (hold) attempt(() => shared.hold(name, hold));
+    }
+    for (const name of await shared.mountFolders()) attempt(() => shared.hold(name, this.#whileActive(command)));
+  }
+
+  /** Taking a folder in would pull it from under another process. So that is for one that `isFree`, or is to be removed. */
+  #holdFor(command: TmpCommand, name: string, isFree: boolean): Hold | undefined {
+    const { holds, isFolder } = this.#shared.get(name) ?? {};
+    const isNamed = command.names.includes(name);
+    if (command.opens.includes(name) || command.removes.includes(name) || (holds && isNamed))
+      return this.#whileActive(command);
+    const duringCall = (): boolean =>
+      this.#active.get(command)?.leftRunning === undefined && this.#active.has(command) && !command.isInBackground();
+    if (!duringCall()) return undefined;
+    if (!isFolder) return command.mayReplace.includes(name) ? duringCall : undefined;
+    // What it leaves running may be at work in a folder that it names.
+    return isFree || holds ? (isNamed ? this.#whileActive(command) : duringCall) : undefined;
+  }
+
+  #bringIntoSight(name: string, command: TmpCommand): void {
+    if (this.#shared.get(name) || !this.#canBeShown(name)) return;
+    if (this.#hasNewerPrivate(name)) return void (command.names.includes(name) && this.#untold.different.add(name));
+    const isUsers = this.isUsers(name);
+    const isOpened = command.opens.includes(name) && entryAt(this.store.pathOf(name))?.isFile();
+    if (!isUsers || (isOpened && !this.isReserved(name))) {
+      this.#stopShowing(name);
+      this.#shared.addReal(name, isUsers);
+    } else if (this.#shown.has(name) || this.#shown.size < MAX_SHOWN) {
+      if (this.#isPrivate(name)) this.#folder.clear(name);
+      this.#shown.delete(name);
+      this.#shown.add(name);
+    } else this.#untold.leftOut.add(name);
+  }
+
+  #canBeShown(name: string): boolean {
+    const real = entryAt(this.store.pathOf(name));
+    return !this.store.isOwn(name) && (isFileOrFolder(real) || !!real?.isSymbolicLink());
+  }
+
+  /** Its mount goes from under the shells that run. */
+  #stopShowing(name: string): void {
+    if (!this.#shown.has(name)) return;
+    this.#shown.delete(name);
+    this.#unshown++;
+    if (!this.isReserved(name)) this.#folder.clear(name);
+  }
+
+  #isNamedByActive(name: string): boolean {
+    return [...this.#active.keys()].some(({ names }) => names.includes(name));
+  }
+
+  /** Whether an entry of that name in the private folder is a command's, and no more than that. */
+  #isPrivate(name: string): boolean {
+    const isOurs = this.store.pathOf(name) === this.store.root;
+    return !this.#shared.get(name) && !this.#shown.has(name) && !isOurs && !this.isReserved(name);
   }
 
   /** Whether commands have made an entry of that name in private, and the real /tmp has none that is newer. */
   #hasNewerPrivate(name: string): boolean {
-    if (this.#shown.has(name) || this.isReserved(name)) return false;
-    const own = entryAt(this.#folder.pathOf(name));
+    const own = this.#isPrivate(name) ? entryAt(this.#folder.pathOf(name)) : undefined;
     return !!own && own.mtimeMs > (entryAt(this.store.pathOf(name))?.mtimeMs ?? -Infinity);
-  }
-
-  #bringIntoSight(name: string, isOpened: boolean): void {
-    const known = this.#shared.get(name);
-    this.#shared.delete(name);
-    if (known && (isOpened || !known.isUsers || this.#folder.isLinked(name))) return void this.#shared.set(name, known);
-    const real = entryAt(this.store.pathOf(name));
-    if (!real || this.store.isOwn(name) || this.#hasNewerPrivate(name)) return;
-    const isUsers = this.isUsers(name);
-    if (!isUsers || (isOpened && real.isFile() && !this.isReserved(name))) {
-      this.#stopShowing(name);
-      this.#shared.set(name, { identity: identify(this.store.pathOf(name)), isUsers });
-    } else if (isFileOrFolder(real) || real.isSymbolicLink()) this.#show(name);
-  }
-
-  #show(name: string): void {
-    if (!this.#shown.has(name) && !this.isReserved(name)) this.#folder.setAside(name);
-    this.#shown.delete(name);
-    this.#shown.add(name);
-  }
-
-  /** What is left in the private folder is the place of its mount. */
-  #stopShowing(name: string): void {
-    if (this.#shown.has(name) && !this.isReserved(name)) this.#folder.setAside(name);
-    this.#shown.delete(name);
-  }
-
-  /** Takes up what either side has done to a shared entry itself. */
-  #followChanges(name: string): void {
-    const shared = this.#shared.get(name)!;
-    const own = this.#folder.pathOf(name);
-    if (!this.#folder.isLinked(name)) {
-      if (identify(this.store.pathOf(name)) === shared.identity) return;
-      // The user has removed or replaced it.
-      this.#shared.delete(name);
-      this.#folder.setAside(name);
-      if (isFileOrFolder(entryAt(this.store.pathOf(name)))) this.#show(name);
-      this.store.forget(name);
-    } else if (!isFileOrFolder(entryAt(own))) {
-      this.#shared.delete(name);
-      this.#folder.unlink(name);
-      this.store.forget(name);
-    } else if (identify(own) !== shared.identity) {
-      shared.identity = identify(own);
-      if (!shared.isUsers) this.store.markMade(name, shared.identity);
-    }
-  }
-
-  /** Links the private entries that a running command names, where the real /tmp lacks their names. */
-  #shareNamed(): void {
-    if (![...this.#users].some(({ names, prefixes }) => names.length + prefixes.length > 0)) return;
-    for (const name of this.#folder.names.filter((one) => this.#isPrivate(one) && this.#usersOf(one).length > 0)) {
-      const own = this.#folder.pathOf(name);
-      if (!isFileOrFolder(entryAt(own))) continue;
-      attempt(() => {
-        this.#folder.link(name);
-        this.#shared.set(name, { identity: identify(own), isUsers: false });
-        this.store.markMade(name, identify(own));
-      });
-    }
-  }
-
-  /** Moves a shared entry to where it is needed now. A command outside would take its link for the thing itself. */
-  #place(name: string, isInUse: boolean, isRecent: boolean): void {
-    const users = this.#usersOf(name);
-    const isKept = this.#shared.get(name)?.isUsers
-      ? users.some(({ opens }) => opens.includes(name))
-      : !this.isReserved(name) && (isRecent || users.length > 0);
-    const isWantedOutside = !users.some((one) => one.isInside) && users.some((one) => !one.isInBackground());
-    const belongsInside = isKept && isInUse && !isWantedOutside;
-    if (this.#folder.isLinked(name) !== belongsInside) {
-      if (belongsInside) this.#moveInOrShow(name);
-      else this.#folder.moveOut(name);
-    }
-    if (isKept) return;
-    if (this.#shared.get(name)?.isUsers) this.#show(name);
-    this.#shared.delete(name);
-  }
-
-  /** A folder that is not writable cannot be moved, and neither can another user's file. */
-  #moveInOrShow(name: string): void {
-    try {
-      this.#folder.moveIn(name);
-    } catch {
-      this.#shared.delete(name);
-      if (!entryAt(this.#folder.pathOf(name))) this.#show(name);
-    }
-  }
-
-  #isPrivate(name: string): boolean {
-    return !this.#shared.has(name) && !this.#shown.has(name) && !this.store.isOwn(name) && !this.isReserved(name);
   }
 
   #isNewAndUnnamed(name: string): boolean {
     if (!this.#isPrivate(name) || PROGRAMS_OWN.test(name)) return false;
     const path = this.#folder.pathOf(name);
-    if (this.#told.get(name) === identify(path)) return false;
     const entry = entryAt(path);
-    if (!entry?.isFile() && !(entry?.isDirectory() && entriesOf(path).length > 0)) return false;
-    this.#told.set(name, identify(path));
-    return true;
+    const isWorthTelling = entry?.isFile() || (entry?.isDirectory() && entriesOf(path).length > 0);
+    return !!isWorthTelling && this.#told.get(name) !== identify(path);
   }
 }

@@ -4,15 +4,18 @@ import { attempt } from "../../files/errors";
 import type { PathRow } from "../../policy";
 import { identify } from "../stamps";
 import type { TmpStore } from "./store";
-import { isNamedBy, type Tmp, type TmpUser } from "./tmp";
+import { isNamedBy, type IsReserved, type Tmp, type TmpCommand } from "./tmp";
 
 export class RealTmp implements Tmp {
-  isReserved: Tmp["isReserved"] = () => false;
-  readonly #users = new Set<TmpUser>();
+  readonly mountChanges = 0;
+  readonly #commands = new Set<TmpCommand>();
   /** The entries that were the user's when last looked at. */
   #usersNames = new Set<string>();
 
-  constructor(private readonly store: TmpStore) {}
+  constructor(
+    private readonly store: TmpStore,
+    private readonly isReserved: IsReserved,
+  ) {}
 
   get tmpdir(): string {
     return this.store.tmpdir;
@@ -27,7 +30,7 @@ export class RealTmp implements Tmp {
   }
 
   rows(): PathRow[] {
-    const isOpened = (name: string): boolean => [...this.#users].some(({ opens }) => opens.includes(name));
+    const isOpened = (name: string): boolean => [...this.#commands].some(({ opens }) => opens.includes(name));
     const paths = [...this.#usersNames].flatMap((name) => (isOpened(name) ? [] : this.store.pathOf(name)));
     return [...this.store.rows, ...paths.map((path): PathRow => ({ path, reason: "usersTmp" }))];
   }
@@ -44,25 +47,26 @@ export class RealTmp implements Tmp {
     return path;
   }
 
-  begin(user: TmpUser): void {
-    if (user.isInside && !entryAt(this.tmpdir)) this.store.open();
+  begin(command: TmpCommand): Promise<void> {
+    if (command.isInside && !entryAt(this.tmpdir)) attempt(() => this.store.open());
     this.update();
-    if (user.isInside) this.#users.add(user);
+    if (command.isInside) this.#commands.add(command);
+    return Promise.resolve();
   }
 
   /** A new entry counts as the sandbox's if it came during a call, or a running job names it. */
   update(): void {
     const isMaking = (name: string): boolean =>
-      !this.#usersNames.has(name) && [...this.#users].some((one) => !one.isInBackground() || isNamedBy(one, name));
+      !this.#usersNames.has(name) && [...this.#commands].some((one) => !one.isInBackground() || isNamedBy(one, name));
     const names = entriesOf(this.store.realTmp).flatMap(({ name }) => (this.store.isOwn(name) ? [] : name));
     for (const name of names.filter((one) => isMaking(one) && !this.store.isMade(one)))
       attempt(() => this.store.markMade(name, identify(this.store.pathOf(name))));
     this.#usersNames = new Set(names.filter((name) => this.isUsers(name)).sort());
   }
 
-  end(user: TmpUser): void {
+  end(command: TmpCommand): void {
     this.update();
-    this.#users.delete(user);
+    this.#commands.delete(command);
   }
 
   takeNotes(): string[] {

@@ -2,7 +2,7 @@
 // have made, and each server's private /tmp. The system clears it with the rest of /tmp.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { realPath } from "../../files/disk";
+import { entriesOf, entryAt, realPath } from "../../files/disk";
 import { attempt } from "../../files/errors";
 import { shortHash } from "../../files/hashes";
 import { makePrivateFolder } from "../../files/own-folders";
@@ -47,7 +47,7 @@ export class TmpStore {
   }
 
   isOwn(name: string): boolean {
-    return name.startsWith(OWN_TEMP_PREFIX);
+    return name.startsWith(`${OWN_TEMP_PREFIX}-`);
   }
 
   /** Whether a sandboxed command of this workspace made the entry that has this name now. */
@@ -61,7 +61,13 @@ export class TmpStore {
     writeFileSync(join(this.#record, name), identity);
   }
 
-  forget(name: string): void {
-    rmSync(join(this.#record, name), { force: true });
+  /** The entries that sandboxed commands made, the latest first. Those that have gone are taken off the record. */
+  madeNames(): string[] {
+    const marks = entriesOf(this.#record).map(({ name }) => ({ name, path: join(this.#record, name) }));
+    for (const { name, path } of marks) if (!entryAt(this.pathOf(name))) rmSync(path, { force: true });
+    const made = marks.flatMap(({ name, path }) =>
+      this.isMade(name) ? { name, at: entryAt(path)?.mtimeMs ?? 0 } : [],
+    );
+    return made.sort((a, b) => b.at - a.at).map(({ name }) => name);
   }
 }

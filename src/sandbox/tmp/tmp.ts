@@ -4,7 +4,7 @@ import type { NamesInTmp } from "../../protocol/verdict";
 import type { CommandOutcome } from "../../shell/execution";
 
 /** A command that runs, inside the sandbox or outside it. */
-export interface TmpUser extends NamesInTmp {
+export interface TmpCommand extends NamesInTmp {
   isInside: boolean;
   /** The user's files that it has been allowed to change, by their names. */
   opens: string[];
@@ -20,23 +20,27 @@ export interface Tmp {
   readonly tmpdir: string;
   /** The folder that is /tmp inside. */
   readonly privateFolder: string;
-  /** The entries that the table of paths decides about, such as one that holds the workspace. No command gets to own one. */
-  isReserved: (name: string) => boolean;
-  /** Makes the folders. Call it before the sandbox starts. */
+  /** Counts the mounts that have come or gone under running shells. A shell's directory may have been in one. */
+  readonly mountChanges: number;
+  /** Makes the folders. Call it each time before the sandbox starts. */
   open(): void;
   /** Its rows of the table of paths, as they are now. */
   rows(): PathRow[];
   /** Whether the entry exists, and no sandboxed command made it. */
   isUsers(name: string): boolean;
-  /** Whether the path lies in an entry that has been moved into the private folder. */
+  /** Whether the path lies in an entry that commands can write to, and that is the same in both places. */
   isShared(path: string): boolean;
   /** Where the server finds what a command inside finds at `path`. */
   hostPath(path: string): string;
-  begin(user: TmpUser): void;
-  /** Shows in the real /tmp what running commands have made. */
+  /** Never rejects. */
+  begin(command: TmpCommand): Promise<void>;
+  /** Shows in the real /tmp what jobs have made. */
   update(): void;
-  end(user: TmpUser): void;
+  end(command: TmpCommand): void;
   /** For the reply about a command inside. */
   takeNotes(outcome: CommandOutcome): string[];
   close(): Promise<void>;
 }
+
+/** Whether the table of paths decides about an entry, such as one that holds the workspace. No command gets to own one. */
+export type IsReserved = (name: string) => boolean;

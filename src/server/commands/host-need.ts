@@ -13,7 +13,12 @@ export interface PermissionNeed extends Pick<Question, "offers" | "reasons" | "f
   signal: AbortSignal;
 }
 
-export function needForHosts(destinations: Destination[], signal: AbortSignal): PermissionNeed {
+/** `hostsOf` gives the entries that count for the command. */
+export function needForHosts(
+  destinations: Destination[],
+  hostsOf: (settings: Settings) => string[],
+  signal: AbortSignal,
+): PermissionNeed {
   const hosts = [...new Set(destinations.map(entryFor))].sort();
   const offered = new Set([...hosts, ...hosts.flatMap((host) => registryHostsOf(host) ?? [])]);
   const ports = listed(hosts.filter((host) => mayReachDatabase([host])));
@@ -22,7 +27,7 @@ export function needForHosts(destinations: Destination[], signal: AbortSignal): 
     reasons: [{ part: "", verdict: "ask", why: `connects to ${listed(hosts)}`, by: "guard" }],
     forEveryWorkspace: hosts.every(registryHostsOf) || undefined,
     notUndoable: ports ? [`Undo cannot take back what commands change at ${ports}, such as a database's data.`] : [],
-    isGiven: (settings) => destinations.some((one) => isListed(settings.hosts, one)),
+    isGiven: (settings) => destinations.some((one) => isListed(hostsOf(settings), one)),
     signal,
   };
 }

@@ -10,6 +10,7 @@ import { SANDBOX_PROBLEM } from "../../protocol/notice-ids";
 import { shortPath } from "../../protocol/permissions";
 import type { Coverage } from "../../protocol/undo";
 import type { HostRules, Sandbox } from "../../sandbox";
+import { withoutAnyPort } from "../../settings/hosts";
 import type { Settings } from "../../settings/table";
 import type { Place } from "../../shell/execution";
 import type { Launcher } from "../../shell/launcher";
@@ -101,14 +102,17 @@ export class SandboxUse {
     if (!this.#sandbox) throw new Error("the sandbox has not been started");
     const { id, chat, cwd } = command.decided;
     let latest = settings;
+    // A host that is listed with no port may be a database's, and the user has not been asked about erasing one.
+    const hostsOf = ({ hosts }: Settings): string[] =>
+      judgement.erasesDatabase && !byUser ? withoutAnyPort(hosts) : hosts;
     const hostRules: HostRules = {
       chat,
       allowedHosts: async () => {
         // A job can outlive the window. Then it keeps what it had.
         latest = await this.supervisor.fetchSettings(chat).catch(() => latest);
-        return latest.hosts;
+        return hostsOf(latest);
       },
-      askAboutHosts: (destinations, signal) => ask(needForHosts(destinations, signal)),
+      askAboutHosts: (destinations, signal) => ask(needForHosts(destinations, hostsOf, signal)),
       onWaiting: (waiting) => command.pauseTimeLimit(waiting),
     };
     for (const folder of judgement.newFolders ?? []) mkdirSync(folder, { recursive: true });

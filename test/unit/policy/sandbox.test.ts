@@ -63,16 +63,18 @@ describe("policy: with the sandbox on", () => {
     const erasing = `npx prisma migrate reset --force ¦ pnpm prisma db push --force-reset ¦ supabase db reset ¦ dropdb app
       bin/rails db:drop ¦ npm run db:reset ¦ php artisan migrate:fresh --seed ¦ python manage.py flush ¦ mix ecto.reset
       psql -c 'DROP  DATABASE app' ¦ echo 'drop schema public cascade' | psql ¦ mysql <<<'truncate users'
-      redis-cli -n 1 FLUSHALL ¦ mongosh --eval 'db.dropDatabase()' ¦ sh -c 'timeout 5 dropdb app' ¦ mysqladmin -f drop app`;
+      redis-cli -n 1 FLUSHALL ¦ mongosh --eval 'db.dropDatabase()' ¦ sh -c 'timeout 5 dropdb app' ¦ mysqladmin -f drop app
+      mysql -e'DROP DATABASE app' ¦ pg_restore -cC a ¦ flyway -url=a clean ¦ make db-reset ¦ make reset-db ¦ /usr/bin/dropdb a
+      psql -c 'DELETE FROM users' ¦ npx prisma db execute --stdin <<<'drop schema public' ¦ rails db:schema:load`;
     for (const host of ["localhost:5432", "127.0.0.1", "db.example.com:5432", "*"])
       check("ask inside", erasing, { hosts: [host] });
     check("ask inside", erasing, { sandbox: { sharesLoopback: true } });
     check("allow inside", erasing, { hosts: ["example.com", "example.org:443"] });
-    check("ask inside", "dropdb -h db.example.com app", { hosts: ["*.example.com"] });
     check(
       "allow inside",
       `npx prisma migrate dev ¦ psql -c 'select 1' ¦ grep -r 'drop database' lib ¦ git commit -m 'db reset' ¦ echo dropdb
-      python3 x.py --title 'migrate reset' ¦ truncate -s 0 a; psql -c 'select 1' ¦ mvn flyway:migrate clean`,
+      python3 x.py --title 'migrate reset' ¦ truncate -s 0 a; psql -c 'select 1' ¦ mvn flyway:migrate clean
+      dropdb --help ¦ pytest -k dropdb ¦ psql -c '\\dt' | grep 'drop table' ¦ psql -c 'delete from a where b = 1'`,
       { hosts: ["localhost:5432"] },
     );
   });

@@ -54,7 +54,7 @@ describe("the sandbox's profile for macOS", () => {
     usersProxy.on("connect", ({ url }, socket) => (tunnels.push(url), socket.end("HTTP/1.1 502 Bad Gateway\r\n\r\n")));
     await once(usersProxy.listen(0, "127.0.0.1"), "listening");
     fs.mkdirSync(join(top, "tmp/users"), { recursive: true });
-    tmp = new RealTmp(new TmpStore(work, join(top, "tmp")));
+    tmp = new RealTmp(new TmpStore(work, join(top, "tmp")), () => false);
     tmp.open();
     tmp.update();
     const paths = new PathTable([
