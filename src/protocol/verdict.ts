@@ -74,6 +74,8 @@ export interface NamesInTmp {
   mayReplace: string[];
   /** Those that it is known to remove or rename. */
   removes: string[];
+  /** It lists or searches /tmp itself. */
+  listsAll?: boolean;
 }
 
 export interface Judgement {

@@ -91,7 +91,7 @@ export function limitNotes({ stdout, stderr, failed }: CommandOutcome, context: 
   if (/^(?!.*['" ]\/tmp\/).*(read-only file system|resource busy)/im.test(told)) {
     const text =
       "writes reach only the workspace, and neither its protected files nor the folders that hold them can be replaced";
-    notes.push(accessNote({ text, access: "write PATH" }));
+    notes.push(accessNote({ text, access: `write ${context.areas.usersEntryInTmp(context.endCwd) ?? "PATH"}` }));
   }
   const secrets = [
     ...context.filtered.map((path) => `read ${path}`),

@@ -72,7 +72,7 @@ export class Places {
     const inTmp: TmpCommand = { ...named, isInside, opens, isInBackground: () => request.isInBackground() };
     await tmp.begin(inTmp);
     const place = isInside
-      ? await this.#inside(request).catch((error: unknown) => {
+      ? await this.#inside(request, inTmp).catch((error: unknown) => {
           tmp.end(inTmp);
           throw error;
         })
@@ -95,7 +95,10 @@ export class Places {
     return { finish, takeNotes: (outcome) => this.#takeGuardNotes(outcome) };
   }
 
-  async #inside(request: PlaceRequest): Promise<Omit<Place, "safePath" | "hostPath" | "sandboxPath">> {
+  async #inside(
+    request: PlaceRequest,
+    inTmp: TmpCommand,
+  ): Promise<Omit<Place, "safePath" | "hostPath" | "sandboxPath">> {
     const { cwd, judgement, secrets } = request;
     const { starter, guard, watch, privatePaths, tmp, connections } = this.parts;
     const { backend } = starter;
@@ -149,7 +152,7 @@ export class Places {
         const all = [
           ...networkNotes(connecting, outcome, backend),
           ...connections.takeNotes(),
-          ...tmp.takeNotes(outcome),
+          ...tmp.takeNotes(inTmp, outcome),
           ...this.#limitNotes(outcome, request, paths),
           ...notes,
           ...(!backend.alive && !starter.isClosed ? ["the sandbox ended, and with it all that ran in it"] : []),

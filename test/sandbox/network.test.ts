@@ -192,6 +192,19 @@ describe("the network in the sandbox", () => {
     );
   });
 
+  it("delivers the reply of a host that refuses an upload and closes", async () => {
+    const refuse = (socket) =>
+      socket.write("HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n", () => socket.destroy());
+    const { port, url } = await scratch.listen(createServer((socket) => socket.once("data", () => refuse(socket))));
+    scratch.write("body", Buffer.alloc(30_000_000));
+    const server = await scratch.start(["--host", `localhost:${port}`]);
+    const curl = `curl -s -H Expect: --data-binary @body -w '%{http_code} ' ${url}`;
+    assert.equal(
+      (await server.script(`for i in 1 2 3; do ${curl}; ${curl} --noproxy ''; done`)).text.trim(),
+      "413 ".repeat(6).trim(),
+    );
+  });
+
   it("delivers a large download unchanged to a program that reads slowly, by each way", async () => {
     const content = randomBytes(20_000_000);
     const { port, url } = await scratch.listen(createHttpServer((_, response) => response.end(content)));

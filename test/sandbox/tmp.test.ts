@@ -243,6 +243,7 @@ describe("/tmp in the sandbox", () => {
     it("is shown after a command has failed for want of it", async () => {
       const folder = usersFolder({ a: "mine" });
       const server = await scratch.start();
+      assert.match(await server.inside("ls /tmp"), /only those of the user's files that a line has named/);
       assert.match((await server.script(`cat ${folder}/a`)).text, /could not see .* run the command again/);
       assert.equal(await server.output(`cat ${folder}/a`), "mine");
     });

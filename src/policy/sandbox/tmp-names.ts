@@ -57,5 +57,9 @@ export function tmpNamesOf(texts: string[], actions: Action[], context: Context,
   const changed = named.filter(({ real, action }) => posix.dirname(real) === tmp && !onlyReads(action));
   const namesOf = (some: NamedPath[]): string[] => some.map(({ real }) => posix.basename(real));
   const removes = namesOf(changed.filter(({ use }) => /^(delete|deleteTree|move)$/.test(use.access)));
-  return { names, prefixes: inTexts.prefixes, mayReplace: namesOf(changed), removes };
+  const listsAll = named.some(
+    ({ real, action }) =>
+      real === tmp && action.kind === "command" && /^(ls|find|du|tree|fd|rg|grep)$/.test(action.name),
+  );
+  return { names, prefixes: inTexts.prefixes, mayReplace: namesOf(changed), removes, listsAll };
 }

@@ -35,6 +35,7 @@ interface NamesOptions {
   rules: Pick<NetworkRules, "allowedHosts" | "onLookup" | "note">;
   listen(address: string, port: number): Promise<Server>;
   portsInUseAt(address: string): number[];
+  hadServerLately(): boolean;
   onConnection(name: string, port: number, client: Socket): void;
 }
 
@@ -80,7 +81,9 @@ export class Names {
       const known = this.#names.get(name);
       if (!known) return [];
       const isOurs = (port: number): boolean => known.reached.has(port) || known.listeners.has(port);
-      const [astray] = this.options.portsInUseAt(known.address).filter((port) => !isOurs(port));
+      // Reading the table is slow, so it needs a sign.
+      const mayBeAstray = !known.wasReached || this.options.hadServerLately();
+      const astray = mayBeAstray ? this.options.portsInUseAt(known.address).find((port) => !isOurs(port)) : undefined;
       if (astray !== undefined)
         return `the connection to ${name}:${astray} did not leave the sandbox. It reached a server in there that listens on that port of all addresses. Have that server listen on 127.0.0.1`;
       return isRefusal && (!known.wasReached || errors.includes(name) || errors.includes(known.address))

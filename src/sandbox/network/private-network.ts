@@ -56,12 +56,14 @@ export class PrivateNetwork {
     const names = (this.#names = new Names({
       rules,
       listen: (address, port) => relay.listen(address, port),
-      // Reading the table is slow, and without a server inside it has no ports but ours.
-      portsInUseAt: (address) => (this.#ports.hadServerLately ? portsInUseAt(options.holderPid, address) : []),
+      portsInUseAt: (address) => portsInUseAt(options.holderPid, address),
+      hadServerLately: () => this.#ports.hadServerLately,
       onConnection: (name, port, client) => void forward(client, () => connectOutside(name, port, client)),
     }));
     // Some programs look a name up themselves, and give the proxy its address.
     serveProxy(proxy, (host, ...rest) => gateway.open(names.nameAt(host) ?? host, ...rest));
+    // A query that finds no room is asked again only after seconds.
+    attempt(() => resolver.setRecvBufferSize(2 ** 22));
     resolver.on("message", (packet, { port, address }) => {
       answerQuery(packet, (name) => names.addressOf(name))
         .then((answer) => answer && resolver.send(answer, port, address))

@@ -6,6 +6,8 @@ import { TLSSocket } from "node:tls";
 const SMALL_BYTES = 32 * 1024;
 const LARGE_BYTES = 2 ** 20;
 
+/** After a failure, the time that each side gets to read what came before it. */
+const LAST_READ_MS = 100;
 /** A connection that one side has ended is closed when nothing has come back for this long. */
 const HALF_CLOSED_MS = 10 * 60_000;
 
@@ -34,12 +36,17 @@ export function connectFor(client: Socket, options: TcpNetConnectOpts): Socket {
       },
     },
   });
+  // A host may refuse an upload and close. Node would stop reading at the failed write, and lose the reply that says why.
+  const write = socket._write.bind(socket);
+  socket._writev = undefined;
+  socket._write = (data, encoding, done) =>
+    write(data, encoding, (error) => (error ? setTimeout(done, LAST_READ_MS, error) : done()));
   return socket;
 }
 
 /** Closes a connection so that its other side sees an error, and takes nothing for complete. TLS shows that by itself. */
 function reset(socket: Socket): void {
-  if (socket instanceof TLSSocket) socket.destroy();
+  if (socket instanceof TLSSocket || socket.writableEnded) socket.destroy();
   else if (!socket.destroyed) socket.resetAndDestroy();
 }
 
@@ -47,7 +54,9 @@ function reset(socket: Socket): void {
 export function passOn(from: Socket, to: Socket): void {
   from.allowHalfOpen = true;
   from.setNoDelay().unref();
-  from.on("error", () => reset(to)).on("close", () => to.destroySoon());
+  from
+    .on("error", () => {})
+    .on("close", (hadError) => (hadError ? setTimeout(reset, LAST_READ_MS, to).unref() : to.destroySoon()));
   // `pipe` would stop reading after each large piece, also one that the system has taken at once.
   from.on("data", (data: Buffer) => {
     to.write(data, () => to.writableLength === 0 && from.resume());

@@ -3,6 +3,9 @@ import { listed } from "../../protocol/permissions";
 
 const MAX_NAMED = 4;
 
+export const ONLY_NAMED =
+  "in the sandbox /tmp has only those of the user's files that a line has named. A pattern such as /tmp/*.png names all that fit";
+
 /** Each is given the entries' paths as commands write them, and their paths in the private folder. */
 const NOTES = {
   unseen: (paths) =>

@@ -6,7 +6,7 @@ import { namesInTmp, type PathRow } from "../../policy";
 import type { CommandOutcome } from "../../shell/execution";
 import type { Backend } from "../backend";
 import { identify } from "../stamps";
-import { tmpNotes } from "./notes";
+import { ONLY_NAMED, tmpNotes } from "./notes";
 import { isFileOrFolder, PrivateFolder } from "./private-folder";
 import { SharedEntries, type Hold } from "./shared-entries";
 import type { TmpStore } from "./store";
@@ -131,7 +131,7 @@ export class PrivateTmp implements Tmp {
     this.#updateSoon();
   }
 
-  takeNotes({ stdout, stderr, failed }: CommandOutcome): string[] {
+  takeNotes(command: TmpCommand, { stdout, stderr, failed }: CommandOutcome): string[] {
     const inOutput = failed ? namesInTmp([stdout, stderr]).names : [];
     const unseen = inOutput.filter((name) => {
       const isInSight = this.#shown.has(name) || this.#shared.get(name) || entryAt(this.#folder.pathOf(name));
@@ -143,7 +143,11 @@ export class PrivateTmp implements Tmp {
     for (const name of made) this.#told.set(name, identify(this.#folder.pathOf(name)));
     const { different, leftOut } = this.#untold;
     this.#untold = { different: new Set(), leftOut: new Set() };
-    return tmpNotes({ unseen, notHeld, made, different: [...different], leftOut: [...leftOut] }, this.#folder.path);
+    const notes = tmpNotes(
+      { unseen, notHeld, made, different: [...different], leftOut: [...leftOut] },
+      this.#folder.path,
+    );
+    return command.listsAll ? [...notes, ONLY_NAMED] : notes;
   }
 
   async close(): Promise<void> {

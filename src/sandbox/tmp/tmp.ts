@@ -38,7 +38,7 @@ export interface Tmp {
   update(): void;
   end(command: TmpCommand): void;
   /** For the reply about a command inside. */
-  takeNotes(outcome: CommandOutcome): string[];
+  takeNotes(command: TmpCommand, outcome: CommandOutcome): string[];
   close(): Promise<void>;
 }
 
