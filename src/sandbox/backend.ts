@@ -32,7 +32,7 @@ export interface BackendOptions {
   folders: SandboxFolders;
   /** Where to look for our helper programs. */
   searchPath: string;
-  tmp: Pick<Tmp, "privateFolder" | "tmpdir" | "isShared" | "mountChanges">;
+  tmp: Pick<Tmp, "privateFolder" | "tmpdir" | "isShared" | "mounts">;
   network: NetworkRules;
   /** The environment that holds the user's own proxy settings. */
   userEnv(): NodeJS.ProcessEnv;

@@ -77,16 +77,16 @@ export class Holder {
   }
 
   /**
-   * Runs the system's `mount` among the holder's files, which no command can choose. It gets `descriptor` as number 3.
+   * Runs the system's `mount` among the holder's files, which no command can choose. It gets `descriptors` from number 3 on.
    * Resolves to whether it succeeded.
    */
-  async mount(args: string[], descriptor?: number): Promise<boolean> {
+  async mount(args: string[], descriptors: number[] = []): Promise<boolean> {
     const mount = findProgram("mount", systemEnvironment().PATH ?? "");
     if (mount === undefined) return false;
     const enter = ["-t", `${this.pid}`, "-U", "-m", "-p", "--preserve-credentials"];
     const child = spawn(this.nsenter, [...enter, mount, "-i", "-n", "-c", ...args], {
       ...{ cwd: "/", env: {}, timeout: MOUNT_TIMEOUT_MS },
-      stdio: ["ignore", "ignore", "ignore", descriptor ?? "ignore"],
+      stdio: ["ignore", "ignore", "ignore", ...descriptors],
     });
     return (await once(child, "exit").catch(() => []))[0] === 0;
   }

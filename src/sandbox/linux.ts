@@ -118,13 +118,15 @@ class LinuxBackend implements Backend {
   confine(limits: Limits): Confinement {
     const { table, key, systemMounts } = this.#planFor(limits);
     const variables = { ...limits.variables, ...this.#variables };
-    const isOutOfSight = (path: string): boolean => table.isOutOfSight(path) && !this.options.tmp.isShared(path);
-    const sockets = userSockets(isOutOfSight, (path) => this.options.tmp.isShared(path))
+    const { tmp } = this.options;
+    const isOutOfSight = (path: string): boolean => table.isOutOfSight(path) && !tmp.isShared(path);
+    const sockets = userSockets(isOutOfSight, (path) => tmp.isShared(path))
       .flatMap((path) => [path, ...otherNamesOf(path, systemMounts)])
       .filter((path) => !isOutOfSight(path) && isReachable(path));
     return {
-      key: `${key} ${this.options.tmp.mountChanges}`,
-      coveredSockets: sockets.map((path) => `${path} ${identify(path)}`),
+      // A shell may have been in a mount that has gone, and a new mount has no covers over its sockets.
+      key: `${key} ${tmp.mounts.removed}`,
+      coveredSockets: sockets.map((path) => `${path} ${identify(path)} ${tmp.isShared(path) && tmp.mounts.made}`),
       variables,
       // The script that enters, nsenter and bubblewrap each stay as a parent.
       forks: 3,
@@ -157,12 +159,19 @@ class LinuxBackend implements Backend {
     return this.shells.commandProcesses() ?? [];
   }
 
-  /** A command could swap the target for a link, so it is named by a descriptor. */
+  /** A command could swap either folder for a link, so each is named by a descriptor. */
   async mountInTmp(source: string, target: string): Promise<boolean> {
-    if (!this.passesMountsOn) return false;
     const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW } = constants;
-    const held = openSync(`/proc/${this.holder.pid}/root${target}`, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    return this.holder.mount(["--bind", source, "/proc/self/fd/3/."], held).finally(() => closeSync(held));
+    const held: number[] = [];
+    try {
+      for (const path of [source, target])
+        held.push(openSync(`/proc/${this.holder.pid}/root${path}`, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
+      return (
+        this.passesMountsOn && (await this.holder.mount(["--bind", "/proc/self/fd/3/.", "/proc/self/fd/4/."], held))
+      );
+    } finally {
+      for (const descriptor of held) closeSync(descriptor);
+    }
   }
 
   refreshPorts(): Promise<void> {
@@ -261,13 +270,16 @@ const SOCKET_VARIABLES = ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"];
 
 /**
  * The user's Unix sockets, which are those in the server's network namespace. A read-only mount does not stop a
- * connection to one, so each must be covered. `isInTmp` tells of a path whose links outside are not there inside.
+ * connection to one, so each must be covered.
  */
 function userSockets(isOutOfSight: (path: string) => boolean, isInTmp: (path: string) => boolean): string[] {
   const listed = readFileSync("/proc/net/unix", "utf8").match(/(?<= \d+ )\/.*/g) ?? [];
   const named = SOCKET_VARIABLES.flatMap((name) => /^(?:unix:\/\/)?(\/.*)/.exec(process.env[name] ?? "")?.[1] ?? []);
-  return [...new Set([...listed, ...named])]
-    .filter((path) => !isOutOfSight(path))
-    .flatMap((path) => (isInTmp(path) ? path : (existingRealPath(path) ?? [])))
-    .filter((path) => entryAt(path)?.isSocket());
+  return (
+    [...new Set([...listed, ...named])]
+      .filter((path) => !isOutOfSight(path))
+      // A shared entry of /tmp can be a link outside, which is not there inside.
+      .flatMap((path) => (isInTmp(path) ? path : (existingRealPath(path) ?? [])))
+      .filter((path) => entryAt(path)?.isSocket())
+  );
 }

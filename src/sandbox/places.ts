@@ -31,6 +31,7 @@ const ENDED_OTHERS =
 
 /** One command that is about to start. */
 export interface PlaceRequest extends Omit<PathsRequest, "unlocked">, Pick<Place, "approved" | "safePath" | "secrets"> {
+  line: string;
   /** The directory that it starts in. */
   cwd: string;
   judgement: Pick<Judgement, "readOnly"> & Partial<Judgement>;
@@ -69,7 +70,13 @@ export class Places {
     const { sandbox: isInside = false, inTmp: named = { names: [], prefixes: [], mayReplace: [], removes: [] } } =
       judgement;
     const opens = (judgement.opens ?? []).flatMap((path) => (dirname(path) === realPath("/tmp") ? basename(path) : []));
-    const inTmp: TmpCommand = { ...named, isInside, opens, isInBackground: () => request.isInBackground() };
+    const inTmp: TmpCommand = {
+      ...named,
+      line: request.line,
+      isInside,
+      opens,
+      isInBackground: () => request.isInBackground(),
+    };
     await tmp.begin(inTmp);
     const place = isInside
       ? await this.#inside(request, inTmp).catch((error: unknown) => {

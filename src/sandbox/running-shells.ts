@@ -101,7 +101,7 @@ export class RunningShells {
     const held = attempt(() => openSync(`${this.holder.proc}/${processId}/ns/mnt`, "r"));
     if (held === undefined) return false;
     const mountWith = (flags: string): Promise<boolean> =>
-      this.holder.mount(["-N", "/proc/self/fd/3", "--bind", "-o", flags, path, path], held);
+      this.holder.mount(["-N", "/proc/self/fd/3", "--bind", "-o", flags, path, path], [held]);
     try {
       // A mount cannot drop a flag of the one below it.
       return (

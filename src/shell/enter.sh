@@ -7,7 +7,8 @@ __bmcp_enter() {
   __bmcp_refused=()
   builtin set -- "$1" "${OLDPWD-}" "${2-}"
   builtin set -- "$1" "${2%/.}${2:+$3}"
-  if ! [[ ${PWD-} == "$1" && $1 -ef . ]]; then
+  # A folder that has been moved out of the sandbox's /tmp and mounted there again has no `..` for the shell that was in it.
+  if ! [[ ${PWD-} == "$1" && $1 -ef . && -e .. ]]; then
     # If PWD or OLDPWD is read-only, `cd` reports a failure although it has worked.
     builtin cd -- "$1" 2>/dev/null || [[ $1 -ef . ]] || builtin cd -- "$1" || {
       # shellcheck disable=SC2034

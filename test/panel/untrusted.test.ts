@@ -66,6 +66,9 @@ describe("panel: untrusted text", () => {
       assert.equal(await panel.page.locator(".page:last-child mark").textContent(), "rm x");
       assert.ok((await panel.page.locator("*").count()) < 2000);
       assert.ok(await panel.button("Edit").isDisabled());
+      // The browser lays later pages out in a later frame, which can move the buttons. A screenshot waits for that.
+      await panel.page.screenshot();
+      await panel.pass(1000);
       await panel.button("Deny").click();
       assert.deepEqual(await panel.intents(), [{ type: "deny", id: "q" }]);
     });

@@ -41,9 +41,11 @@ describe("/tmp in the sandbox", () => {
         await server.inside("cat a/given; cd - >/dev/null").then((text) => text.split("\n")[0]),
         "from the tools",
       );
-      await server.output(`rm -r ${folder}; mkdir ${folder}; echo new > ${folder}/b`);
+      scratch.write("build.sh", `set -e; rm -r ${folder}; mkdir ${folder}; echo new > ${folder}/b`);
+      assert.match(await server.say("sh build.sh"), /kept it from being removed or replaced. Run the command again/);
+      for (const line of ["sh build.sh", `ls ${folder}`, "sh build.sh"]) await server.inside(line);
       assert.deepEqual(fs.readdirSync(folder), ["b"]);
-      await server.output(`rm -r ${folder}`);
+      await server.inside(`node -e 'fs.rmSync(process.argv[1], { recursive: true })' ${folder}`);
       assert.deepEqual([fs.existsSync(folder), isLink(folder), server.questions], [false, false, []]);
     });
 
@@ -135,13 +137,37 @@ describe("/tmp in the sandbox", () => {
       const server = await scratch.start();
       const job = await server.bash("until [ -e go ]; do sleep 0.05; done; sh job.sh", { background: true });
       await server.inside(`mkdir ${folder}; echo a > ${folder}/a; echo file > ${file}`);
+      await eventually("the folder", () => !isLink(folder));
       await server.inside("touch go");
       await server.call("output", { id: job.id, until: "seen", wait_ms: 20_000 });
       assert.deepEqual([isLink(folder), isLink(file), read(`${folder}/b`)], [false, false, "a\nfile\n"]);
       assert.match(await server.inside(`cd ${folder} && /bin/pwd && ls`), RegExp(`^${folder}\na\nb`));
-      assert.match((await server.script(`cd /; rm -r ${folder}`)).text, /`rm -r` of it always works/);
-      await server.inside(`cd /; rm -r ${folder}`);
+      await server.inside(`cd - >/dev/null; OUT=${folder}`);
+      await server.inside('rm -r "$OUT"');
       assert.equal(fs.existsSync(folder), false);
+    });
+
+    it("is not moved by other lines, which keep their shell and its jobs", async () => {
+      const folder = scratch.tmpPath();
+      const server = await scratch.start();
+      await server.inside("sleep 60 &");
+      await server.inside(`mkdir ${folder}; cd ${folder}`);
+      assert.match(await server.inside(`/bin/pwd; cd - >/dev/null; kill %1; wait`), RegExp(`^${folder}\n`));
+      const { ctimeMs } = fs.statSync(folder);
+      await server.script("true");
+      assert.equal(fs.statSync(folder).ctimeMs, ctimeMs);
+    });
+
+    it("stays shared if it is missing for a while, and brings along what is made from it", async () => {
+      const file = scratch.tmpPath();
+      scratch.afterwards(() => fs.rmSync(`${file}.gz`, { force: true }));
+      const server = await scratch.start();
+      await server.inside(`echo one > ${file}`);
+      await server.inside(`rm ${file}; sleep 0.6; echo two > ${file}`);
+      await server.inside(`gzip ${file}`);
+      assert.deepEqual([fs.existsSync(file), fs.existsSync(`${file}.gz`)], [false, true]);
+      await server.inside(`gunzip ${file}.gz`);
+      assert.equal(read(file), "two\n");
     });
 
     it("is not lost if the user moves its link while the job that made it runs", async () => {
@@ -222,6 +248,16 @@ describe("/tmp in the sandbox", () => {
       assert.deepEqual([fs.existsSync(file), fs.readdirSync(folder), server.questions.length], [false, ["b"], 3]);
     });
 
+    it("cannot be taken for an empty one by a job that was there before", async () => {
+      const file = scratch.tmpPath();
+      fs.writeFileSync(file, "mine");
+      scratch.write("job.sh", `until [ -e go ]; do sleep 0.05; done; cat ${file}`);
+      const server = await scratch.start();
+      const { id } = await server.bash("sh job.sh", { background: true });
+      assert.match(await server.inside(`cat ${file}; touch go`), /^mine/);
+      assert.match((await server.call("output", { id, until: "cat", wait_ms: 20_000 })).text, /Permission denied/);
+    });
+
     it("is still there after a change in its place", async () => {
       const file = scratch.tmpPath();
       fs.writeFileSync(file, "echo ran");
@@ -293,7 +329,10 @@ describe("/tmp in the sandbox", () => {
       scratch.afterwards(() => fs.rmSync(`${start}-b`, { force: true }));
       const server = await scratch.start();
       await server.script(`echo > ${start}-cache`);
-      await server.inside(`echo > ${start}-$(echo b)`);
+      await server.bash(`sleep 60 > ${start}-$(echo b)`, { background: true });
+      await eventually("the job's file", () => fs.existsSync(`${start}-b`));
+      await server.script(`echo > ${start}-later`);
+      assert.equal(fs.existsSync(`${start}-later`), false);
       assert.deepEqual([fs.existsSync(`${start}-cache`), fs.existsSync(`${start}-b`)], [false, true]);
     });
 

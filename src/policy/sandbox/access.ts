@@ -62,7 +62,7 @@ function writeVerdict(
     const why = `writes to ${resolver.describe(real)}, which decides what git, the editor or an agent runs`;
     return question(why, { opens: [real] });
   }
-  if (areas.isUsersFileInTmp(real)) return question(changesUsersFile(real), { opens: [real] });
+  if (areas.usersFileInTmp(real) === real) return question(changesUsersFile(real), { opens: [real] });
   if (areas.inWritableArea(real)) {
     const [first, ...others] = areas.withoutUndo(real);
     if (!first) return undefined;

@@ -67,9 +67,10 @@ export class Areas {
     return isUsers ? `${tmp}/${name}` : undefined;
   }
 
-  /** Whether it is a file of the user's directly in /tmp. No folder can be given for it, so it is opened for one command. */
-  isUsersFileInTmp(real: string): boolean {
-    return this.usersEntryInTmp(real) === real && this.resolver.isFile(real);
+  /** As `usersEntryInTmp`, for a file. No folder can be given for it, so it is opened for one command. */
+  usersFileInTmp(real: string): string | undefined {
+    const entry = this.usersEntryInTmp(real);
+    return entry !== undefined && this.resolver.isFile(entry) ? entry : undefined;
   }
 
   isProtected(real: string): boolean {

@@ -110,8 +110,8 @@ export class InsideDecider {
       const why = `${folder ? "runs in" : verb} ${resolver.describe(folder ?? real)}, which is outside the workspace`;
       return [{ kind: "outside", why, use, cwd, real, needs }];
     };
-    if (writesTo(use) && areas.isUsersFileInTmp(real))
-      return [{ kind: "outside", why: changesUsersFile(real), use, cwd, real, opens: [real] }];
+    const file = writesTo(use) && areas.usersFileInTmp(real);
+    if (file) return [{ kind: "outside", why: changesUsersFile(file), use, cwd, real, opens: [file] }];
     const toAdd = writesTo(use) && !areas.inWritableArea(real) && areas.folderToAdd(real, use);
     if (toAdd) return limit("writes to", { kind: "folder", value: toAdd });
     if (!areas.needsReading(real) || (use.access === "guess" && !resolver.kind(real))) return [];

@@ -33,7 +33,7 @@ function needOfPath(path: NamedPath, areas: Areas, resolver: PathResolver): Outs
   };
   if (areas.hiddenBy(real)) return need("hidden", "is hidden in the sandbox", (one) => !!areas.hiddenBy(one));
   if (!writesTo(use)) return undefined;
-  const isWritable = areas.inWritableArea(real) || areas.isUsersFileInTmp(real);
+  const isWritable = areas.inWritableArea(real) || !!areas.usersFileInTmp(real);
   const toAdd = isWritable ? undefined : areas.folderToAdd(real, use);
   // A folder that the sandbox is given stays in its place there.
   if (takesAll(use) && (toAdd === real || resolver.isWorkspaceTop(real)))

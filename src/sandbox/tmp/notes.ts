@@ -11,7 +11,7 @@ const NOTES = {
   unseen: (paths) =>
     `the sandbox could not see ${paths}, which no line had named. Now it can, so run the command again`,
   notHeld: (paths) =>
-    `in the sandbox ${paths} could not be removed or replaced, since the real /tmp has it too. That works in a line that names it, and for a folder while no job runs. \`rm -r\` of it always works`,
+    `in the sandbox ${paths} is shared with the real /tmp, which kept it from being removed or replaced. Run the command again, which works unless a job runs or another agent uses it`,
   made: (paths, inPrivate) =>
     `the command made ${paths} in the sandbox's own /tmp, which goes with the server. Your file tools find that at ${inPrivate}. A line that names such a path, as \`ls\` would, moves it to the real /tmp if the name is free there`,
   different: (paths, inPrivate) =>

@@ -76,7 +76,7 @@ export class PrivateFolder {
 
   /** Gives a real file its name here too. */
   addName(name: string): void {
-    this.clear(name);
+    this.#setAside(name);
     fs.linkSync(this.store.pathOf(name), this.pathOf(name));
   }
 
@@ -84,6 +84,7 @@ export class PrivateFolder {
   takeIn(name: string, isFolder: boolean): void {
     const [real, link] = [this.store.pathOf(name), join(this.top, randomUUID())];
     fs.symlinkSync(this.pathOf(name), link);
+    if (isFolder) this.#setAside(name);
     if (isFolder) moveFolder(real, this.pathOf(name));
     fs.renameSync(link, real);
   }
@@ -105,13 +106,23 @@ export class PrivateFolder {
     }
   }
 
-  /** Frees a name. An empty entry is the place of a mount, which goes with it. Any other is kept under another name. */
-  clear(name: string): void {
+  /** Makes the place for a mount. A process that does not have the mount cannot take it for the entry. */
+  makeMountPoint(name: string, isFolder: boolean, mode: number): void {
+    this.#setAside(name);
+    if (isFolder) fs.mkdirSync(this.pathOf(name), mode);
+    else fs.writeFileSync(this.pathOf(name), "", { flag: "wx", mode });
+  }
+
+  /** The mount goes with it, in every shell. */
+  removeMountPoint(name: string): void {
     const [path, entry] = [this.pathOf(name), entryAt(this.pathOf(name))];
-    if (!entry) return;
-    if (entry.isDirectory() ? entriesOf(path).length > 0 : entry.isFile() && entry.size > 0)
-      fs.renameSync(path, `${path}.${randomUUID().slice(0, 4)}`);
-    else (entry.isDirectory() ? fs.rmdirSync : fs.unlinkSync)(path);
+    if (entry) (entry.isDirectory() ? fs.rmdirSync : fs.unlinkSync)(path);
+  }
+
+  /** Frees a name that the real entry needs. What a command has made under it is kept under another. */
+  #setAside(name: string): void {
+    if (entryAt(this.pathOf(name)))
+      fs.renameSync(this.pathOf(name), `${this.pathOf(name)}~${randomUUID().slice(0, 4)}`);
   }
 
   /** Puts the linked entries out, and removes the rest. If one cannot be moved, all stays, so that its link works. */

@@ -10,24 +10,24 @@ import { ONLY_NAMED, tmpNotes } from "./notes";
 import { isFileOrFolder, PrivateFolder } from "./private-folder";
 import { SharedEntries, type Hold } from "./shared-entries";
 import type { TmpStore } from "./store";
-import { isNamedBy, type IsReserved, type Tmp, type TmpCommand } from "./tmp";
+import { isNamedBy, namesAny, type IsReserved, type Tmp, type TmpCommand } from "./tmp";
 
 /** Each of the user's entries costs a mount in every new shell. One line gets the first number, and later ones keep the second. */
 const MAX_SHOWN = 500;
 const MAX_KEPT_SHOWN = 32;
 /** Of what commands made under earlier servers, this many entries are in sight before any line names them. */
 const MAX_FROM_EARLIER = 32;
-/** A command that runs alone holds this many of the latest folders, so that a script can remove or replace them. */
-const MAX_HELD_FOLDERS = 8;
+/** Each shared folder costs a mount. Past this many, the oldest wait until a line names them again. */
+const MAX_SHARED_FOLDERS = 64;
 /** How often to look for what a job has made since its last reply. */
 const UPDATE_MS = 250;
 /** What programs keep in /tmp for themselves whatever TMPDIR says: locks, sockets, and Java's counters and temporary files. */
 const PROGRAMS_OWN = /^\.|^hsperfdata_|\d{16}/;
 /** What programs say of an entry that they needed to hold. */
-const NOT_HELD = /busy|other link|hard link/i;
+const NOT_HELD = /busy|other link|hard link|cross-device/i;
 
 interface Activity {
-  /** The private entries, and the processes, that were there before it. */
+  /** The unshared entries, and the processes, that were there before it. */
   earlierNames: string[];
   earlierProcesses: string[];
   /** Present once it has ended. */
@@ -35,6 +35,7 @@ interface Activity {
 }
 
 export class PrivateTmp implements Tmp {
+  readonly mounts = { made: 0, removed: 0 };
   readonly #folder: PrivateFolder;
   readonly #shared: SharedEntries;
   /** The user's entries that are mounted, the latest named last. */
@@ -44,8 +45,10 @@ export class PrivateTmp implements Tmp {
   /** The identity of each private entry that a reply has told of. */
   readonly #told = new Map<string, string>();
   #untold = { different: new Set<string>(), leftOut: new Set<string>() };
-  #earlier: string[] = [];
-  #unshown = 0;
+  /** The real entries that the next command is to see, though it may not name them. */
+  readonly #wanted = new Set<string>();
+  /** For each entry, the lines that are known to make or replace it without naming it. */
+  readonly #managedBy = new Map<string, Set<string>>();
   #nextUpdate?: NodeJS.Timeout;
 
   constructor(
@@ -55,9 +58,9 @@ export class PrivateTmp implements Tmp {
   ) {
     this.#folder = new PrivateFolder(store);
     this.#shared = new SharedEntries({
-      ...{ store, folder: this.#folder },
+      ...{ store, folder: this.#folder, mounts: this.mounts },
       mount: async (source, target) => !!(await backend()?.mountInTmp(source, target)),
-      onGivenUp: (name) => this.#earlier.push(name),
+      onGivenUp: (name) => this.#wanted.add(name),
     });
   }
 
@@ -69,16 +72,12 @@ export class PrivateTmp implements Tmp {
     return this.#folder.path;
   }
 
-  get mountChanges(): number {
-    return this.#shared.mountChanges + this.#unshown;
-  }
-
   open(): void {
     this.store.open();
     this.#folder.make();
-    this.#shared.clear();
+    this.#shared.giveUpAll();
     for (const folder of PrivateFolder.abandonedIn(this.store)) folder.remove().catch(() => {});
-    this.#earlier.push(...this.store.madeNames().slice(0, MAX_FROM_EARLIER));
+    for (const name of this.store.madeNames().slice(0, MAX_FROM_EARLIER).reverse()) this.#wanted.add(name);
   }
 
   rows(): PathRow[] {
@@ -106,15 +105,20 @@ export class PrivateTmp implements Tmp {
   async begin(command: TmpCommand): Promise<void> {
     await this.#shared.settled();
     this.#followChanges();
-    const isAlone = ![...this.#active.keys()].some(({ isInside }) => isInside);
-    const earlierNames = command.names.length + command.prefixes.length > 0 ? this.#folder.names : [];
-    // Any process that runs may be using an entry that was there before.
-    const holds = [...this.#active.keys()].map((one) => this.#whileActive(one));
-    for (const name of earlierNames) if (command.names.includes(name)) this.#share(name, holds);
-    this.#shared.update();
+    const isAlone = this.#active.size === 0;
+    const earlierNames = namesAny(command) ? this.#folder.names.filter((name) => !this.#shared.get(name)) : [];
+    // Any process that runs may be using an entry that was there before. But a command outside would copy only the link.
+    const others = [...this.#active.keys()];
+    for (const name of earlierNames.filter((one) => command.names.includes(one)))
+      this.#share(
+        name,
+        () =>
+          others.some((one) => this.#active.has(one)) && !this.#namingCommands(name).some(({ isInside }) => !isInside),
+      );
     this.#active.set(command, { earlierNames, earlierProcesses: this.backend()?.commandProcesses() ?? [] });
+    this.#shared.update({ haveCommandsRun: false });
     if (command.isInside) await this.#prepareFor(command, isAlone);
-    this.#updateSoon();
+    this.update();
   }
 
   end(command: TmpCommand): void {
@@ -127,7 +131,7 @@ export class PrivateTmp implements Tmp {
 
   update(): void {
     this.#followChanges();
-    if ([...this.#active.keys()].some(({ isInside }) => isInside)) void this.#shared.mountFolders();
+    if (this.#isActiveInside) void this.#shared.mountFolders();
     this.#updateSoon();
   }
 
@@ -137,10 +141,12 @@ export class PrivateTmp implements Tmp {
       const isInSight = this.#shown.has(name) || this.#shared.get(name) || entryAt(this.#folder.pathOf(name));
       return !isInSight && !this.isReserved(name) && this.#canBeShown(name);
     });
-    this.#earlier.push(...unseen);
+    for (const name of unseen) this.#wanted.add(name);
     const notHeld = inOutput.filter((name) => this.#shared.get(name) && NOT_HELD.test(stderr + stdout));
     const made = this.#folder.names.filter((name) => this.#isNewAndUnnamed(name));
     for (const name of made) this.#told.set(name, identify(this.#folder.pathOf(name)));
+    for (const name of [...made, ...notHeld])
+      this.#managedBy.set(name, (this.#managedBy.get(name) ?? new Set<string>()).add(command.line));
     const { different, leftOut } = this.#untold;
     this.#untold = { different: new Set(), leftOut: new Set() };
     const notes = tmpNotes(
@@ -160,20 +166,29 @@ export class PrivateTmp implements Tmp {
 
   #updateSoon(): void {
     clearTimeout(this.#nextUpdate);
-    const namesAny = ({ names, prefixes }: TmpCommand): boolean => names.length + prefixes.length > 0;
     const mayChange = this.#shared.names.length > 0 ? this.#active.size > 0 : [...this.#active.keys()].some(namesAny);
     if (mayChange) this.#nextUpdate = setTimeout(() => this.update(), UPDATE_MS).unref();
   }
 
+  get #isActiveInside(): boolean {
+    return [...this.#active.keys()].some(({ isInside }) => isInside);
+  }
+
   #followChanges(): void {
-    const processes = this.#active.size > 0 ? (this.backend()?.commandProcesses() ?? []) : [];
+    const haveCommandsRun = this.#isActiveInside;
+    const processes = haveCommandsRun ? (this.backend()?.commandProcesses() ?? []) : [];
+    const isCallRunning = [...this.#active.keys()].some((one) => one.isInside && !one.isInBackground());
     for (const [command, { earlierNames, leftRunning }] of this.#active) {
-      const namesAny = command.names.length + command.prefixes.length > 0;
-      for (const name of namesAny ? this.#folder.names : [])
-        if (isNamedBy(command, name) && !earlierNames.includes(name)) this.#share(name, [this.#whileActive(command)]);
+      // What is made during a call is more likely that call's than a job's.
+      if (isCallRunning && command.isInBackground() && command.prefixes.length > 0)
+        earlierNames.push(...this.#folder.names.filter((name) => !earlierNames.includes(name)));
+      const isNew = (name: string): boolean => !earlierNames.includes(name) && !this.#shared.get(name);
+      for (const name of command.isInside && namesAny(command) ? this.#folder.names : [])
+        if (command.names.includes(name) || (isNew(name) && isNamedBy(command, name)))
+          this.#share(name, this.#whileActive(command));
       if (leftRunning?.every((id) => !processes.includes(id))) this.#active.delete(command);
     }
-    this.#shared.update();
+    this.#shared.update({ haveCommandsRun });
     for (const name of this.#shown) if (!entryAt(this.store.pathOf(name))) attempt(() => this.#stopShowing(name));
   }
 
@@ -181,9 +196,9 @@ export class PrivateTmp implements Tmp {
     return () => this.#active.has(command);
   }
 
-  #share(name: string, holds: Hold[]): void {
+  #share(name: string, hold: Hold): void {
     if (this.#isPrivate(name) && !this.store.isOwn(name) && isFileOrFolder(entryAt(this.#folder.pathOf(name))))
-      attempt(() => this.#shared.addPrivate(name, holds));
+      attempt(() => this.#shared.addPrivate(name, [hold]));
   }
 
   /** Puts in sight what the command needs. `isAlone` says that nothing else runs inside. */
@@ -192,34 +207,27 @@ export class PrivateTmp implements Tmp {
     // A clean-up of /tmp may have taken TMPDIR.
     if (!entryAt(this.tmpdir)) attempt(() => this.store.open());
     for (const name of shared.names.filter(this.isReserved)) attempt(() => shared.giveUp(name));
-    const named = new Set([...command.names, ...command.opens]);
-    for (const name of new Set([...this.#earlier.splice(0), ...named]))
-      attempt(() => this.#bringIntoSight(name, command));
-    const shown = [...this.#shown];
-    for (const name of shown.slice(0, -MAX_KEPT_SHOWN).filter((one) => !this.#isNamedByActive(one)))
-      attempt(() => this.#stopShowing(name));
+    const names = new Set([...this.#wanted, ...command.names, ...command.opens]);
+    for (const name of names) attempt(() => this.#bringIntoSight(name, command));
+    const spare = (all: string[], most: number): string[] =>
+      all.slice(0, -most).filter((name) => this.#namingCommands(name).length === 0);
+    for (const name of spare([...this.#shown], MAX_KEPT_SHOWN)) attempt(() => this.#stopShowing(name));
+    const folders = shared.names.filter((name) => shared.get(name)?.isFolder);
+    for (const name of spare(folders, MAX_SHARED_FOLDERS)) attempt(() => shared.giveUp(name));
+    this.#wanted.clear();
 
-    for (const name of named) shared.touch(name);
-    const latest = shared.names.filter((name) => shared.get(name)?.isFolder).slice(-MAX_HELD_FOLDERS);
-    for (const name of shared.names) {
-      const hold = this.#holdFor(command, name, isAlone && latest.includes(name));
-      if (hold) attempt(() => shared.hold(name, hold));
-    }
-    for (const name of await shared.mountFolders()) attempt(() => shared.hold(name, this.#whileActive(command)));
+    const hold = (name: string): void => attempt(() => shared.hold(name, this.#whileActive(command)));
+    for (const name of shared.names) if (this.#wouldHold(command, name, isAlone)) hold(name);
+    for (const name of await shared.mountFolders()) hold(name);
   }
 
-  /** Taking a folder in would pull it from under another process. So that is for one that `isFree`, or is to be removed. */
-  #holdFor(command: TmpCommand, name: string, isFree: boolean): Hold | undefined {
+  /** Moving a folder would pull it from under another process. So that is done then only if the line is known to remove it. */
+  #wouldHold(command: TmpCommand, name: string, isAlone: boolean): boolean {
+    if (command.opens.includes(name) || command.removes.includes(name)) return true;
     const { holds, isFolder } = this.#shared.get(name) ?? {};
-    const isNamed = command.names.includes(name);
-    if (command.opens.includes(name) || command.removes.includes(name) || (holds && isNamed))
-      return this.#whileActive(command);
-    const duringCall = (): boolean =>
-      this.#active.get(command)?.leftRunning === undefined && this.#active.has(command) && !command.isInBackground();
-    if (!duringCall()) return undefined;
-    if (!isFolder) return command.mayReplace.includes(name) ? duringCall : undefined;
-    // What it leaves running may be at work in a folder that it names.
-    return isFree || holds ? (isNamed ? this.#whileActive(command) : duringCall) : undefined;
+    if (holds) return command.mayReplace.includes(name);
+    const mayReplace = command.mayReplace.includes(name) || !!this.#managedBy.get(name)?.has(command.line);
+    return mayReplace && !command.isInBackground() && (isAlone || !isFolder);
   }
 
   #bringIntoSight(name: string, command: TmpCommand): void {
@@ -231,7 +239,8 @@ export class PrivateTmp implements Tmp {
       this.#stopShowing(name);
       this.#shared.addReal(name, isUsers);
     } else if (this.#shown.has(name) || this.#shown.size < MAX_SHOWN) {
-      if (this.#isPrivate(name)) this.#folder.clear(name);
+      const isFolder = !!entryAt(this.store.pathOf(name))?.isDirectory();
+      if (this.#isPrivate(name)) this.#folder.makeMountPoint(name, isFolder, 0);
       this.#shown.delete(name);
       this.#shown.add(name);
     } else this.#untold.leftOut.add(name);
@@ -246,12 +255,12 @@ export class PrivateTmp implements Tmp {
   #stopShowing(name: string): void {
     if (!this.#shown.has(name)) return;
     this.#shown.delete(name);
-    this.#unshown++;
-    if (!this.isReserved(name)) this.#folder.clear(name);
+    this.mounts.removed++;
+    if (!this.isReserved(name)) this.#folder.removeMountPoint(name);
   }
 
-  #isNamedByActive(name: string): boolean {
-    return [...this.#active.keys()].some(({ names }) => names.includes(name));
+  #namingCommands(name: string): TmpCommand[] {
+    return [...this.#active.keys()].filter(({ names }) => names.includes(name));
   }
 
   /** Whether an entry of that name in the private folder is a command's, and no more than that. */

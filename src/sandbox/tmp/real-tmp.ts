@@ -7,7 +7,7 @@ import type { TmpStore } from "./store";
 import { isNamedBy, type IsReserved, type Tmp, type TmpCommand } from "./tmp";
 
 export class RealTmp implements Tmp {
-  readonly mountChanges = 0;
+  readonly mounts = { made: 0, removed: 0 };
   readonly #commands = new Set<TmpCommand>();
   /** The entries that were the user's when last looked at. */
   #usersNames = new Set<string>();

@@ -3,13 +3,14 @@
 // Such an entry lies in the real /tmp. Inside, a file is a hard link to it, and a folder is a mount. But a mount cannot be
 // removed or renamed, and gzip refuses a file with two names. So a command can *hold* an entry: it then lies in the private
 // folder alone, and a link stands for it in the real /tmp until the hold ends.
-import { mkdirSync, unlinkSync } from "node:fs";
+import { unlinkSync } from "node:fs";
 import { disk, entryAt } from "../../files/disk";
 import { attempt } from "../../files/errors";
 import { isWithin } from "../../files/path-names";
 import { identify, Stamps } from "../stamps";
 import { isFileOrFolder, type PrivateFolder } from "./private-folder";
 import type { TmpStore } from "./store";
+import type { Tmp } from "./tmp";
 
 /** Tells whether it still lasts. */
 export type Hold = () => boolean;
@@ -28,14 +29,14 @@ interface SharedEntry {
 interface SharedEntriesOptions {
   store: TmpStore;
   folder: PrivateFolder;
+  mounts: Tmp["mounts"];
   /** See `Backend.mountInTmp`. */
   mount(source: string, target: string): Promise<boolean>;
-  /** Called for an entry that is no longer shared, as the real one is now the user's or another server's. */
+  /** Called for an entry that is no longer shared, as when the user has replaced it. */
   onGivenUp(name: string): void;
 }
 
 export class SharedEntries {
-  mountChanges = 0;
   readonly #entries = new Map<string, SharedEntry>();
   /** Of both folders. While their lists of names stay, no entry has been removed or replaced. */
   #stamps = Stamps.outdated();
@@ -53,8 +54,7 @@ export class SharedEntries {
   addReal(name: string, isUsers = false): void {
     const real = this.options.store.pathOf(name);
     const isFolder = !!entryAt(real)?.isDirectory();
-    if (isFolder) this.options.folder.clear(name);
-    else this.options.folder.addName(name);
+    if (!isFolder) this.options.folder.addName(name);
     this.#entries.set(name, { identity: identify(real), isFolder, isUsers });
   }
 
@@ -64,13 +64,6 @@ export class SharedEntries {
     const entry = { identity: "", isFolder: false, isUsers: false, holds };
     this.#entries.set(name, entry);
     this.#followHeld(name, entry);
-  }
-
-  /** Counts the entry as the latest in `names`. */
-  touch(name: string): void {
-    const entry = this.#entries.get(name);
-    this.#entries.delete(name);
-    if (entry) this.#entries.set(name, entry);
   }
 
   hold(name: string, hold: Hold): void {
@@ -95,14 +88,14 @@ export class SharedEntries {
   }
 
   /** Takes up what either side has removed or replaced, and puts out what is no longer held. */
-  update(): void {
+  update({ haveCommandsRun }: { haveCommandsRun: boolean }): void {
     const { store, folder } = this.options;
     if (this.#entries.size === 0) return;
     if (!this.#stamps.unchanged) {
       this.#stamps = new Stamps();
       for (const path of [store.realTmp, folder.path]) this.#stamps.add(path);
       for (const [name, entry] of [...this.#entries])
-        attempt(() => (entry.holds ? this.#followHeld(name, entry) : this.#followReal(name, entry)));
+        attempt(() => (entry.holds ? this.#followHeld(name, entry) : this.#followReal(name, entry, haveCommandsRun)));
     }
     for (const [name, entry] of [...this.#entries]) {
       entry.holds &&= entry.holds.filter((lasts) => lasts());
@@ -123,8 +116,8 @@ export class SharedEntries {
     await Promise.all([...this.#entries.values()].flatMap(({ mount }) => mount ?? []));
   }
 
-  /** For a sandbox that starts anew. What has gone from the private folder with a clean-up was not removed by a command. */
-  clear(): void {
+  /** For a sandbox that starts anew, which has none of the mounts. */
+  giveUpAll(): void {
     for (const [name, entry] of [...this.#entries]) {
       if (entry.holds) attempt(() => this.#putOut(name, entry));
       attempt(() => this.giveUp(name));
@@ -133,17 +126,16 @@ export class SharedEntries {
 
   async #mount(name: string): Promise<boolean> {
     const { store, folder } = this.options;
-    this.mountChanges++;
-    folder.clear(name);
-    mkdirSync(folder.pathOf(name));
+    this.options.mounts.made++;
+    folder.makeMountPoint(name, true, 0o500);
     return this.options.mount(store.pathOf(name), folder.pathOf(name));
   }
 
   #unmount(name: string, entry: SharedEntry): void {
     if (!entry.mount) return;
+    this.options.folder.removeMountPoint(name);
     entry.mount = undefined;
-    this.mountChanges++;
-    this.options.folder.clear(name);
+    this.options.mounts.removed++;
   }
 
   /** If the user has moved or removed its link, it takes the name again. If they have taken the name, it stays private. */
@@ -170,13 +162,15 @@ export class SharedEntries {
     }
   }
 
-  #followReal(name: string, entry: SharedEntry): void {
+  #followReal(name: string, entry: SharedEntry, haveCommandsRun: boolean): void {
     const { store, folder } = this.options;
     const real = store.pathOf(name);
     if (identify(real) !== entry.identity) {
       const isHeldByOtherServer = isWithin(disk.readLink(real) ?? "/", store.root);
       if (!isHeldByOtherServer) this.giveUp(name);
-    } else if (!entry.isFolder && identify(folder.pathOf(name)) !== entry.identity && entryAt(folder.path)) {
+    } else if (!entry.isFolder && identify(folder.pathOf(name)) !== entry.identity) {
+      // A clean-up of /tmp has taken its name here.
+      if (!haveCommandsRun || !entryAt(folder.path)) return this.giveUp(name);
       // A command has removed or replaced the file, without naming it.
       this.#entries.delete(name);
       unlinkSync(real);

@@ -5,6 +5,7 @@ import type { CommandOutcome } from "../../shell/execution";
 
 /** A command that runs, inside the sandbox or outside it. */
 export interface TmpCommand extends NamesInTmp {
+  line: string;
   isInside: boolean;
   /** The user's files that it has been allowed to change, by their names. */
   opens: string[];
@@ -12,16 +13,23 @@ export interface TmpCommand extends NamesInTmp {
   isInBackground(): boolean;
 }
 
+export const namesAny = ({ names, prefixes }: NamesInTmp): boolean => names.length + prefixes.length > 0;
+
+/** Whether a new entry belongs with one that is named, as `dump.sql.gz` does with `dump.sql`, either way, or `app.db-wal`. */
+const goesWith = (named: string, name: string): boolean =>
+  name.startsWith(`${named}.`) || named.startsWith(`${name}.`) || name.replace(/-(wal|shm|journal)$/, "") === named;
+
+/** For an entry that was made while the command ran. */
 export const isNamedBy = ({ names, prefixes }: NamesInTmp, name: string): boolean =>
-  names.includes(name) || prefixes.some((prefix) => name.startsWith(prefix));
+  names.some((named) => goesWith(named, name)) || prefixes.some((prefix) => name.startsWith(prefix));
 
 export interface Tmp {
   /** What TMPDIR names inside. It is the same folder outside. */
   readonly tmpdir: string;
   /** The folder that is /tmp inside. */
   readonly privateFolder: string;
-  /** Counts the mounts that have come or gone under running shells. A shell's directory may have been in one. */
-  readonly mountChanges: number;
+  /** How many mounts have come and gone under running shells. */
+  readonly mounts: { made: number; removed: number };
   /** Makes the folders. Call it each time before the sandbox starts. */
   open(): void;
   /** Its rows of the table of paths, as they are now. */

@@ -95,7 +95,7 @@ export class SandboxUse {
   /** Undefined if the command was judged with no sandbox. Rejects if it is to run inside and cannot. */
   async place(
     command: Command,
-    { judgement, settings, byUser, coverage }: Approved,
+    { line, judgement, settings, byUser, coverage }: Approved,
     ask: (need: PermissionNeed) => Promise<PermissionOutcome>,
   ): Promise<Place | undefined> {
     if (!judgement.sandbox && !judgement.leavesSandbox) return undefined;
@@ -120,7 +120,7 @@ export class SandboxUse {
     if (judgement.needs?.length || judgement.newFolders?.length) await this.#sandbox.look(settings, cwd);
     const undo = settings.undo ? this.supervisor.undo : undefined;
     return this.#sandbox.place({
-      ...{ ...(await this.#startOf(settings)), cwd, judgement, coverage, approved: byUser, hostRules },
+      ...{ ...(await this.#startOf(settings)), line, cwd, judgement, coverage, approved: byUser, hostRules },
       isInBackground: () => command.isJob || command.outlivedCall,
       repositoriesAfter: undo && (() => undo.repositoriesAfter({ id }).catch(() => null)),
     });
@@ -150,6 +150,7 @@ export class SandboxUse {
     const repositoriesAfter = (): Promise<string[] | null> =>
       this.#findCoverage().then((found) => found?.repositories ?? null);
     const request = {
+      line: "",
       cwd: settings.cwd,
       judgement,
       coverage,
