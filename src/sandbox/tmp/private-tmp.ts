@@ -6,6 +6,7 @@ import { namesInTmp, type PathRow } from "../../policy";
 import type { CommandOutcome } from "../../shell/execution";
 import type { Backend } from "../backend";
 import { identify } from "../stamps";
+import { ActiveCommands } from "./active-commands";
 import { ONLY_NAMED, tmpNotes } from "./notes";
 import { isFileOrFolder, PrivateFolder } from "./private-folder";
 import { SharedEntries, type Hold } from "./shared-entries";
@@ -26,22 +27,15 @@ const PROGRAMS_OWN = /^\.|^hsperfdata_|\d{16}/;
 /** What programs say of an entry that they needed to hold. */
 const NOT_HELD = /busy|other link|hard link|cross-device/i;
 
-interface Activity {
-  /** The unshared entries, and the processes, that were there before it. */
-  earlierNames: string[];
-  earlierProcesses: string[];
-  /** Present once it has ended. */
-  leftRunning?: string[];
-}
-
 export class PrivateTmp implements Tmp {
   readonly mounts = { made: 0, removed: 0 };
   readonly #folder: PrivateFolder;
   readonly #shared: SharedEntries;
   /** The user's entries that are mounted, the latest named last. */
   readonly #shown = new Set<string>();
-  /** The commands that run, or have left processes running. */
-  readonly #active = new Map<TmpCommand, Activity>();
+  readonly #active: ActiveCommands;
+  /** For each command, the private entries that it is known not to have made. */
+  readonly #notMadeBy = new WeakMap<TmpCommand, Set<string>>();
   /** The identity of each private entry that a reply has told of. */
   readonly #told = new Map<string, string>();
   #untold = { different: new Set<string>(), leftOut: new Set<string>() };
@@ -54,8 +48,9 @@ export class PrivateTmp implements Tmp {
   constructor(
     private readonly store: TmpStore,
     private readonly isReserved: IsReserved,
-    private readonly backend: () => Pick<Backend, "commandProcesses" | "mountInTmp"> | undefined,
+    backend: () => Pick<Backend, "commandProcesses" | "mountInTmp"> | undefined,
   ) {
+    this.#active = new ActiveCommands(() => backend()?.commandProcesses() ?? []);
     this.#folder = new PrivateFolder(store);
     this.#shared = new SharedEntries({
       ...{ store, folder: this.#folder, mounts: this.mounts },
@@ -105,34 +100,27 @@ export class PrivateTmp implements Tmp {
   async begin(command: TmpCommand): Promise<void> {
     await this.#shared.settled();
     this.#followChanges();
-    const isAlone = this.#active.size === 0;
-    const earlierNames = namesAny(command) ? this.#folder.names.filter((name) => !this.#shared.get(name)) : [];
+    const others = this.#active.all;
+    const earlier = namesAny(command) ? this.#folder.names.filter((name) => !this.#shared.get(name)) : [];
+    this.#notMadeBy.set(command, new Set(earlier));
     // Any process that runs may be using an entry that was there before. But a command outside would copy only the link.
-    const others = [...this.#active.keys()];
-    for (const name of earlierNames.filter((one) => command.names.includes(one)))
-      this.#share(
-        name,
-        () =>
-          others.some((one) => this.#active.has(one)) && !this.#namingCommands(name).some(({ isInside }) => !isInside),
-      );
-    this.#active.set(command, { earlierNames, earlierProcesses: this.backend()?.commandProcesses() ?? [] });
+    const holdFor = (name: string) => (): boolean =>
+      others.some((one) => this.#active.has(one)) && this.#active.naming(name).every(({ isInside }) => isInside);
+    for (const name of earlier) if (command.names.includes(name)) this.#share(name, holdFor(name));
+    this.#active.begin(command);
     this.#shared.update({ haveCommandsRun: false });
-    if (command.isInside) await this.#prepareFor(command, isAlone);
-    this.update();
+    if (command.isInside) await this.#prepareFor(command, others.length === 0);
+    this.#mountAndLookAgain();
   }
 
   end(command: TmpCommand): void {
-    const activity = this.#active.get(command);
-    if (!activity) return;
-    const processes = command.isInside ? (this.backend()?.commandProcesses() ?? []) : [];
-    activity.leftRunning = processes.filter((id) => !activity.earlierProcesses.includes(id));
+    this.#active.end(command);
     this.update();
   }
 
   update(): void {
     this.#followChanges();
-    if (this.#isActiveInside) void this.#shared.mountFolders();
-    this.#updateSoon();
+    this.#mountAndLookAgain();
   }
 
   takeNotes(command: TmpCommand, { stdout, stderr, failed }: CommandOutcome): string[] {
@@ -159,36 +147,32 @@ export class PrivateTmp implements Tmp {
   async close(): Promise<void> {
     clearTimeout(this.#nextUpdate);
     await this.#shared.settled();
-    for (const activity of this.#active.values()) activity.leftRunning = [];
     this.#followChanges();
     await this.#folder.remove();
   }
 
-  #updateSoon(): void {
+  /** Keeps up with the commands that are active. */
+  #mountAndLookAgain(): void {
     clearTimeout(this.#nextUpdate);
-    const mayChange = this.#shared.names.length > 0 ? this.#active.size > 0 : [...this.#active.keys()].some(namesAny);
-    if (mayChange) this.#nextUpdate = setTimeout(() => this.update(), UPDATE_MS).unref();
-  }
-
-  get #isActiveInside(): boolean {
-    return [...this.#active.keys()].some(({ isInside }) => isInside);
+    if (this.#active.isAnyInside) void this.#shared.mountFolders();
+    if (this.#active.all.some((command) => namesAny(command) || this.#shared.names.length > 0))
+      this.#nextUpdate = setTimeout(() => this.update(), UPDATE_MS).unref();
   }
 
   #followChanges(): void {
-    const haveCommandsRun = this.#isActiveInside;
-    const processes = haveCommandsRun ? (this.backend()?.commandProcesses() ?? []) : [];
-    const isCallRunning = [...this.#active.keys()].some((one) => one.isInside && !one.isInBackground());
-    for (const [command, { earlierNames, leftRunning }] of this.#active) {
-      // What is made during a call is more likely that call's than a job's.
-      if (isCallRunning && command.isInBackground() && command.prefixes.length > 0)
-        earlierNames.push(...this.#folder.names.filter((name) => !earlierNames.includes(name)));
-      const isNew = (name: string): boolean => !earlierNames.includes(name) && !this.#shared.get(name);
-      for (const name of command.isInside && namesAny(command) ? this.#folder.names : [])
-        if (command.names.includes(name) || (isNew(name) && isNamedBy(command, name)))
+    const inside = this.#active.all.filter(({ isInside }) => isInside);
+    const isCallRunning = inside.some((command) => !command.isInBackground());
+    for (const command of inside.filter(namesAny)) {
+      const notMade = this.#notMadeBy.get(command);
+      for (const name of this.#folder.names.filter((one) => !this.#shared.get(one))) {
+        // What is made during a call is more likely that call's than a job's.
+        if (isCallRunning && command.isInBackground()) notMade?.add(name);
+        if (command.names.includes(name) || (!notMade?.has(name) && isNamedBy(command, name)))
           this.#share(name, this.#whileActive(command));
-      if (leftRunning?.every((id) => !processes.includes(id))) this.#active.delete(command);
+      }
     }
-    this.#shared.update({ haveCommandsRun });
+    this.#active.forgetEnded();
+    this.#shared.update({ haveCommandsRun: inside.length > 0 });
     for (const name of this.#shown) if (!entryAt(this.store.pathOf(name))) attempt(() => this.#stopShowing(name));
   }
 
@@ -210,7 +194,7 @@ export class PrivateTmp implements Tmp {
     const names = new Set([...this.#wanted, ...command.names, ...command.opens]);
     for (const name of names) attempt(() => this.#bringIntoSight(name, command));
     const spare = (all: string[], most: number): string[] =>
-      all.slice(0, -most).filter((name) => this.#namingCommands(name).length === 0);
+      all.slice(0, -most).filter((name) => this.#active.naming(name).length === 0);
     for (const name of spare([...this.#shown], MAX_KEPT_SHOWN)) attempt(() => this.#stopShowing(name));
     const folders = shared.names.filter((name) => shared.get(name)?.isFolder);
     for (const name of spare(folders, MAX_SHARED_FOLDERS)) attempt(() => shared.giveUp(name));
@@ -257,10 +241,6 @@ export class PrivateTmp implements Tmp {
     this.#shown.delete(name);
     this.mounts.removed++;
     if (!this.isReserved(name)) this.#folder.removeMountPoint(name);
-  }
-
-  #namingCommands(name: string): TmpCommand[] {
-    return [...this.#active.keys()].filter(({ names }) => names.includes(name));
   }
 
   /** Whether an entry of that name in the private folder is a command's, and no more than that. */
