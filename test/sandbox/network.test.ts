@@ -175,7 +175,7 @@ describe("the network in the sandbox", () => {
   it("tells a client that its connection closes, passes on an upgrade, and shows a reset", async () => {
     const origin = createServer((socket) =>
       socket.once("data", (request) => {
-        if (/^upgrade: echo/im.test(request)) return socket.end("HTTP/1.1 101 OK\r\nUpgrade: echo\r\n\r\n");
+        if (/^upgrade:/im.test(request)) return socket.end("HTTP/1.1 101 OK\r\nUpgrade: echo\r\n\r\n");
         if (!request.includes("/cut")) return socket.end("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
         socket.write("HTTP/1.1 200 OK\r\n\r\npart");
         setTimeout(() => socket.resetAndDestroy(), 200);
@@ -185,6 +185,7 @@ describe("the network in the sandbox", () => {
     const server = await scratch.start(["--host", `localhost:${port}`]);
     const curl = "curl -s --noproxy ''";
     assert.match(await server.output(`${curl} -i ${url}`), /^Connection: close/m);
+    assert.doesNotMatch(await server.output(`${curl} -i -H 'Connection: Upgrade' -H 'Upgrade: h2c' ${url}`), /101/);
     assert.match((await server.script(`${curl} -i -H 'Connection: Upgrade' -H 'Upgrade: echo' ${url}`)).text, /101 OK/);
     assert.equal(
       (await server.script(`${curl} ${url}/cut; echo $?; curl -s ${url}/cut; echo $?`)).text,

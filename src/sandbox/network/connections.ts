@@ -102,7 +102,7 @@ export class Connections implements NetworkRules {
   #sourcesOf(client: Socket): { commands: ConnectingCommand[]; program?: string } {
     const { leaders = [], program } = this.backend()?.processBehind(client) ?? {};
     const latestFirst = this.#commands.toReversed();
-    const owner = latestFirst.find(({ leader = 0 }) => leaders.includes(leader));
+    const owner = latestFirst.find(({ leader }) => leader !== undefined && leaders.includes(leader));
     const running = latestFirst.filter((one) => one.running);
     return { commands: owner ? [owner] : running.length > 0 ? running : latestFirst.slice(0, 1), program };
   }

@@ -19,16 +19,18 @@ interface Target {
 
 function headOf(request: IncomingMessage, { host, path, isUpgrade }: Target, proxyHeaders?: string[]): string {
   const { method, httpVersion, rawHeaders, headers } = request;
+  // An offer of HTTP/2 is mostly declined, and the client would then send this host its requests for others.
+  const switches = isUpgrade && headers.upgrade !== "h2c";
   const kept = stripHopByHop(headers);
   const isKept = (name: string): boolean =>
-    isUpgrade ? !/^(host$|proxy-)/i.test(name) : name.toLowerCase() in kept && !/^(host|content-length)$/i.test(name);
+    switches ? !/^(host$|proxy-)/i.test(name) : name.toLowerCase() in kept && !/^(host|content-length)$/i.test(name);
   const { "transfer-encoding": encoding, "content-length": length } = headers;
   const framing = encoding ? ["Transfer-Encoding: chunked"] : length ? [`Content-Length: ${length}`] : [];
   const lines = [
     `${method} ${proxyHeaders ? `http://${host}` : ""}${path} HTTP/${httpVersion}`,
     `Host: ${host}`,
     ...rawHeaders.flatMap((name, i) => (i % 2 === 0 && isKept(name) ? `${name}: ${rawHeaders[i + 1]}` : [])),
-    ...(isUpgrade ? [] : [...(proxyHeaders ?? []), ...framing, "Connection: close"]),
+    ...(switches ? [] : [...(proxyHeaders ?? []), ...framing, "Connection: close"]),
   ];
   return `${lines.join("\r\n")}\r\n\r\n`;
 }
