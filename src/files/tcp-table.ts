@@ -70,6 +70,8 @@ function* tcpSockets(pid: number | "self", version: string): Generator<TcpSocket
   }
 }
 
+const allSockets = (pid: number): TcpSocket[] => IP_VERSIONS.flatMap((version) => [...tcpSockets(pid, version)]);
+
 /** Each port that listens on the loopback, with the address at which to reach it. */
 export function listeningPorts(pid: number | "self"): Map<number, string> {
   const ports = new Map<number, string>();
@@ -90,16 +92,14 @@ export function socketCount(pid: number | "self"): string {
 
 /** The connections in `pid`'s network that a process still has open, each as "PORT REMOTE_PORT". */
 export function openConnections(pid: number): Set<string> {
-  const sockets = IP_VERSIONS.flatMap((version) => [...tcpSockets(pid, version)]);
+  const sockets = allSockets(pid);
   return new Set(sockets.flatMap(({ port, remotePort, inode }) => (inode === "0" ? [] : `${port} ${remotePort}`)));
 }
 
 /** The ports of an IPv4 address in `pid`'s network that have a connection, or had one in the last minute. */
 export function portsInUseAt(pid: number, address: string): number[] {
   const spelled = Buffer.from(address.split(".").map(Number).reverse()).toString("hex").toUpperCase();
-  const sockets = IP_VERSIONS.flatMap((version) => [...tcpSockets(pid, version)]).filter(
-    ({ state }) => state !== LISTEN,
-  );
+  const sockets = allSockets(pid).filter(({ state }) => state !== LISTEN);
   const ports = sockets.flatMap((one) =>
     one.address.endsWith(spelled) ? one.port : one.remoteAddress.endsWith(spelled) ? one.remotePort : [],
   );
@@ -108,7 +108,7 @@ export function portsInUseAt(pid: number, address: string): number[] {
 
 /** The process in `pid`'s network which has connected from one port to another, and then its ancestors. */
 export function processConnecting(pid: number, from: number, to: number): ProcessStat[] {
-  const sockets = IP_VERSIONS.flatMap((version) => [...tcpSockets(pid, version)]);
+  const sockets = allSockets(pid);
   const socket = sockets.find(({ port, remotePort }) => port === from && remotePort === to);
   if (!socket) return [];
   const network = disk.readLink(`/proc/${pid}/ns/net`);

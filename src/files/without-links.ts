@@ -5,14 +5,11 @@ import { entryAt } from "./disk";
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW } = constants;
 
-export interface HeldPath {
-  /** On Linux it leads into the folder that is held open, wherever that is moved. macOS has no such paths. */
-  path: string;
-  close(): void;
-}
-
-/** Holds the folder of `relative`, below `root`. Throws if a link is in the way. `makeWith` is the mode of new folders. */
-export function holdPath(root: string, relative: string, makeWith?: number): HeldPath {
+/**
+ * Runs `use` with a path to `relative`, below `root`. On Linux it leads into the folder that is held open meanwhile, wherever
+ * that is moved. macOS has no such paths. Throws if a link is in the way. `makeWith` is the mode of new folders.
+ */
+export function withoutLinks<T>(root: string, relative: string, use: (path: string) => T, makeWith?: number): T {
   let [descriptor, folder] = [openSync(root, O_RDONLY | O_DIRECTORY), root];
   const pathOf = (name: string): string =>
     process.platform === "linux" ? `/proc/self/fd/${descriptor}/${name}` : join(folder, name);
@@ -23,19 +20,8 @@ export function holdPath(root: string, relative: string, makeWith?: number): Hel
       closeSync(descriptor);
       [descriptor, folder] = [inner, join(folder, name)];
     }
-  } catch (error) {
-    closeSync(descriptor);
-    throw error;
-  }
-  return { path: pathOf(basename(relative)), close: () => closeSync(descriptor) };
-}
-
-/** Runs `use` with the path that `holdPath` gives. */
-export function withoutLinks<T>(root: string, relative: string, use: (path: string) => T, makeWith?: number): T {
-  const held = holdPath(root, relative, makeWith);
-  try {
-    return use(held.path);
+    return use(pathOf(basename(relative)));
   } finally {
-    held.close();
+    closeSync(descriptor);
   }
 }

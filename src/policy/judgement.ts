@@ -50,7 +50,7 @@ export function conclude(findings: Findings, context: Context, resolver: PathRes
   const verdict = shown[0]?.verdict ?? "ask";
   const canBeSpared = verdict === "ask" && verdictsOnEveryLine(context).length === 0;
   const asked = verdicts.flatMap((one) => (one.verdict === "ask" && one.action) || []);
-  const paths = actions.flatMap((action) => namedPaths(action, resolver));
+  const named = actions.map((action) => ({ action, paths: namedPaths(action, resolver) }));
   return {
     verdict,
     reasons: shown,
@@ -61,9 +61,9 @@ export function conclude(findings: Findings, context: Context, resolver: PathRes
     sessionChanges,
     ...place,
     ...(canBeSpared && sandboxWouldAllow(findings, context, resolver) && { sandboxWouldAllow: true }),
-    removedOrOverwritten: [...new Set(paths.flatMap((path) => lostAt(path, resolver)))],
+    removedOrOverwritten: [...new Set(named.flatMap(({ paths }) => paths.flatMap((path) => lostAt(path, resolver))))],
     ...((place.sandbox || place.leavesSandbox) && {
-      inTmp: tmpNamesOf([line.text, findings.stdin ?? ""], actions, context, resolver),
+      inTmp: tmpNamesOf([line.text, findings.stdin ?? ""], named, context, resolver),
     }),
     pushes: actions.some(
       (one) => one.kind === "command" && one.name === "git" && one.usage.subcommand?.name === "push",

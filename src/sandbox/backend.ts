@@ -62,10 +62,11 @@ export interface Backend {
   pathInside(path: string): string;
   /** Makes paths read-only for what runs already, as they have been made or replaced. Resolves to whether it could. */
   lockInRunning(paths: string[]): Promise<boolean>;
-  /** Whether no process runs inside but shells that wait for a command. On macOS a daemon cannot be seen. */
-  hasOnlyShells(): boolean;
-  /** The ids, inside, of the processes there that are no shell of ours. */
-  commandProcesses(): string[];
+  /**
+   * The ids, inside, of the processes there that are no shell of ours. Undefined if they cannot be listed. On macOS a daemon
+   * cannot be seen.
+   */
+  commandProcesses(): string[] | undefined;
   /** Mounts a real folder on one in the private /tmp, also for what runs already. Resolves to whether it could. */
   mountInTmp(source: string, target: string): Promise<boolean>;
   /** Before a command: brings the forwarded ports up to date, which takes several milliseconds. */

@@ -1,7 +1,7 @@
 // The process that keeps the sandbox's user, network, process and IPC namespaces. Every shell inside joins them.
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { readlinkSync } from "node:fs";
+import { closeSync, constants, openSync, readlinkSync } from "node:fs";
 import type { Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
@@ -89,6 +89,19 @@ export class Holder {
       stdio: ["ignore", "ignore", "ignore", ...descriptors],
     });
     return (await once(child, "exit").catch(() => []))[0] === 0;
+  }
+
+  /** Mounts one folder on another. A command could swap either for a link, so each is named by a descriptor. */
+  async bindFolder(source: string, target: string): Promise<boolean> {
+    const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW } = constants;
+    const held: number[] = [];
+    try {
+      for (const path of [source, target])
+        held.push(openSync(`/proc/${this.pid}/root${path}`, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
+      return await this.mount(["--bind", "/proc/self/fd/3/.", "/proc/self/fd/4/."], held);
+    } finally {
+      for (const descriptor of held) closeSync(descriptor);
+    }
   }
 
   onExit(listener: () => void): void {

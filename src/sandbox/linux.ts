@@ -1,12 +1,12 @@
 // The sandbox on Linux. A holder keeps the namespaces. Each shell joins them, and then gets mounts of its own from a
 // second bubblewrap, so that mounts can change while earlier shells and jobs live on.
 import { spawnSync } from "node:child_process";
-import { closeSync, constants, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import { basename, join } from "node:path";
-import { entryAt, existingRealPath } from "../files/disk";
+import { entryAt } from "../files/disk";
 import { sha256 } from "../files/hashes";
-import { otherNamesOf, parseMountInfo, readMountInfo, type SystemMount } from "../files/mount-info";
+import { parseMountInfo, readMountInfo, type SystemMount } from "../files/mount-info";
 import { findProgram } from "../files/programs";
 import { openConnections, processConnecting } from "../files/tcp-table";
 import type { Confinement, ProgramCall, WrappedCall } from "../shell/execution";
@@ -14,12 +14,13 @@ import { withoutComments } from "../shell/shell-code";
 import type { Backend, BackendOptions, Limits } from "./backend";
 import ENTER from "./enter-sandbox.sh";
 import { Holder, START_TIMEOUT_MS } from "./holder";
-import { isReachable, planMounts, prepareMounts, type MountTable } from "./mounts";
+import { planMounts, prepareMounts, type MountTable } from "./mounts";
 import { PrivateNetwork } from "./network/private-network";
 import { Relay } from "./network/relay";
 import { missingProgram, SandboxError } from "./problems";
 import { RunningShells } from "./running-shells";
 import { identify } from "./stamps";
+import { socketsToCover } from "./users-sockets";
 
 /** Where the shells inside find their FIFOs and scripts. No command can rename or replace anything in `/dev`. */
 const SHELL_FILES = "/dev/bash-mcp";
@@ -119,10 +120,7 @@ class LinuxBackend implements Backend {
     const { table, key, systemMounts } = this.#planFor(limits);
     const variables = { ...limits.variables, ...this.#variables };
     const { tmp } = this.options;
-    const isOutOfSight = (path: string): boolean => table.isOutOfSight(path) && !tmp.isShared(path);
-    const sockets = userSockets(isOutOfSight, (path) => tmp.isShared(path))
-      .flatMap((path) => [path, ...otherNamesOf(path, systemMounts)])
-      .filter((path) => !isOutOfSight(path) && isReachable(path));
+    const sockets = socketsToCover(table, systemMounts, (path) => tmp.isShared(path));
     return {
       // A shell may have been in a mount that has gone, and a new mount has no covers over its sockets.
       key: `${key} ${tmp.mounts.removed}`,
@@ -151,27 +149,12 @@ class LinuxBackend implements Backend {
     return this.shells.lock(paths);
   }
 
-  hasOnlyShells(): boolean {
-    return this.shells.hasOnlyShells();
+  commandProcesses(): string[] | undefined {
+    return this.shells.commandProcesses();
   }
 
-  commandProcesses(): string[] {
-    return this.shells.commandProcesses() ?? [];
-  }
-
-  /** A command could swap either folder for a link, so each is named by a descriptor. */
   async mountInTmp(source: string, target: string): Promise<boolean> {
-    const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW } = constants;
-    const held: number[] = [];
-    try {
-      for (const path of [source, target])
-        held.push(openSync(`/proc/${this.holder.pid}/root${path}`, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
-      return (
-        this.passesMountsOn && (await this.holder.mount(["--bind", "/proc/self/fd/3/.", "/proc/self/fd/4/."], held))
-      );
-    } finally {
-      for (const descriptor of held) closeSync(descriptor);
-    }
+    return this.passesMountsOn && this.holder.bindFolder(source, target);
   }
 
   refreshPorts(): Promise<void> {
@@ -263,23 +246,4 @@ class LinuxBackend implements Backend {
     ];
     return { program: bash, args, cwd: "/", env: {}, cleanUp, findDaemons: () => this.shells.processesOf(shell) };
   }
-}
-
-/** A socket that was passed into a container is not in the kernel's list there. */
-const SOCKET_VARIABLES = ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"];
-
-/**
- * The user's Unix sockets, which are those in the server's network namespace. A read-only mount does not stop a
- * connection to one, so each must be covered.
- */
-function userSockets(isOutOfSight: (path: string) => boolean, isInTmp: (path: string) => boolean): string[] {
-  const listed = readFileSync("/proc/net/unix", "utf8").match(/(?<= \d+ )\/.*/g) ?? [];
-  const named = SOCKET_VARIABLES.flatMap((name) => /^(?:unix:\/\/)?(\/.*)/.exec(process.env[name] ?? "")?.[1] ?? []);
-  return (
-    [...new Set([...listed, ...named])]
-      .filter((path) => !isOutOfSight(path))
-      // A shared entry of /tmp can be a link outside, which is not there inside.
-      .flatMap((path) => (isInTmp(path) ? path : (existingRealPath(path) ?? [])))
-      .filter((path) => entryAt(path)?.isSocket())
-  );
 }

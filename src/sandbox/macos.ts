@@ -153,7 +153,6 @@ export async function startMacOS(options: BackendOptions): Promise<Backend> {
     pathInside: (path) => path,
     // A rule holds for whatever file has that name.
     lockInRunning: () => Promise.resolve(true),
-    hasOnlyShells: () => true,
     commandProcesses: () => [],
     mountInTmp: () => Promise.resolve(false),
     refreshPorts: () => Promise.resolve(),

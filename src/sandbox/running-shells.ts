@@ -45,7 +45,7 @@ export class RunningShells {
     return this.commandProcesses()?.length === 0;
   }
 
-  /** See `Backend.commandProcesses`. Undefined if the sandbox has ended. */
+  /** See `Backend.commandProcesses`. */
   commandProcesses(): string[] | undefined {
     const ids = attempt(() => this.#processIds());
     if (!ids || ids.join() === this.#onlyShells) return ids && [];

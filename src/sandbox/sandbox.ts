@@ -85,7 +85,7 @@ export class Sandbox {
     }));
     const liveBackend = (): Backend | undefined => (this.#backend?.alive ? this.#backend : undefined);
     const watch = (this.#watch = new Watch(guard, {
-      hasOnlyShells: () => liveBackend()?.hasOnlyShells() ?? true,
+      hasOnlyShells: () => !this.#backend?.alive || this.#backend.commandProcesses()?.length === 0,
       findRepositories: () => host.findRepositories?.() ?? Promise.resolve(undefined),
     }));
     const { holdsSecret } = host;

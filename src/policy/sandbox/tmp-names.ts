@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { NamesInTmp } from "../../protocol/verdict";
 import { onlyReads, type Action } from "../action";
 import type { Context } from "../context";
-import { namedPaths } from "../named-paths";
+import type { NamedPath } from "../named-paths";
 import { MAX_PATH, type PathResolver } from "../path-resolver";
 
 /** A path in any text: an option's value, an address or a script. The second group is the two characters after its name. */
@@ -41,12 +41,17 @@ function withSessionValues(text: string, { shell }: Context): string {
 
 const runs = (action: Action, programs: RegExp): boolean => action.kind === "command" && programs.test(action.name);
 
-/** `texts` are the line and its input. */
-export function tmpNamesOf(texts: string[], actions: Action[], context: Context, resolver: PathResolver): NamesInTmp {
+/** `texts` are the line and its input. `named` are its actions, each with the paths that it names. */
+export function tmpNamesOf(
+  texts: string[],
+  named: { action: Action; paths: NamedPath[] }[],
+  context: Context,
+  resolver: PathResolver,
+): NamesInTmp {
+  const actions = named.map(({ action }) => action);
   const tmp = resolver.resolve("/tmp");
   const folders = [context.shell.cwd, ...actions.flatMap(({ cwd }) => cwd ?? [])];
   const asked = (context.sandbox?.access ?? []).flatMap(({ kind, value }) => (kind === "variable" ? [] : value));
-  const named = actions.map((action) => ({ action, paths: namedPaths(action, resolver) }));
   const paths = [
     ...[...new Set([...folders, ...asked])].flatMap((path) => [path, resolver.resolve(path)]),
     ...named.flatMap(({ paths }) => paths).flatMap(({ written, real }) => [written, real]),

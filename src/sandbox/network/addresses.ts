@@ -1,11 +1,10 @@
 // Which addresses are the user's own machine or link-local. An allowed name must not lead there, and `*` does not cover them.
+import { stripBrackets } from "@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js";
 import { createResolvedAddressGuard } from "@anthropic-ai/sandbox-runtime/dist/sandbox/resolved-address-guard.js";
 import { isIP, type LookupFunction } from "node:net";
 import { normalHostName, type Destination } from "../../settings/hosts";
 
 type GuardOptions = Parameters<typeof createResolvedAddressGuard>[0];
-
-export const withoutBrackets = (name: string): string => name.replace(/^\[|\]$/g, "");
 
 export class Addresses {
   readonly #guard: ReturnType<typeof createResolvedAddressGuard>;
@@ -19,7 +18,7 @@ export class Addresses {
   destinationOf(host: string, port: number): Destination | undefined {
     const name = normalHostName(host);
     if (name === undefined || !(port >= 1 && port <= 65535)) return undefined;
-    const address = withoutBrackets(name);
+    const address = stripBrackets(name);
     // The guard lets an address through that is given as such, so it is asked what it would say of a name.
     const isLocal = name === "localhost" || (isIP(address) > 0 && !this.#guard.permits("any.invalid", address, port));
     return { name, port, isLocal };

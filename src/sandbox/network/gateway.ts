@@ -6,6 +6,7 @@ import {
   resolveParentProxy,
   selectParentProxyUrl,
   shouldBypassParentProxy,
+  stripBrackets,
 } from "@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js";
 import { once } from "node:events";
 import { isIP, type Socket } from "node:net";
@@ -13,7 +14,7 @@ import { connect as connectWithTls } from "node:tls";
 import { messageOf } from "../../files/errors";
 import type { Destination } from "../../settings/hosts";
 import type { NetworkRules } from "../backend";
-import { Addresses, withoutBrackets } from "./addresses";
+import { Addresses } from "./addresses";
 import { connectFor } from "./sockets";
 
 /** A program that has closed its connection after waiting this long has given up. One that closed sooner may have sent all. */
@@ -25,7 +26,7 @@ export class RefusedError extends Error {}
 export type Use = "bytes" | "http" | "https";
 
 /** TLS may name a host only by its name. */
-const serverNameOf = (host: string): string | undefined => (isIP(withoutBrackets(host)) ? undefined : host);
+const serverNameOf = (host: string): string | undefined => (isIP(stripBrackets(host)) ? undefined : host);
 
 export interface Upstream {
   socket: Socket;
@@ -34,7 +35,7 @@ export interface Upstream {
 }
 
 export class Gateway {
-  readonly addresses = new Addresses();
+  readonly #addresses = new Addresses();
 
   constructor(
     private readonly rules: Pick<NetworkRules, "decide" | "isClosed" | "onUnreachable">,
@@ -44,11 +45,11 @@ export class Gateway {
 
   /** Opens a connection for `client`. Rejects with a `RefusedError` if the host is not allowed. */
   async open(host: string, port: number, client: Socket, use: Use): Promise<Upstream> {
-    const destination = this.addresses.destinationOf(host, port);
+    const destination = this.#addresses.destinationOf(host, port);
     if (!destination || !(await this.rules.decide(destination, client)) || client.destroyed)
       throw new RefusedError("The sandbox refused this connection.");
     const startedAt = performance.now();
-    const upstream = await this.#reach(destination, withoutBrackets(host), client, use).catch((error: unknown) => {
+    const upstream = await this.#reach(destination, stripBrackets(host), client, use).catch((error: unknown) => {
       // Node reports one failure for each address of a name.
       const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
       this.rules.onUnreachable(destination, client, why);
@@ -68,17 +69,17 @@ export class Gateway {
   }
 
   async #connect({ name, port }: Destination, written: string, client: Socket, isRequest: boolean): Promise<Upstream> {
-    const host = withoutBrackets(name);
+    const host = stripBrackets(name);
     const proxy = this.#usersProxyFor(host, isRequest);
     if (!proxy) {
       // The loopback has two addresses, and a server may listen on only the one that was written.
       const exact = name === "localhost" && /^(127\.0\.0\.1|::1)$/.test(written) ? written : host;
-      const socket = connectFor(client, { host: exact, port, lookup: this.addresses.lookupFor(port) });
+      const socket = connectFor(client, { host: exact, port, lookup: this.#addresses.lookupFor(port) });
       await once(socket, "connect");
       return { socket };
     }
     const isSecure = proxy.protocol === "https:";
-    const address = { host: withoutBrackets(proxy.hostname), port: Number(proxy.port) || (isSecure ? 443 : 80) };
+    const address = { host: stripBrackets(proxy.hostname), port: Number(proxy.port) || (isSecure ? 443 : 80) };
     const servername = serverNameOf(proxy.hostname);
     const dial = (): Socket => (isSecure ? connectWithTls({ ...address, servername }) : connectFor(client, address));
     const [readyEvent, authHeader] = [isSecure ? "secureConnect" : "connect", proxyAuthHeader(proxy)] as const;

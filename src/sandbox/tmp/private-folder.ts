@@ -84,8 +84,10 @@ export class PrivateFolder {
   takeIn(name: string, isFolder: boolean): void {
     const [real, link] = [this.store.pathOf(name), join(this.top, randomUUID())];
     fs.symlinkSync(this.pathOf(name), link);
-    if (isFolder) this.#setAside(name);
-    if (isFolder) moveFolder(real, this.pathOf(name));
+    if (isFolder) {
+      this.#setAside(name);
+      moveFolder(real, this.pathOf(name));
+    }
     fs.renameSync(link, real);
   }
 

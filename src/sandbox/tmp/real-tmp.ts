@@ -1,7 +1,7 @@
 // /tmp on macOS, where commands have the real one. The user's entries are read-only there, and all others writable.
 import { entriesOf, entryAt } from "../../files/disk";
 import { attempt } from "../../files/errors";
-import type { PathRow } from "../../policy";
+import { rowsOf, type PathRow } from "../../policy";
 import { identify } from "../stamps";
 import type { TmpStore } from "./store";
 import { isNamedBy, type IsReserved, type Tmp, type TmpCommand } from "./tmp";
@@ -32,7 +32,7 @@ export class RealTmp implements Tmp {
   rows(): PathRow[] {
     const isOpened = (name: string): boolean => [...this.#commands].some(({ opens }) => opens.includes(name));
     const paths = [...this.#usersNames].flatMap((name) => (isOpened(name) ? [] : this.store.pathOf(name)));
-    return [...this.store.rows, ...paths.map((path): PathRow => ({ path, reason: "usersTmp" }))];
+    return [...this.store.rows, ...rowsOf("usersTmp", paths)];
   }
 
   isUsers(name: string): boolean {

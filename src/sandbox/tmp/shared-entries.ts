@@ -51,7 +51,7 @@ export class SharedEntries {
     return [...this.#entries.keys()];
   }
 
-  addReal(name: string, isUsers = false): void {
+  addReal(name: string, isUsers: boolean): void {
     const real = this.options.store.pathOf(name);
     const isFolder = !!entryAt(real)?.isDirectory();
     if (!isFolder) this.options.folder.addName(name);
