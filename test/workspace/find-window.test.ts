@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { stateFolders, windowsFolder } from "../../src/files/own-folders";
 import { findWindow } from "../../src/workspace/announcements";
 import { until, useScratch } from "./scratch";
@@ -34,7 +35,10 @@ describe("finding the window for a folder", () => {
     scratch.write("sub/deep/file", "");
     fs.symlinkSync(scratch.path("sub"), join(scratch.top, "link"));
     const inner = await scratch.window({ folders: [scratch.home, join(scratch.top, "link")] });
-    const [older, newer] = [await scratch.window(), await scratch.window()];
+    const older = await scratch.window();
+    // Windows are ordered by the millisecond in which they opened.
+    await sleep(2);
+    const newer = await scratch.window();
     assert.equal(await socketFor(scratch.path("sub/deep")), inner.servers.ownSocket);
     assert.equal(await socketFor(join(scratch.top, "link/deep")), inner.servers.ownSocket);
     assert.equal(await socketFor(scratch.path("subway")), newer.servers.ownSocket);
