@@ -165,6 +165,8 @@ export class Ports {
 
   async #update(): Promise<void> {
     const { holderPid, proxyPort } = this.options;
+    // While those are opened, the server itself listens on two ports.
+    await this.#idleConnections;
     this.#counts = { inside: socketCount(holderPid), outside: socketCount("self") };
     this.#scannedAt = performance.now();
     const none = new Map<number, string>();
