@@ -153,10 +153,10 @@ except OSError: print(i)`;
       const mirror = "<mirror><id>test</id><url>http://maven.test/</url><mirrorOf>*</mirrorOf></mirror>";
       scratch.write("settings.xml", `<settings><mirrors>${mirror}</mirrors></settings>`);
       assert.match(
-        await server.inside("mvn -B -s settings.xml -Dmaven.repo.local=$HOME/.m2 validate"),
+        await server.inside("mvn -B -s settings.xml -Dmaven.repo.local=repository validate"),
         /Downloaded from test.*BUILD SUCCESS/s,
       );
-      assert.equal(server.questions.length, 1);
+      assert.equal(server.questions.length, 1, JSON.stringify(server.questions.map(({ message }) => message)));
     });
 
     it("works for psql", async () => {

@@ -243,7 +243,8 @@ describe("the network in the sandbox", () => {
   });
 
   it("tells of the user's ports that cannot be reached, past 256", async () => {
-    for (let i = 0; i < 257; i++) await scratch.listen();
+    // Below the ports that the system hands out, one of which is the proxy's and is not forwarded.
+    for (let i = 0; i < 257; i++) await scratch.listen(undefined, { port: 22000 + i });
     const server = await scratch.start();
     assert.match((await server.script("true")).text, /256 ports of the user's are forwarded.*cannot reach \d+/);
     assert.doesNotMatch((await server.script("true")).text, /forwarded/);
