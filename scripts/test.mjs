@@ -100,14 +100,18 @@ await main(async () => {
     try {
       runs.push(...(await runsOf(selection)));
     } catch (error) {
-      console.error(error.message);
-      results.push({ name: selection.part, seconds: 0, passed: 0, failed: 1 });
+      results.push({ name: selection.part, seconds: 0, passed: 0, failures: [error.message] });
     }
   }
   results.push(...(await runSideBySide(runs, values.grep ? ["--grep", values.grep] : [])));
 
-  for (const { name, seconds, failed } of results) console.log(`${failed ? "FAIL" : "ok  "}  ${name} (${seconds} s)`);
-  const [passed, failed] = ["passed", "failed"].map((key) => results.reduce((sum, result) => sum + result[key], 0));
+  // The failures come again at the end, since that is often all that one sees of a long log.
+  for (const { name, seconds, failures } of results) {
+    console.log(`${failures.length > 0 ? "FAIL" : "ok  "}  ${name} (${seconds} s)`);
+    for (const failure of failures) console.log(`${failure.replace(/^/gm, "        ")}\n`);
+  }
+  const passed = results.reduce((sum, result) => sum + result.passed, 0);
+  const failed = results.flatMap(({ failures }) => failures).length;
   console.log(`\n${passed} passed, ${failed} failed`);
   if (failed > 0 || passed === 0) process.exitCode = 1;
 });

@@ -12,10 +12,10 @@ const AT_ONCE = availableParallelism() + 1;
 /** `launcher` is a command that runs the rest of its line. With `live`, the report is shown as it comes. */
 async function mocha({ name, files, launcher = [] }, flags, live) {
   const scratch = mkdtempSync(join(tmpdir(), "test-report-"));
-  const [counts, report] = [join(scratch, "counts.json"), join(scratch, "report.txt")];
+  const [outcome, report] = [join(scratch, "outcome.json"), join(scratch, "report.txt")];
   // The sandbox's tests can end as another user than they started as.
   chmodSync(scratch, 0o1777);
-  const reporter = ["--reporter", join(root, "scripts/test/reporter.cjs"), "--reporter-option", `counts=${counts}`];
+  const reporter = ["--reporter", join(root, "scripts/test/reporter.cjs"), "--reporter-option", `outcome=${outcome}`];
   const colors = process.stdout.isTTY ? ["--color"] : [];
   const args = ["node_modules/mocha/bin/mocha.js", ...reporter, ...colors, ...flags, ...files];
   const [program, ...rest] = [...launcher, process.execPath, ...args];
@@ -30,13 +30,14 @@ async function mocha({ name, files, launcher = [] }, flags, live) {
     closeSync(output);
     console.log(`\n== ${name} ==${readFileSync(report, "utf8")}`);
   }
-  const { passes = 0, failures = 0 } = existsSync(counts) ? readJson(counts) : {};
+  const { passed = 0, failures = [] } = existsSync(outcome) ? readJson(outcome) : {};
   rmSync(scratch, { recursive: true });
   // A file that does not load, or a crash, fails mocha with no failed test.
-  return { name, seconds, passed: passes, failed: failures || Number(status !== 0) };
+  if (status !== 0 && failures.length === 0) failures.push("Mocha failed outside any test. Its report says why.");
+  return { name, seconds, passed, failures };
 }
 
-/** Starts the `runs` in their order. Resolves to `{ name, seconds, passed, failed }` for each. */
+/** Starts the `runs` in their order. Resolves to `{ name, seconds, passed, failures }` for each. */
 export async function runSideBySide(runs, flags) {
   const [waiting, results] = [[...runs], []];
   const takeRuns = async () => {
