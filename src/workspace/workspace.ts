@@ -119,8 +119,9 @@ export class Workspace {
   /** Commands that are running stay recorded, and can be undone. */
   async clearHistory(): Promise<void> {
     await this.ready;
-    this.history.clear();
+    // The engine first finishes the work that it has begun, which can still add rows.
     await this.#engine.clear();
+    this.history.clear();
     this.warm();
   }
 

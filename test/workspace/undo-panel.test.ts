@@ -188,6 +188,21 @@ describe("undo in the panel", () => {
     }
   });
 
+  it("leaves no row of edits that were just being recorded when the history was cleared", async () => {
+    for (const turns of [0, 1, 2, 4, 8, 12, 16, 24, 32]) {
+      await server.run("touch earlier");
+      scratch.write("edited", String(turns));
+      const next = server.start("slow");
+      for (let turn = 0; turn < turns; turn++) await pause(1);
+      await window.workspace.clearHistory();
+      await (await next).end();
+      assert.deepEqual(
+        window.rows.map(({ decided }) => decided.command),
+        ["slow"],
+      );
+    }
+  });
+
   it("has the undo of a command during which the window reloaded", async () => {
     const { id } = await server.start("slow");
     scratch.write("before", "1");
