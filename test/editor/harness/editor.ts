@@ -221,7 +221,8 @@ export class Editor {
 
   async showPanel() {
     await this.command("bashMcp.showPanel");
-    await this.panel.locator("body *").first().waitFor({ state: "attached" });
+    // The page is blank until it has been sent its state, also each time that the view is shown again.
+    await this.panel.getByRole("main").waitFor();
   }
 
   /** The waiting, running and job cards that have this text. */

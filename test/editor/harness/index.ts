@@ -21,8 +21,10 @@ function prepareIn(hook: Mocha.HookFunction, options: EditorOptions) {
     try {
       await editor.prepare(options);
     } catch (error) {
+      // A hook that fails ends its whole suite, so a window that cannot be prepared is replaced once.
+      console.log(`The window could not be prepared, so a new one is opened. ${error}`);
       await explain(suite.fullTitle());
-      throw error;
+      await editor.prepare(options);
     }
   }) as unknown as Mocha.Hook;
   // The first run installs the editor, and every later step has a limit of its own.

@@ -26,14 +26,18 @@ export async function emptyPanel(editor: Editor) {
   await editor.showPanel();
   await panel.getByRole("article").first().waitFor({ state: "hidden" });
   const search = panel.getByRole("searchbox");
-  if (await search.isVisible()) {
-    await search.fill("");
-    await Promise.all([
-      editor.command("bashMcp.clearHistory"),
-      editor.dialog.getByRole("button", { name: "Clear" }).click(),
-    ]);
-  }
-  await panel.getByText("No commands yet").waitFor();
+  // The last test's work can still add a row, such as one of edits.
+  await eventually("the history to be empty", async () => {
+    if (await search.isVisible()) {
+      await search.fill("");
+      await Promise.all([
+        editor.command("bashMcp.clearHistory"),
+        editor.dialog.getByRole("button", { name: "Clear" }).click(),
+      ]);
+    }
+    await panel.getByText("No commands yet").waitFor({ timeout: 5000 });
+    return true;
+  });
   const dismiss = panel.getByRole("button", { name: "Dismiss" });
   await eventually("the notices to go", () =>
     dismiss.evaluateAll((all: HTMLElement[]) => all.map((button) => button.click()).length === 0),
