@@ -120,8 +120,7 @@ export class Workspace {
   async clearHistory(): Promise<void> {
     await this.ready;
     // The engine first finishes the work that it has begun, which can still add rows.
-    await this.#engine.clear();
-    this.history.clear();
+    await this.#engine.clear().finally(() => this.history.clear());
     this.warm();
   }
 

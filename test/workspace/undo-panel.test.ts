@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { Undo } from "../../src/undo";
 import { History } from "../../src/workspace/history";
@@ -201,6 +203,15 @@ describe("undo in the panel", () => {
         ["slow"],
       );
     }
+  });
+
+  it("clears the history even if the copies cannot be removed, and says so", async () => {
+    await server.run("touch a");
+    const store = join(window.workspace.options.storage, "undo");
+    rmSync(store, { recursive: true });
+    writeFileSync(store, "");
+    await assert.rejects(window.workspace.clearHistory());
+    assert.deepEqual(window.rows, []);
   });
 
   it("has the undo of a command during which the window reloaded", async () => {
