@@ -23,7 +23,7 @@ export class Notices {
   show(id: string, level: Notice["level"], text: string, actions: Actions = {}): void {
     if (this.#byId.get(id)?.notice.text === text) return;
     if (level !== "info") this.log[level === "error" ? "error" : "warn"](text);
-    const notice = { id, level, text: text.slice(0, 2000), actions: [...Object.keys(actions), "Dismiss"] };
+    const notice = { id, level, text: text.slice(0, 2000), actions: Object.keys(actions) };
     this.#byId.set(id, { notice, actions });
     for (const old of [...this.#byId.keys()].slice(0, -MAX_NOTICES)) this.#byId.delete(old);
     this.#changed.fire();
@@ -39,8 +39,8 @@ export class Notices {
     if (wasShown) this.#changed.fire();
   }
 
-  async act(id: string, action: string): Promise<void> {
-    const act = this.#byId.get(id)?.actions[action];
+  async act(id: string, action?: string): Promise<void> {
+    const act = action === undefined ? undefined : this.#byId.get(id)?.actions[action];
     if (!act?.keepsNotice) this.remove(id);
     await act?.();
   }

@@ -12,6 +12,7 @@ import { isShell, readShellCall } from "./programs/shells";
 import { liftsDefaultBan } from "./rules/bans";
 import { parsePattern } from "./rules/pattern";
 import { Areas } from "./sandbox/areas";
+import { AT_AGENTS_REQUEST } from "./sandbox/line";
 import { parseLine } from "./syntax/parse";
 import { TooComplex, withTimeLimit, type LinePart } from "./syntax/tree";
 import { anyEnd, initialState } from "./walk/state";
@@ -134,7 +135,7 @@ function concludeSafely(findings: Findings, context: Context, resolver: PathReso
     const reason: Reason = { part: line.text, range: line.range, verdict, why: whyNotJudged(error), by: "guard" };
     const judgement: Judgement = { verdict, reasons: [reason], suggest: [], readOnly: false, changesShell: true };
     if (context.settings.unlisted !== "sandbox" || !context.sandbox) return judgement;
-    if (context.sandbox.outside) return { ...judgement, leavesSandbox: "the agent asked to run it outside" };
+    if (context.sandbox.outside) return { ...judgement, leavesSandbox: AT_AGENTS_REQUEST };
     return { ...judgement, sandbox: true };
   }
 }

@@ -2,11 +2,12 @@
 // rules to suggest, and what Undo must know.
 import type { Judgement, Permission, Reason } from "../protocol/verdict";
 import { withPermissions } from "../settings/merge";
-import { folderOf, onlyReads, type Action } from "./action";
+import { folderOf, onlyReads, type Action, type CommandAction } from "./action";
 import type { Context } from "./context";
 import { lostAt, namedPaths } from "./named-paths";
 import type { PathResolver } from "./path-resolver";
-import { destructiveEffect } from "./programs/effects";
+import { destructiveEffect, ordinaryEffect } from "./programs/effects";
+import { NOT_A_READ } from "./programs/program";
 import { decideEach, Decider, STRICTNESS, type ActionVerdict, type PartVerdict } from "./rules/decide";
 import { patternFor } from "./rules/suggest";
 import { Areas } from "./sandbox/areas";
@@ -100,9 +101,16 @@ function reasonFor(decided: PartVerdict, line: LinePart, context: Context, resol
 
   const folderToAdd = outsidePath && new Areas(context, resolver).folderToAdd(outsidePath);
   if (folderToAdd) reason.settledBy = [{ kind: "folder", value: folderToAdd }];
-  const effect = action?.kind === "command" && destructiveEffect(action, resolver);
-  if (effect) reason.why = reason.by === "unlisted" ? effect : `${effect}, and ${reason.why}`;
-  return reason;
+  return action?.kind === "command" ? withEffect(reason, action, resolver) : reason;
+}
+
+/** A question says what is at stake, where that is known, and not only that no rule covers the command. */
+function withEffect({ isGeneral, ...reason }: Reason, command: CommandAction, resolver: PathResolver): Reason {
+  const isUncovered = reason.by === "unlisted" && command.usage.whyNotRead === NOT_A_READ;
+  const effect = destructiveEffect(command, resolver) ?? (isUncovered ? ordinaryEffect(command, resolver) : undefined);
+  if (!effect) return isGeneral || isUncovered ? { ...reason, isGeneral: true } : reason;
+  const why = reason.by === "unlisted" ? effect : `${effect}, and ${reason.why}`;
+  return { ...reason, why, ...(reason.caution && { caution: `It ${effect}. ${reason.caution}` }) };
 }
 
 /** Strictest first. Among those that allow, reads come last, since they say least about why the line ran. */

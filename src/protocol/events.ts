@@ -38,6 +38,8 @@ export const Question = z.object({
   sandboxProblem: z.string().optional(),
   /** Present on an undo that would put the whole workspace back as it was before the command. */
   rewind: z.literal(true).optional(),
+  /** Present on an undo of an undo. */
+  redo: z.literal(true).optional(),
   /** Sentences on what Undo could not take back afterwards. */
   notUndoable: z.array(z.string()).optional(),
 });
@@ -77,6 +79,8 @@ export const Decided = z.object({
   leftSandbox: z.literal(true).optional(),
   /** On a job that stands for the processes which a command left running with `&`, that command's id. */
   leftBy: z.string().optional(),
+  /** On input, the command of the job that it was typed into. */
+  job: z.string().optional(),
   verdict: z.enum(["allow", "deny"]),
   /** `nobody`: there was no one to ask. `cancel`: the call was withdrawn while it waited. */
   by: z.enum([...Reason.shape.by.options, "user", "nobody", "cancel"]),

@@ -102,11 +102,11 @@ export interface Notice {
   actions: string[];
 }
 
-/** Workspace settings that give the agent more than the user has agreed to. They do not count until they are accepted. */
+/** Workspace settings that give the agent more than the user has agreed to, and that wait to be accepted. */
 export interface GrantsCard {
   /** Identifies this list of items, so that a click on an old card never accepts a newer list. */
   token: string;
-  items: { setting: string; value: string; file: string }[];
+  items: { setting: string; value: string; file: string; turnsSandboxOff?: boolean }[];
   /** True after "Not now". The card is then one line, from which the user can open it again. */
   postponed?: boolean;
 }
@@ -116,6 +116,9 @@ export interface SetupOffer {
   found: string;
   setup: string;
 }
+
+/** Each is the name of an intent, and of the extension's command. */
+export type FirstStep = "tryIt" | "turnOnSandbox" | "openChat" | "askOnce" | "connectAgent" | "editRules";
 
 export interface OffEnvironment {
   /** Why nothing can run in this window. */
@@ -130,8 +133,12 @@ export interface OnEnvironment {
   offers: SetupOffer[];
   /** Whether the settings turn the sandbox on. */
   sandbox?: boolean;
-  /** Why the user's last attempt to turn the sandbox on from the welcome view or the walkthrough failed. */
+  /** Why the sandbox cannot work here, if the last check found that. */
   sandboxProblem?: string;
+  /** The first steps that the user has taken. Whether the sandbox is on is not among them. */
+  stepsDone?: FirstStep[];
+  /** The user has put the first steps away. A panel with no commands shows them all the same. */
+  hidesSteps?: boolean;
   /** True in an editor that has an agent of its own in place of VS Code's Chat. */
   withoutChat?: boolean;
 }
@@ -168,7 +175,7 @@ export type PanelMessage = { type: "state"; state: Partial<PanelState> } | { typ
 const id = z.string();
 
 export const Intent = z.discriminatedUnion("type", [
-  z.object({ type: z.enum(["ready", "moreHistory", "openFolder", "declineSetup", "turnOnSandbox"]) }),
+  z.object({ type: z.enum(["ready", "moreHistory", "openFolder", "declineSetup", "turnOnSandbox", "hideSteps"]) }),
   /** Each runs the extension's command of that name. */
   z.object({
     type: z.enum(["tryIt", "openChat", "askOnce", "connectAgent", "editRules", "checkSetup", "clearHistory"]),
@@ -199,6 +206,7 @@ export const Intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("search"), query: z.string() }),
   z.object({ type: z.literal("grants"), token: z.string(), accept: z.boolean() }),
   z.object({ type: z.literal("useSetup"), setup: z.string() }),
-  z.object({ type: z.literal("notice"), id, action: z.string() }),
+  /** With no `action`, it is dismissed. */
+  z.object({ type: z.literal("notice"), id, action: z.string().optional() }),
 ]);
 export type Intent = z.infer<typeof Intent>;

@@ -52,6 +52,10 @@ export const Reason = z.object({
   verdict: Verdict,
   /** A clause for a person and a model alike, with no full stop: `writes to a.txt`. */
   why: z.string(),
+  /** On a question: `why` says only that no rule covers it, or where it would run. A card leaves it out. */
+  isGeneral: z.literal(true).optional(),
+  /** With `settledBy`: a sentence on what is at stake, for a card that has named those permissions already. */
+  caution: z.string().optional(),
   /** `guard` is all else: what no rule covers, what is unknown, a syntax error, BASH_MCP_ALLOW. */
   by: z.enum(["rule", "ban", "read", "unlisted", "guard"]),
   rule: Rule.optional(),
@@ -94,7 +98,7 @@ export interface Judgement {
   sessionChanges?: readonly string[];
   /** The line runs inside the sandbox, whether it is allowed at once or after a question. */
   sandbox?: boolean;
-  /** Set if the sandbox is in use and the line runs outside it. A clause that says why: `git push needs the user's credentials`. */
+  /** Set if the sandbox is in use and the line runs outside it. A clause that says why: `git push needs your credentials`. */
   leavesSandbox?: string;
   /** The variables changed in the sandbox whose values the question shows. Approving the line approves those values. */
   shownVariables?: string[];

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { ChangedFile, ChangedRepository, Changes, Obstacle } from "../protocol/undo";
 import { Button, Icon } from "./controls";
+import { count } from "./format";
 import { showInvisible, Untrusted } from "./untrusted";
 
 interface Ticks {
@@ -33,6 +34,8 @@ export function useTicks({ files, total, repositories = [] }: Changes, obstacles
   };
 }
 
+const FIRST_ITEMS = 6;
+
 interface ListProps extends Pick<ItemProps, "diff"> {
   changes: Changes;
   ticks: Ticks;
@@ -44,15 +47,24 @@ export function ChangedItems({ changes, ticks, tickBoxes, diff }: ListProps): JS
     tickBoxes === "none"
       ? undefined
       : { ticked: ticks.isTicked(item), disabled: tickBoxes === "disabled", set: (to) => ticks.set([item], to) };
+  const [showsAll, setShowsAll] = useState(false);
+  // A link that stands for one more item would take the room of that item.
+  const shown = showsAll || ticks.items.length <= FIRST_ITEMS + 1 ? ticks.items : ticks.items.slice(0, FIRST_ITEMS);
+  const unlisted = changes.total - changes.files.length;
+  const more = ticks.items.length - shown.length;
   return (
     <>
       <ul class="files">
-        {ticks.items.map((item) => (
+        {shown.map((item) => (
           <ChangedItem key={item.key} diff={diff} item={item} tickBox={tickBoxOf(item)} />
         ))}
       </ul>
-      {changes.total > changes.files.length && (
-        <p class="muted small">Only the first are listed. The others go back too.</p>
+      {more > 0 ? (
+        <Button look="link" icon="chevron-down" onClick={() => setShowsAll(true)}>
+          {count(more + unlisted, "more file")}
+        </Button>
+      ) : (
+        unlisted > 0 && <p class="muted small">And {count(unlisted, "more file")}. What is not listed goes back too.</p>
       )}
     </>
   );

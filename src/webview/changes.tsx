@@ -1,10 +1,11 @@
 // What a row changed, and the buttons that undo it.
 import type { ComponentChildren, JSX } from "preact";
 import type { FinishedRow, UndoState } from "../protocol/panel";
+import { isReversal } from "../protocol/row-status";
 import { ChangedItems, Refusal, useTicks } from "./changed-items";
 import { Button, Cautions, Problem, useId } from "./controls";
 import { count } from "./format";
-import { changedSummary, isReversal, undoStatusOf } from "./row-status";
+import { changedSummary, undoStatusOf } from "./undo-words";
 
 const WORDS = {
   undo: { icon: "discard", verb: "Undo", working: "Undoing…" },

@@ -1,32 +1,54 @@
-// Protects the buttons that answer a question from a click that was meant for something else.
+// Protects a button from a click that was meant for whatever was in its place a moment ago.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 const INERT_MS = 500;
-/** The browser has no event for every way in which an element can move, so its position is polled. */
+/** The browser has no event for every way in which an element can move, so positions are polled. */
 const POLL_MS = 50;
 
-export interface ClickGuard {
-  /** Goes on the element that holds the buttons. */
-  ref: RefObject<HTMLDivElement>;
+export interface ClickGuard<Guarded = HTMLDivElement> {
+  /** Goes on the button, or on the element that holds the buttons. */
+  ref: RefObject<Guarded>;
   inert: boolean;
-  /** Wraps an action so that it does nothing while the buttons are inert. */
+  /** Wraps an action so that it does nothing while the guard is inert. */
   wrap: (action: () => void) => () => void;
 }
 
-/** Keeps buttons inert for a moment after they appear or move, so that a click meant for one card never answers another. */
-export function useClickGuard(): ClickGuard {
-  const ref = useRef<HTMLDivElement>(null);
-  const last = useRef({ position: "", since: 0 });
+interface Position {
+  onScreen: string;
+  /** It stays the same when the user only scrolls. */
+  inPage: string;
+}
+
+function positionOf(element: Element): Position {
+  const { x, y, width } = element.getBoundingClientRect();
+  // The page cannot see its frame move in the window, but the frame's height changes when it does.
+  const frame = [innerHeight, screenX, screenY, document.visibilityState];
+  return {
+    onScreen: [x, y, width, frame].join(),
+    inPage: [x, Math.round(y + scrollY), width, frame, document.documentElement.scrollHeight].join(),
+  };
+}
+
+/** One timer serves all the guards of the page. */
+const checks = new Set<() => void>();
+setInterval(() => checks.forEach((check) => check()), POLL_MS);
+
+/** Inert for a moment after its element appears or moves. For the answers to a question, scrolling counts as a move. */
+export function useClickGuard<Guarded extends Element = HTMLDivElement>({
+  ignoresScrolling = false,
+} = {}): ClickGuard<Guarded> {
+  const ref = useRef<Guarded>(null);
+  const last = useRef({ onScreen: "", inPage: "", since: 0 });
   const [inert, setInert] = useState(true);
 
-  /** Measures the buttons' position, and returns whether it has been the same for long enough. */
+  /** Measures the position, and returns whether it has been the same for long enough. */
   function checkPosition(): boolean {
     if (!ref.current) return false;
-    const { x, y, width } = ref.current.getBoundingClientRect();
-    // The page cannot see its frame move in the window, but the frame's height changes when it does.
-    const position = [x, y, width, innerHeight, screenX, screenY, document.visibilityState].join();
-    if (position !== last.current.position) last.current = { position, since: performance.now() };
+    const position = positionOf(ref.current);
+    const { onScreen, inPage, since } = last.current;
+    const hasMoved = position.onScreen !== onScreen && !(ignoresScrolling && position.inPage === inPage);
+    last.current = { ...position, since: hasMoved ? performance.now() : since };
     const settled = performance.now() - last.current.since >= INERT_MS;
     setInert(!settled);
     return settled;
@@ -34,8 +56,8 @@ export function useClickGuard(): ClickGuard {
 
   useLayoutEffect(() => void checkPosition());
   useLayoutEffect(() => {
-    const timer = setInterval(checkPosition, POLL_MS);
-    return () => clearInterval(timer);
+    checks.add(checkPosition);
+    return () => checks.delete(checkPosition);
   }, []);
 
   return {

@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { IconText } from "./controls";
 import { count } from "./format";
-import { showInvisible, Untrusted } from "./untrusted";
+import { showInvisible, Words } from "./untrusted";
 
 type Range = [from: number, to: number];
 
@@ -30,7 +30,7 @@ function pagesOf(text: string): Range[] {
 
 function drawPage(text: string, [start, end]: Range, marks: Range[], styled: boolean): ComponentChildren[] {
   const draw = (from: number, to: number): ComponentChildren =>
-    styled ? <Untrusted block text={text.slice(from, to)} /> : showInvisible(text.slice(from, to), true);
+    styled ? <Words block text={text.slice(from, to)} /> : showInvisible(text.slice(from, to), true);
   const parts: ComponentChildren[] = [];
   let at = start;
   for (const mark of marks) {
@@ -72,13 +72,14 @@ export function Command({ text, label, marks = [], isList }: Props): JSX.Element
   }, [text]);
 
   return (
-    <div class="command">
+    <div class={isList ? "command list" : "command"}>
       <div ref={box} class="code" role="group" aria-label={label} tabIndex={scrolls ? 0 : undefined}>
         {pages}
       </div>
       {scrolls && (
         <IconText class="caution" icon="arrow-down">
-          Scroll to read all of it: {count(lines, "line")}, {count(text.length, "character")}.
+          Scroll to read all of it: {count(lines, "line")}
+          {!isList && `, ${count(text.length, "character")}`}.
         </IconText>
       )}
       {/* A line break, which starts a new command, can look like mere wrapping. */}
@@ -87,7 +88,7 @@ export function Command({ text, label, marks = [], isList }: Props): JSX.Element
   );
 }
 
-export function LabelledCommand({ label, text }: Omit<Props, "marks">): JSX.Element {
+export function LabelledCommand({ label, text }: Pick<Props, "label" | "text">): JSX.Element {
   return (
     <div>
       <p class="muted small">{label}</p>

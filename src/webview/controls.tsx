@@ -2,9 +2,9 @@
 import { createContext, type ComponentChildren, type JSX } from "preact";
 import { useContext, useState } from "preact/hooks";
 import type { Intent } from "../protocol/panel";
-import type { ClickGuard } from "./click-guard";
-import { truncate } from "./format";
-import { Untrusted } from "./untrusted";
+import { useClickGuard, type ClickGuard } from "./click-guard";
+import { capitalized, truncate } from "./format";
+import { Message, Untrusted } from "./untrusted";
 
 /** What the page needs of the extension, which runs in another process. */
 export interface ExtensionHost {
@@ -53,6 +53,7 @@ interface ButtonProps extends JSX.AriaAttributes {
   title?: string;
   /** Unlike `disabled`, this lets the button keep the keyboard. */
   inert?: boolean;
+  /** The guard of a question's answers. Any other button with an `intent` has a guard of its own. */
   guard?: ClickGuard;
   /** What a click posts to the extension. */
   intent?: Intent;
@@ -63,14 +64,24 @@ interface ButtonProps extends JSX.AriaAttributes {
 export function Button(props: ButtonProps): JSX.Element {
   const { look = "secondary", icon, inert, guard, intent, onClick, children, ...rest } = props;
   const { post } = useExtensionHost();
-  const isInert = guard ? inert || guard.inert : inert;
+  const own = useClickGuard<HTMLButtonElement>({ ignoresScrolling: true });
+  const hasOwnGuard = !!intent && !guard;
+  const isInert = inert || guard?.inert;
   function act(): void {
     if (intent) post(intent);
     onClick?.();
   }
-  const click = guard ? guard.wrap(act) : act;
+  // A key, whose `detail` is 0, reaches the button that has the focus wherever that has moved.
+  const click = ({ detail }: MouseEvent): void => (guard?.wrap(act) ?? (hasOwnGuard && detail ? own.wrap(act) : act))();
   return (
-    <button type="button" class={look} aria-disabled={isInert} onClick={isInert ? undefined : click} {...rest}>
+    <button
+      ref={hasOwnGuard ? own.ref : undefined}
+      type="button"
+      class={isInert ? `${look} inert` : look}
+      aria-disabled={isInert || (hasOwnGuard && own.inert)}
+      onClick={isInert ? undefined : click}
+      {...rest}
+    >
       {icon && <Icon name={icon} />}
       {children && <span>{children}</span>}
     </button>
@@ -113,28 +124,22 @@ export function Section({ title, count, action, children }: SectionProps): JSX.E
 }
 
 interface OriginProps {
-  cwd: string;
-  chat: string;
+  cwd?: string;
+  chat?: string;
   client?: string;
-  sandbox?: boolean;
-  leftSandbox?: boolean;
+  /** Whether it is in the sandbox or outside, in words. */
+  place?: string;
   time?: string;
 }
 
-/** Where a command runs, and for which client and chat. */
-export function Origin({ cwd, chat, client, sandbox, leftSandbox, time }: OriginProps): JSX.Element {
+/** Where a command runs, and for which client and chat. Only what is given is shown. */
+export function Origin({ cwd, chat, client, place, time }: OriginProps): JSX.Element {
   return (
     <p class="origin">
-      <span class="with-icon">
-        <Icon name="folder" label="Folder" />
-        <span class="literal">
-          <Untrusted text={cwd} />
-        </span>
-      </span>
+      {cwd && <OriginPart icon="folder" label="Folder" text={cwd} />}
       {client && <OriginPart icon="plug" label="Client, by its own name" text={truncate(client, 60)} />}
       {chat && <OriginPart icon="comment" text={chat} />}
-      {sandbox && <OriginPart icon="lock" text="In the sandbox" />}
-      {leftSandbox && <OriginPart icon="unlock" text="Outside the sandbox" />}
+      {place && <OriginPart icon="shield" text={capitalized(place)} />}
       {time && <OriginPart icon="history" text={time} />}
     </p>
   );
@@ -143,7 +148,9 @@ export function Origin({ cwd, chat, client, sandbox, leftSandbox, time }: Origin
 function OriginPart({ icon, label, text }: { icon: string; label?: string; text: string }): JSX.Element {
   return (
     <IconText as="span" icon={icon} iconLabel={label}>
-      <Untrusted text={text} />
+      <span class={label && "literal"}>
+        <Untrusted text={text} />
+      </span>
     </IconText>
   );
 }
@@ -155,7 +162,7 @@ export function Cautions({ label, sentences = [] }: { label: string; sentences?:
     <ul class="cautions small" aria-label={label}>
       {sentences.map((sentence) => (
         <IconText as="li" class="caution" icon="warning">
-          <Untrusted text={truncate(sentence, 1000)} />
+          <Message text={truncate(sentence, 1000)} />
         </IconText>
       ))}
     </ul>
@@ -167,7 +174,7 @@ export function Problem({ text }: { text?: string }): JSX.Element | null {
   if (!text) return null;
   return (
     <p class="box error lines small" role="alert">
-      <Untrusted block text={truncate(text, 2000)} />
+      <Message text={truncate(text, 2000)} />
     </p>
   );
 }

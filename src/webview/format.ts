@@ -2,6 +2,16 @@
 
 export const count = (n: number, noun: string): string => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
+/** A path or a flag at the start keeps its case. */
+export const capitalized = (text: string): string => text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
+
+export const sentence = (clause: string): string => capitalized(clause) + (clause.endsWith(".") ? "" : ".");
+
+/** The first sentences of a list of `total`, and then one that counts the rest. */
+export function firstSentences(first: string[], total: number): string[] {
+  return total > first.length ? [...first, `And ${(total - first.length).toLocaleString("en")} more.`] : first;
+}
+
 /** For a clock that is still running: whole seconds, in the two largest units, such as "3m 12s". */
 export function elapsed(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));

@@ -1,22 +1,29 @@
 // The finished commands: searching them, folding the reads, and the chats that have changes to review.
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { ChatChanges, FinishedRow, PanelState } from "../protocol/panel";
+import { isReversal, statusOf } from "../protocol/row-status";
 import { Button, Cautions, Icon, Section, useExtensionHost, useId } from "./controls";
-import { count, truncate } from "./format";
+import { count, firstSentences, truncate } from "./format";
 import { Row } from "./row";
-import { isReversal, isUnaskedRead, statusOf } from "./row-status";
 import { Untrusted } from "./untrusted";
 
 /** A flag for each row that the user has set one on, by its id. */
 type Flags = ReadonlyMap<string, boolean>;
 
-/** Neighbouring reads make one group, which is folded. Every other row is a group by itself. */
+function isUnaskedRead(row: FinishedRow): boolean {
+  const { decided, answers, ended } = row;
+  return (
+    decided.readOnly && decided.by !== "user" && !answers && !ended?.warnings?.length && statusOf(row).tone === "good"
+  );
+}
+
+/** Neighbouring reads make one group, which is folded. Every other row is a group by itself, as is the latest. */
 function groupsOf(rows: FinishedRow[]): FinishedRow[][] {
   const groups: FinishedRow[][] = [];
   for (const row of rows) {
     const group = groups.at(-1);
-    if (group && isUnaskedRead(row) && isUnaskedRead(group[0]!)) group.push(row);
+    if (group && group[0] !== rows[0] && isUnaskedRead(row) && isUnaskedRead(group[0]!)) group.push(row);
     else groups.push([row]);
   }
   return groups;
@@ -40,9 +47,13 @@ export function History({ history }: Pick<PanelState, "history">): JSX.Element {
   const { post } = useExtensionHost();
   // The field keeps its own text, because the query in the state lags behind the typing.
   const [typed, setTyped] = useState(query);
+  // The extension ends a search itself when the history is cleared.
+  useEffect(() => setTyped((text) => query && text), [query]);
   const [opened, setOpened] = useState<Flags>(new Map());
   // Kept for each row, because a group gains and loses rows at both ends.
   const [unfolded, setUnfolded] = useState<Flags>(new Map());
+
+  const clients = new Set(rows.flatMap(({ decided }) => (decided.chat ? [decided.client] : [])));
 
   function search(text: string): void {
     setTyped(text);
@@ -62,6 +73,7 @@ export function History({ history }: Pick<PanelState, "history">): JSX.Element {
         row={row}
         open={open}
         folded={folded}
+        namesClient={clients.size > 1}
         onToggle={() => setOpen(!open)}
         onUse={() => setOpen(true)}
       />
@@ -149,7 +161,10 @@ function moveBetweenRows(event: JSX.TargetedKeyboardEvent<HTMLElement>): void {
 
 function LeftOutPaths({ paths, total }: NonNullable<PanelState["history"]["leftOut"]>): JSX.Element {
   const [open, setOpen] = useState(false);
-  const sentences = paths.map(({ name, why }) => `${name} ${why}.`);
+  const sentences = firstSentences(
+    paths.map(({ name, why }) => `${name} ${why}.`),
+    total,
+  );
   return (
     <div class="left-out stack">
       <Button

@@ -4,24 +4,23 @@ import { useState } from "preact/hooks";
 import type { GrantsCard, Notice, SetupOffer } from "../protocol/panel";
 import { useClickGuard } from "./click-guard";
 import { Button, Icon, IconText, useId } from "./controls";
-import { Code, showInvisible, Untrusted } from "./untrusted";
+import { Code, Message, showInvisible, Untrusted } from "./untrusted";
 
 export function NoticeBox({ notice: { id, level, text, actions } }: { notice: Notice }): JSX.Element {
   return (
-    <div class={`notice box with-icon ${level}`}>
+    <div class={`notice box ${level}`}>
       <Icon name={level} label={level} />
-      <div class="stack">
-        <p class="lines" role={level === "info" ? "status" : "alert"}>
-          <Untrusted block text={text} />
-        </p>
-        {actions.length > 0 && (
-          <div class="buttons">
-            {actions.map((action) => (
-              <Button intent={{ type: "notice", id, action }}>{showInvisible(action)}</Button>
-            ))}
-          </div>
-        )}
-      </div>
+      <p class="lines" role={level === "info" ? "status" : "alert"}>
+        <Message text={text} />
+      </p>
+      <Button look="quiet" icon="close" title="Dismiss" aria-label="Dismiss" intent={{ type: "notice", id }} />
+      {actions.length > 0 && (
+        <div class="buttons">
+          {actions.map((action) => (
+            <Button intent={{ type: "notice", id, action }}>{showInvisible(action)}</Button>
+          ))}
+        </div>
+      )}
     </div>
   );
 }
@@ -55,7 +54,7 @@ export function Grants({ grants }: { grants: GrantsCard }): JSX.Element {
   const [reopened, setReopened] = useState(false);
   if (!grants.postponed || reopened) return <OpenGrants grants={grants} onPostpone={() => setReopened(false)} />;
   return (
-    <IconText class="notice box warning" icon="workspace-unknown">
+    <IconText class="box warning" icon="workspace-unknown">
       Some workspace settings are not accepted.{" "}
       <Button look="link" onClick={() => setReopened(true)}>
         Review settings
@@ -73,7 +72,15 @@ function OpenGrants({ grants, onPostpone }: { grants: GrantsCard; onPostpone: ()
       <IconText as="h2" id={heading} icon="workspace-unknown">
         Accept these workspace settings?
       </IconText>
-      <p>They give the agent more than you have agreed to, and do not count until you accept them.</p>
+      {items.some(({ turnsSandboxOff }) => turnsSandboxOff) && (
+        <p>
+          This workspace <strong>turns the sandbox off</strong>. If you accept, what your rules and its settings allow
+          runs unasked, with no sandbox.
+        </p>
+      )}
+      {items.some(({ turnsSandboxOff }) => !turnsSandboxOff) && (
+        <p>They give the agent more than you have agreed to, and do not count until you accept them.</p>
+      )}
       {[...new Set(items.map(({ file }) => file))].map((file) => (
         <div>
           <p class="muted small literal">

@@ -4,9 +4,11 @@ import { useMemo } from "preact/hooks";
 import { SANDBOX_PROBLEM, serverNoticeId } from "../protocol/notice-ids";
 import type { PanelState } from "../protocol/panel";
 import { Section } from "./controls";
+import { FirstSteps } from "./first-steps";
 import { History } from "./history";
 import { Job, Running } from "./running";
 import { Grants, NoticeBox, SetupOffers } from "./notices";
+import { SandboxProblem } from "./sandbox";
 import { Announcer, Waiting } from "./waiting";
 import { Off, Welcome } from "./welcome";
 
@@ -16,19 +18,22 @@ export function Panel({ state }: { state: PanelState }): JSX.Element {
   const questions = useMemo(() => <Waiting cards={waiting} />, [waiting]);
   const finished = useMemo(() => <History history={history} />, [history]);
   const empty = waiting.length + running.length + jobs.length + history.total === 0;
-  // A card that says why the sandbox does not work needs no notice above it that says the same.
+  const on = "off" in environment ? undefined : environment;
+  // Why the sandbox does not work is said once: on a card, else in the server's notice, else as the last check found it.
   const cardExplainsSandbox = waiting.some((card) => card.sandboxProblem);
-  const shownNotices = notices.filter(({ id }) => !(id === serverNoticeId(SANDBOX_PROBLEM) && cardExplainsSandbox));
+  const sandboxNotice = notices.find(({ id }) => id === serverNoticeId(SANDBOX_PROBLEM));
+  const shownNotices = notices.filter((notice) => !(notice === sandboxNotice && cardExplainsSandbox));
+  const isSandboxExplained = cardExplainsSandbox || !!sandboxNotice;
   return (
     <main tabIndex={-1}>
       <h1 class="screen-reader-only">Bash MCP</h1>
       <Announcer waiting={waiting} />
       {shownNotices.map((notice) => (
-        <NoticeBox key={notice.id} notice={notice} />
+        <NoticeBox key={`${notice.id} ${notice.text}`} notice={notice} />
       ))}
       {waiting.length > 0 && questions}
       {grants && <Grants key={grants.token} grants={grants} />}
-      {"offers" in environment && environment.offers.length > 0 && <SetupOffers offers={environment.offers} />}
+      {on && on.offers.length > 0 && <SetupOffers offers={on.offers} />}
       {"off" in environment ? <Off environment={environment} /> : empty && <Welcome environment={environment} />}
       {running.length > 0 && (
         <Section key="running" title="Running" count={running.length}>
@@ -43,6 +48,10 @@ export function Panel({ state }: { state: PanelState }): JSX.Element {
             <Job key={card.id} card={card} />
           ))}
         </Section>
+      )}
+      {!isSandboxExplained && <SandboxProblem text={on?.sandboxProblem} />}
+      {on && (
+        <FirstSteps environment={on} mayHaveSandbox={!isSandboxExplained && !on.sandboxProblem} isPanelEmpty={empty} />
       )}
       {history.total > 0 && finished}
     </main>

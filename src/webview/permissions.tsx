@@ -2,11 +2,12 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
-import { isRule, PERMISSION_KINDS, shortPath } from "../protocol/permissions";
+import { describePermissions, isRule, PERMISSION_KINDS, shortPath } from "../protocol/permissions";
 import type { Scope } from "../protocol/verdict";
 import type { ClickGuard } from "./click-guard";
 import { Button, useId } from "./controls";
-import { Code } from "./untrusted";
+import { ruleInWords } from "./rule-words";
+import { Code, showInvisible } from "./untrusted";
 
 const MOST_BUTTONS = 3;
 
@@ -31,23 +32,29 @@ export function PermissionButtons({ card, guard }: Props): JSX.Element {
     <>
       {patterns.length > 0 && <RuleButton key={patterns.join("\n")} card={card} guard={guard} suggested={patterns} />}
       {groups.map((permissions) => {
-        const [first, second] = permissions;
+        const [first] = permissions;
         const settings = new Set(permissions.map(({ kind }) => `bashMcp.${PERMISSION_KINDS[kind].setting}`));
         return (
           <Button
             key={JSON.stringify(permissions)}
-            title={`Adds ${second ? "them" : "it"} to ${[...settings].join(" and ")} in ${scope === "user" ? "your user" : "this workspace's"} settings.`}
+            title={showInvisible(
+              `Lets commands ${describePermissions(permissions)}. It is saved in ${[...settings].join(" and ")}, in ${scope === "user" ? "your user" : "this workspace's"} settings.`,
+            )}
             guard={guard}
             intent={{ type: "permit", id: card.id, permissions, scope }}
           >
-            {first && !second ? (
-              <>
-                {PERMISSION_KINDS[first.kind].button} <Code text={shortPath(first.value, card.cwd)} />
-              </>
-            ) : (
-              "Always allow these"
-            )}
-            {SCOPES[scope].suffix}
+            <span class="one-line">
+              {card.kind === "permission" || !first ? (
+                `Always allow${SCOPES[scope].suffix || " in this workspace"}`
+              ) : (
+                <>
+                  <span>{PERMISSION_KINDS[first.kind].button}</span>{" "}
+                  <span class="shrinks">
+                    <Code text={shortPath(first.value, card.cwd)} />
+                  </span>
+                </>
+              )}
+            </span>
           </Button>
         );
       })}
@@ -55,7 +62,7 @@ export function PermissionButtons({ card, guard }: Props): JSX.Element {
   );
 }
 
-/** "Always allow", and the menu in which the user edits its rules. Only the button answers the question. */
+/** "Always allow", and the menu that says its rules in words and lets the user edit them. Only the button answers the question. */
 function RuleButton({
   card: { id, noRulesIn, offers },
   guard,
@@ -64,12 +71,16 @@ function RuleButton({
   const menu = useId();
   const split = useRef<HTMLDivElement>(null);
   const [open, setOpen] = useState(false);
+  const [editing, setEditing] = useState(false);
   const [drafts, setDrafts] = useState(suggested);
   const scopes = (Object.keys(SCOPES) as Scope[]).filter((one) => !noRulesIn?.includes(one));
   const [scope, setScope] = useState<Scope>(scopes.includes("workspace") ? "workspace" : "chat");
   const patterns = drafts.map((draft) => draft.trim()).filter(Boolean);
   const kind = offers.find((offer) => isRule(offer.kind))?.kind ?? "rule";
   const permissions = patterns.map((value) => ({ kind, value }));
+  const rules = patterns.map(ruleInWords);
+  // The button has room for one, and a command tells more than a file that is written.
+  const [first, ...others] = rules.toSorted((a, b) => a.lead.length - b.lead.length);
 
   function closeOnEscape(event: KeyboardEvent): void {
     if (event.key !== "Escape" || !open) return;
@@ -80,15 +91,23 @@ function RuleButton({
   return (
     <div onKeyDown={closeOnEscape}>
       <div ref={split} class="split">
-        <Button guard={guard} inert={patterns.length === 0} intent={{ type: "permit", id, permissions, scope }}>
-          {PERMISSION_KINDS[kind].button}
-          {patterns.map((pattern, index) => (
-            <>
-              {index ? ", " : " "}
-              <Code text={pattern} />
-            </>
-          ))}
-          {SCOPES[scope].suffix}
+        <Button
+          title={showInvisible(rules.map(({ lead, text, rest }) => lead + text + rest).join("\n"), true)}
+          guard={guard}
+          inert={!first}
+          intent={{ type: "permit", id, permissions, scope }}
+        >
+          <span class="one-line">
+            <span>{PERMISSION_KINDS[kind].button}</span>{" "}
+            <span class="shrinks">
+              {first?.lead}
+              {first && <Code text={first.text} />}
+            </span>{" "}
+            <span>
+              {others.length > 0 && `+${others.length}`}
+              {SCOPES[scope].suffix}
+            </span>
+          </span>
         </Button>
         <Button
           icon={open ? "chevron-up" : "chevron-down"}
@@ -101,9 +120,21 @@ function RuleButton({
         />
       </div>
       <div id={menu} class="menu stack" hidden={!open}>
-        <fieldset>
-          <legend>Commands to allow</legend>
-          {drafts.map((draft, index) => (
+        <ul aria-label="What the rule allows">
+          {rules.map(({ lead, text, rest }) => (
+            <li class={lead && "sentence"}>
+              {lead}
+              <Code text={text} />
+              {rest}
+            </li>
+          ))}
+        </ul>
+        {kind === "outsideRule" && <p>It then runs outside the sandbox unasked, with your git hooks.</p>}
+        <Button look="link" aria-expanded={editing} onClick={() => setEditing(!editing)}>
+          Edit the pattern
+        </Button>
+        {editing &&
+          drafts.map((draft, index) => (
             <input
               type="text"
               class="pattern"
@@ -113,7 +144,7 @@ function RuleButton({
               onInput={(event) => setDrafts(drafts.with(index, event.currentTarget.value))}
             />
           ))}
-        </fieldset>
+        {editing && <p class="muted">In a pattern, * is any text, and $ at the end means nothing more.</p>}
         <fieldset>
           <legend>Keep the rule in</legend>
           {scopes.map((choice) => (

@@ -1,24 +1,25 @@
 // A card that waits for the user's answer: a command, input for a job, a script's tool, an undo or a permission.
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
-import { describePermissions, PERMISSION_KINDS, shortPath } from "../protocol/permissions";
+import { describePermissions } from "../protocol/permissions";
 import type { Permission } from "../protocol/verdict";
 import { useClickGuard } from "./click-guard";
 import { Command, LabelledCommand } from "./command";
-import { Button, Cautions, Description, IconText, Origin, Problem, useExtensionHost, useId } from "./controls";
-import { count, truncate } from "./format";
+import { Button, Description, IconText, Origin, Problem, useExtensionHost, useId } from "./controls";
+import { truncate } from "./format";
 import { PermissionButtons } from "./permissions";
-import { LeavesSandbox, SandboxOffer, SandboxProblem } from "./sandbox";
+import { SandboxOffer, SandboxProblem } from "./sandbox";
+import { Stake } from "./stake";
 import { Code, hasInvisibleText, Untrusted } from "./untrusted";
 
-/** `text` labels the card's `command`, and `detail` its `detail`. */
-const KINDS = {
-  command: { title: "Run this command?", icon: "terminal", text: "Command", detail: "Its input" },
-  input: { title: "Type this into a job?", icon: "keyboard", text: "Text to type", detail: "The job" },
-  script: { title: "Run this script's tool?", icon: "tools", text: "Tool", detail: "Its arguments" },
-  undo: { title: "Reverse this command's changes?", icon: "discard", text: "Command", detail: "What would change" },
-  permission: { title: "Allow this?", icon: "shield", text: "The command that needs it", detail: "Its input" },
+/** What a card's `command` is called. */
+const SUBJECTS = {
+  command: "Command",
+  input: "Text to type",
+  script: "Tool",
+  undo: "Command",
+  permission: "The command that needs it",
 };
 /** A text field lays out all of its text at once, and far more than this can freeze the page. */
 const LONGEST_EDIT = 30_000;
@@ -29,10 +30,9 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
   const heading = useId();
   const [draft, setDraft] = useState<string>();
   const [note, setNote] = useState("");
+  const [showsDetails, setShowsDetails] = useState(false);
   const { id, command } = card;
-  const kind = KINDS[card.kind];
   const [needed] = neededBy(card);
-  const title = card.rewind ? "Rewind the workspace to before this?" : kind.title;
   const editing = draft !== undefined;
   const editable = command.length <= LONGEST_EDIT;
   const blank = draft?.trim() === "";
@@ -61,24 +61,12 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
       aria-keyshortcuts="Control+Enter Meta+Enter"
       onKeyDown={allowByKeys}
     >
-      <IconText as="h3" id={heading} icon={kind.icon}>
-        {needed ? (
-          <Untrusted text={`Let commands ${truncate(titleOfPermissions(card), 200)}?`} />
-        ) : card.leavesSandbox ? (
-          title.replace("?", " outside the sandbox?")
-        ) : (
-          title
-        )}
-      </IconText>
+      <Heading id={heading} card={card} />
       <div id={`${heading}-text`} class="stack">
         {editing ? <Editor draft={draft} onChange={setDraft} /> : <Subject card={card} />}
-        {card.detail && <LabelledCommand label={kind.detail} text={card.detail} />}
-        <LeavesSandbox why={card.leavesSandbox} />
-        {!isAboutHosts(card) && <Reasons card={card} />}
-        <Cautions label="What cannot be undone" sentences={card.notUndoable} />
+        <Detail card={card} />
+        <Stake card={card} />
       </div>
-      <Description text={card.description} />
-      <Origin {...card} />
       <div ref={guard.ref} class="stack answers">
         <div class="buttons">
           <Button look="primary" inert={guard.inert || blank} onClick={allow}>
@@ -97,17 +85,36 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
               {editing ? "Cancel edit" : "Edit"}
             </Button>
           )}
+          <Button
+            look="quiet"
+            title="The folder, the chat, and a note for the model"
+            aria-expanded={showsDetails}
+            onClick={() => setShowsDetails(!showsDetails)}
+          >
+            Details
+          </Button>
         </div>
         {!editing && <PermissionButtons card={card} guard={guard} />}
-        <input
-          type="text"
-          aria-label="Note for the model if you deny"
-          placeholder="Note for the model if you deny"
-          value={note}
-          onInput={(event) => setNote(event.currentTarget.value)}
-          onKeyDown={(event) => event.key === "Enter" && !event.isComposing && note.trim() && deny()}
-        />
         {card.sandboxWouldSpare && !editing && <SandboxOffer id={id} guard={guard} />}
+        {showsDetails ? (
+          <>
+            <Description text={card.description} />
+            <Origin {...card} place={card.leavesSandbox && `Outside the sandbox, since ${card.leavesSandbox}`} />
+            <input
+              type="text"
+              aria-label="Note for the model if you deny"
+              placeholder="Note for the model if you deny"
+              value={note}
+              onInput={(event) => setNote(event.currentTarget.value)}
+              onKeyDown={(event) => event.key === "Enter" && !event.isComposing && note.trim() && deny()}
+            />
+          </>
+        ) : (
+          <div class="byline">
+            <Origin client={card.client} />
+            <Description text={card.description} />
+          </div>
+        )}
       </div>
       {/* Below the buttons, so that a problem that appears does not move them. */}
       <Problem text={card.problem} />
@@ -122,41 +129,38 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
 /** The permissions that a command waits for. Empty on any other card. */
 export const neededBy = ({ kind, offers }: WaitingCard): Permission[] => (kind === "permission" ? offers : []);
 
-const isAboutHosts = (card: WaitingCard): boolean => neededBy(card)[0]?.kind === "host";
-
-function titleOfPermissions(card: WaitingCard): string {
-  const { offers, cwd } = card;
-  if (card.forEveryWorkspace) return "connect to this package registry";
-  if (isAboutHosts(card) && offers.length > 1) return `connect to ${offers.length} hosts`;
-  return describePermissions(offers, (value) => shortPath(value, cwd));
+/** A command that is to run needs no heading but for screen readers. The other kinds could be taken for one. */
+function Heading({ id, card }: { id: string; card: WaitingCard }): JSX.Element {
+  const { kind, offers, leavesSandbox, rewind, detail = "" } = card;
+  const shown = (icon: string, title: ComponentChildren): JSX.Element => (
+    <IconText as="h3" id={id} icon={icon}>
+      {title}
+    </IconText>
+  );
+  if (kind === "input") return shown("keyboard", ["Type this into ", <Code text={truncate(detail, 100)} />, "?"]);
+  if (kind === "script") return shown("tools", "Run this script’s tool?");
+  if (rewind) return shown("history", "Rewind to before this?");
+  if (kind === "undo") return shown("discard", `${card.redo ? "Redo" : "Undo"} this command?`);
+  const run = `Run this command${leavesSandbox ? " outside the sandbox" : ""}?`;
+  return (
+    <h3 id={id} class="screen-reader-only">
+      <Untrusted text={kind === "command" ? run : `Let commands ${truncate(describePermissions(offers), 200)}?`} />
+    </h3>
+  );
 }
 
-/** What is asked about: the command with its parts marked, or permissions and the command that needs them. */
-function Subject({ card }: { card: WaitingCard }): JSX.Element {
-  const { kind, command, reasons } = card;
-  const label = KINDS[kind].text;
-  if (kind === "permission") {
-    const kinds = [...new Set(card.offers.map((offer) => offer.kind))];
-    return (
-      <>
-        {kinds.map((one) => {
-          const text = card.offers.flatMap((offer) => (offer.kind === one ? offer.value : [])).join("\n");
-          return (
-            <Command
-              isList={one === "host"}
-              label={PERMISSION_KINDS[one].noun}
-              text={text}
-              marks={[[0, text.length]]}
-            />
-          );
-        })}
-        {command && <LabelledCommand label={label} text={command} />}
-      </>
-    );
-  }
-  const marks = reasons.flatMap(({ verdict, range }) => (verdict === "ask" && range ? [range] : []));
-  // An undo's reasons are about the files that it would write, not about parts of the command that it reverses.
-  return <Command label={label} text={command} marks={kind === "undo" ? [] : marks} />;
+/** The command, with the parts that are asked about marked. */
+function Subject({ card: { kind, command, reasons } }: { card: WaitingCard }): JSX.Element | null {
+  // An undo's reasons are about the files that it would write, and a permission is marked where it is named.
+  const asked = kind === "undo" || kind === "permission" ? [] : reasons;
+  const marks = asked.flatMap(({ verdict, range }) => (verdict === "ask" && range ? [range] : []));
+  return command ? <Command label={SUBJECTS[kind]} text={command} marks={marks} /> : null;
+}
+
+function Detail({ card: { kind, detail } }: { card: WaitingCard }): JSX.Element | null {
+  if (!detail || kind === "input") return null;
+  if (kind === "undo") return <Command isList label="What would change" text={detail} />;
+  return <LabelledCommand label={kind === "script" ? "Its arguments" : "Its input"} text={detail} />;
 }
 
 function Editor({ draft, onChange }: { draft: string; onChange: (draft?: string) => void }): JSX.Element {
@@ -173,39 +177,6 @@ function Editor({ draft, onChange }: { draft: string; onChange: (draft?: string)
         onKeyDown={(event) => event.key === "Escape" && !event.isComposing && onChange()}
       />
       {hasInvisibleText(draft) && <LabelledCommand label="The same, with invisible characters shown" text={draft} />}
-    </>
-  );
-}
-
-const FIRST_REASONS = 4;
-
-function Reasons({ card }: { card: WaitingCard }): JSX.Element | null {
-  const [limit, setLimit] = useState(FIRST_REASONS);
-  // The card has said already why the command leaves the sandbox.
-  const reasons = card.reasons.filter(({ verdict, why }) => verdict === "ask" && why !== card.leavesSandbox);
-  const distinct = [...new Map(reasons.map((reason) => [`${reason.part}\0${reason.why}`, reason])).values()];
-  if (distinct.length === 0) return null;
-  const needsNoName = ["", card.command.trim(), ...neededBy(card).map(({ value }) => value)];
-  return (
-    <>
-      <ul class="reasons" aria-label="Why it asks">
-        {distinct.slice(0, limit).map(({ part, why }) => (
-          <IconText as="li" class="caution" icon="shield">
-            {!needsNoName.includes(part.trim()) && (
-              <>
-                <Code text={truncate(part, 80)} />
-                {": "}
-              </>
-            )}
-            <Untrusted text={truncate(why, 400)} />
-          </IconText>
-        ))}
-      </ul>
-      {distinct.length > limit && (
-        <Button look="link" onClick={() => setLimit(limit + 100)}>
-          {count(distinct.length - limit, "more reason")}
-        </Button>
-      )}
     </>
   );
 }

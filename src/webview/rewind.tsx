@@ -4,7 +4,8 @@ import { useEffect, useRef } from "preact/hooks";
 import type { FinishedRow, RewindState } from "../protocol/panel";
 import { ChangedItems, Refusal, useTicks } from "./changed-items";
 import { Button, Cautions, Problem, useId } from "./controls";
-import { changedItems } from "./row-status";
+import { firstSentences } from "./format";
+import { changedItems } from "./undo-words";
 
 export function RewindButton({ row }: { row: FinishedRow }): JSX.Element | null {
   if (!row.canRewind) return null;
@@ -44,13 +45,14 @@ function RewindList({ id, rewind: { obstacles, isWorking, error }, planned }: Li
   const ticks = useTicks(changes, obstacles);
   const list = useRef<HTMLDivElement>(null);
   useEffect(() => list.current?.scrollIntoView({ block: "nearest" }), []);
-  const stays = leftAlone.slice(0, 5).map(({ name, why }) => `${name} stays. ${why}`);
+  const stays = firstSentences(
+    leftAlone.slice(0, 5).map(({ name, why }) => `${name} stays. ${why}`),
+    leftAlone.length,
+  );
   return (
     <div ref={list} class="changes rewind box info stack" role="group" aria-labelledby={heading}>
       <h3 id={heading}>Rewind {changedItems(changes)}?</h3>
-      <p class="muted small">
-        This takes back every change since then, yours too, and can be undone. The list shows what it will do.
-      </p>
+      <p class="muted small">It takes back every change since then, yours too, and can be undone.</p>
       <ChangedItems
         changes={changes}
         ticks={ticks}

@@ -1,15 +1,17 @@
 // One finished command in the history.
-import type { JSX } from "preact";
-import type { Answered } from "../protocol/events";
+import type { ComponentChildren, JSX } from "preact";
+import type { Answered, Decided } from "../protocol/events";
 import type { FinishedRow } from "../protocol/panel";
+import { decidedBy, isReversal, placeOf, statusOf } from "../protocol/row-status";
 import { Changes } from "./changes";
 import { Command } from "./command";
 import { Button, Cautions, Description, Icon, Origin, ToolButton, useExtensionHost } from "./controls";
-import { duration, timeOfDay, truncate } from "./format";
+import { count, duration, timeOfDay, truncate } from "./format";
 import { SCOPES } from "./permissions";
 import { Rewind, RewindButton } from "./rewind";
-import { changedSummary, decidedBy, isReversal, statusOf, undoStatusOf } from "./row-status";
-import { Code, Untrusted } from "./untrusted";
+import { ruleInWords } from "./rule-words";
+import { changedSummary, undoStatusOf } from "./undo-words";
+import { Code, Message, Untrusted } from "./untrusted";
 
 /** An open row's heading wraps, and holds a command up to this long. A longer one gets a box of its own. */
 const HEADING_LENGTH = 160;
@@ -18,19 +20,20 @@ interface Props {
   row: FinishedRow;
   open: boolean;
   folded: boolean;
+  /** The history has rows of several clients, so the row says which it is for. */
+  namesClient: boolean;
   onToggle: () => void;
   /** Called when the user clicks or tabs into the details of an open row. */
   onUse: () => void;
 }
 
-export function Row({ row, open, folded, onToggle, onUse }: Props): JSX.Element {
+export function Row({ row, open, folded, namesClient, onToggle, onUse }: Props): JSX.Element {
   const { decided, ended } = row;
   const { icon, tone, label } = statusOf(row);
   const reversal = isReversal(decided);
   const isEdits = decided.kind === "edits";
-  const showsStatus = decided.verdict === "allow" && (tone === "bad" || (tone === "neutral" && !reversal && !isEdits));
   const reversed = reversal && decided.verdict === "allow" && tone !== "bad";
-  const hint = undoHint(row);
+  const facts = unusualFacts(row, open, namesClient);
   return (
     <li class={`row${open ? " open" : ""}${folded ? " folded" : ""}`} tabIndex={-1}>
       <button type="button" class={`row-head ${tone}`} aria-expanded={open} onClick={onToggle}>
@@ -44,38 +47,54 @@ export function Row({ row, open, folded, onToggle, onUse }: Props): JSX.Element 
         </span>
         {ended && <span class="time">{duration(ended.durationMs)}</span>}
       </button>
-      <p class="facts">
-        {showsStatus && <span>{label}</span>}
-        {!isEdits && (
-          <span>
-            <Untrusted text={decidedBy(row)} />{" "}
-            {decided.rule && (
-              <Button look="link" title="Show the rule" intent={{ type: "showRule", id: decided.id }}>
-                <Untrusted text={truncate(decided.rule.pattern, 80)} />
-              </Button>
-            )}
-          </span>
-        )}
-        {decided.sandbox && <span>in the sandbox</span>}
-        {decided.leftSandbox && <span>outside the sandbox</span>}
-        {decided.client && (
-          <span title="Client, by its own name">
-            for <Untrusted text={truncate(decided.client, 60)} />
-          </span>
-        )}
-        {hint && <span>{hint}</span>}
-        {row.jobs?.map((job) => (
-          <span>
-            beside <Code text={truncate(job, 40)} />
-          </span>
-        ))}
-      </p>
+      {facts.length > 0 && (
+        <p class="facts">
+          {facts.map((fact) => (
+            <span>{fact}</span>
+          ))}
+        </p>
+      )}
       {open && <Details row={row} onUse={onUse} />}
     </li>
   );
 }
 
 const fitsHeading = (command: string): boolean => command.length <= HEADING_LENGTH && !command.includes("\n");
+
+/** What sets the row apart from a command that ran unasked, succeeded and changed nothing. The most important is first. */
+function unusualFacts(row: FinishedRow, open: boolean, namesClient: boolean): ComponentChildren[] {
+  const { decided, answers = [], jobs = [] } = row;
+  const { id, kind, by, verdict, rule, job, client } = decided;
+  const { tone, label } = statusOf(row);
+  const isCommand = kind === "command" || kind === "script";
+  const askedAbout = [...new Set(answers.flatMap(({ permissions }) => permissions.map(({ value }) => value)))];
+  const facts = [
+    verdict === "allow" && (tone === "bad" || (tone === "neutral" && isCommand)) && label,
+    kind === "input" && ["into ", job ? <Code text={truncate(job, 40)} /> : "a job"],
+    !open && undoHint(row),
+    decided.leftSandbox && placeOf(decided),
+    kind !== "edits" &&
+      !ranUnasked(decided) && [
+        decidedBy(decided).replace(/^\w/, (first) => first.toLowerCase()),
+        rule && " ",
+        rule && (
+          <Button look="link" title="Show the rule" intent={{ type: "showRule", id }}>
+            <Untrusted text={truncate(ruleInWords(rule.pattern).text, 40)} />
+          </Button>
+        ),
+      ],
+    by !== "user" &&
+      askedAbout.length > 0 && [
+        "asked about ",
+        askedAbout.length > 1 ? count(askedAbout.length, "host") : <Untrusted text={truncate(askedAbout.join(), 60)} />,
+      ],
+    !open && namesClient && client && ["for ", <Untrusted text={truncate(client, 60)} />],
+    ...jobs.map((one) => ["beside ", <Code text={truncate(one, 40)} />]),
+  ];
+  return facts.filter(Boolean);
+}
+
+const ranUnasked = ({ verdict, by }: Decided): boolean => verdict === "allow" && (by === "read" || by === "unlisted");
 
 function undoHint(row: FinishedRow): string | undefined {
   const { undo } = row;
@@ -89,6 +108,8 @@ function Details({ row, onUse }: Pick<Props, "row" | "onUse">): JSX.Element {
   const { decided, ended, undo } = row;
   const { id } = decided;
   const ran = decided.verdict === "allow" && !isReversal(decided);
+  // The line under the row's heading leaves these out.
+  const usual = [ranUnasked(decided) && decidedBy(decided), decided.sandbox && placeOf(decided)];
   return (
     <div class="details stack" onPointerDown={onUse} onFocusIn={onUse}>
       {!fitsHeading(decided.command) && <Command label="Command" text={decided.command} />}
@@ -106,14 +127,6 @@ function Details({ row, onUse }: Pick<Props, "row" | "onUse">): JSX.Element {
         </div>
       )}
       <Cautions label="Warnings" sentences={ended?.warnings} />
-      <Origin cwd={decided.cwd} chat={decided.chat} time={timeOfDay(decided.at, now())} />
-      {decided.kind !== "edits" && (
-        <div class="tools">
-          <ToolButton type="copy" id={id} />
-          {ran && decided.kind !== "input" && <ToolButton type="openOutput" id={id} />}
-          {decided.lift && <ToolButton type="askNextTime" id={id} />}
-        </div>
-      )}
       {undo.state === "unavailable" && <Why label="No undo" text={undo.why} />}
       {"changes" in undo ? (
         <Changes row={row} undo={undo}>
@@ -127,6 +140,14 @@ function Details({ row, onUse }: Pick<Props, "row" | "onUse">): JSX.Element {
         )
       )}
       {row.rewind && <Rewind id={id} rewind={row.rewind} />}
+      <Origin {...decided} place={usual.filter(Boolean).join(" ")} time={timeOfDay(decided.at, now())} />
+      {decided.kind !== "edits" && (
+        <div class="tools">
+          <ToolButton type="copy" id={id} />
+          {ran && decided.kind !== "input" && <ToolButton type="openOutput" id={id} />}
+          {decided.lift && <ToolButton type="askNextTime" id={id} />}
+        </div>
+      )}
     </div>
   );
 }
@@ -150,7 +171,7 @@ function Why({ label, text }: { label: string; text?: string }): JSX.Element | n
   return (
     <p>
       <span class="muted">{label}: </span>
-      <Untrusted text={truncate(text, 2000)} />
+      <Message text={truncate(text, 2000)} />
     </p>
   );
 }

@@ -2,9 +2,10 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { JobCard, RunningCard } from "../protocol/panel";
+import { placeOf } from "../protocol/row-status";
 import { Button, Icon, Origin, ToolButton, useExtensionHost } from "./controls";
 import { elapsed, truncate } from "./format";
-import { showInvisible, Untrusted } from "./untrusted";
+import { showInvisible, Untrusted, Words } from "./untrusted";
 
 const QUIET_MS = 5000;
 const LAST_LINES = 8;
@@ -33,12 +34,12 @@ function ActiveCard({ card, icon, time, lines, children }: ActiveCardProps): JSX
     <article class="card live" aria-label={showInvisible(truncate(card.command, 100))}>
       <div class="live-head">
         {icon}
-        <code title={showInvisible(truncate(card.command, 1000), true)}>
-          <Untrusted text={truncate(card.command, 300)} />
+        <code title={showInvisible(`${truncate(card.command, 1000)}\nin ${card.cwd}`, true)}>
+          <Words text={truncate(card.command, 300)} />
         </code>
         <span class="time">{time}</span>
       </div>
-      <Origin {...card} />
+      <Origin chat={card.chat} client={card.client} place={card.leftSandbox && placeOf(card)} />
       {children}
       {lines.length > 0 && (
         <div class="code tail">
@@ -85,7 +86,7 @@ export function Job({ card }: { card: JobCard }): JSX.Element {
       {card.leftBy && <p class="muted small">The command has ended. What it started with & still runs.</p>}
       {card.url && (
         <Button look="link" icon="link-external" intent={{ type: "openUrl", id }}>
-          <Untrusted text={truncate(card.url, 200)} />
+          <Words text={truncate(card.url, 200)} />
         </Button>
       )}
     </ActiveCard>

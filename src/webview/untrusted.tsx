@@ -58,11 +58,30 @@ export function Untrusted({ text, block = false }: { text: string; block?: boole
   return <>{[...parts, showInvisible(text.slice(from), block)]}</>;
 }
 
+/** The same as `Untrusted`, for text that wraps. A word with a flag or a port in it is broken only if it fills a line. */
+export function Words({ text, block }: { text: string; block?: boolean }): JSX.Element {
+  const parts: ComponentChildren[] = [];
+  let from = 0;
+  for (const { 0: word, index } of text.matchAll(/[!-~]+/g)) {
+    if (!/-|:\d/.test(word)) continue;
+    const pieces = word.split(/(:\d{1,5})/).map((piece, at) => (at % 2 ? <span class="port">{piece}</span> : piece));
+    parts.push(<Untrusted block={block} text={text.slice(from, index)} />, <span class="word">{pieces}</span>);
+    from = index + word.length;
+  }
+  return <>{[...parts, <Untrusted block={block} text={text.slice(from)} />]}</>;
+}
+
+/** A message of Bash MCP's own, which may hold untrusted text. What it has between backticks is drawn as code. */
+export function Message({ text }: { text: string }): JSX.Element {
+  const parts = text.split(/`([^`\n]+)`/);
+  return <>{parts.map((part, at) => (at % 2 ? <Code text={part} /> : <Untrusted block text={part} />))}</>;
+}
+
 /** Untrusted text in the font for code. */
 export function Code({ text }: { text: string }): JSX.Element {
   return (
     <code>
-      <Untrusted text={text} />
+      <Words text={text} />
     </code>
   );
 }

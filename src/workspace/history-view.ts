@@ -1,9 +1,10 @@
 // The part of the history that the panel shows: a page of rows, narrowed by a search.
 import type { ChatChanges, FinishedRow, PanelState } from "../protocol/panel";
+import { decidedBy, isReversal, placeOf, statusOf } from "../protocol/row-status";
 import { isUndoable, type LeftOut } from "../protocol/undo";
 import type { Undo } from "../undo";
 import { Emitter } from "./emitter";
-import { hasChanges, isEdits, isReversal, type History, type HistoryEntry } from "./history";
+import { hasChanges, isEdits, type History, type HistoryEntry } from "./history";
 import type { UndoRows } from "./undo-rows";
 
 const ROWS_PER_PAGE = 50;
@@ -19,7 +20,18 @@ interface SearchWord {
 const recordKey = ({ decided, changed }: HistoryEntry): string => `${decided.id} ${changed?.at}`;
 
 function isInText({ decided, ended }: HistoryEntry, { pattern }: SearchWord): boolean {
-  return pattern.test(decided.command) || pattern.test(decided.description ?? "") || pattern.test(ended?.output ?? "");
+  const { command, description, job, chat, client, rule } = decided;
+  const status = isEdits(decided) ? [] : [statusOf({ decided, ended }).label, decidedBy(decided), placeOf(decided)];
+  const texts = [command, description, job, chat, client, rule?.pattern, ...status, ended?.output];
+  return texts.some((text) => text && pattern.test(text));
+}
+
+/** A word, or several that count as one: each of "Chat 2" or "by you" alone is in almost every row. */
+const SEARCH_WORD = /chat +\d+(?!\S)|by +(?:you|rule)(?!\S)|\S+/gi;
+
+function patternOf(word: string): RegExp {
+  const escaped = word.replace(/[^\w ]/g, "\\$&").replace(/ +/, " ");
+  return new RegExp(word.includes(" ") ? `${escaped}\\b` : escaped, "i");
 }
 
 export class HistoryView {
@@ -39,6 +51,7 @@ export class HistoryView {
     private readonly isActive: (id: string) => boolean,
   ) {
     history.onChange(() => this.#changed.fire());
+    history.onClear(() => this.search(""));
     undoRows.onChange(() => this.#changed.fire());
   }
 
@@ -63,13 +76,13 @@ export class HistoryView {
     };
   }
 
-  /** Every word must be in the command, its description, its output or the name of a file that it changed. */
+  /** Every word must be in something that the row shows, open or closed, or in the name of a file that it changed. */
   search(query: string): void {
     const known = new Map(this.#words.map((word) => [word.text, word]));
     const wordOf = (text: string): SearchWord =>
-      known.get(text) ?? { text, pattern: new RegExp(text.replace(/\W/g, "\\$&"), "i"), inFileNames: new Map() };
+      known.get(text) ?? { text, pattern: patternOf(text), inFileNames: new Map() };
     this.#query = query;
-    this.#words = query.split(/\s+/).filter(Boolean).map(wordOf);
+    this.#words = (query.match(SEARCH_WORD) ?? []).map(wordOf);
     this.#rowCount = ROWS_PER_PAGE;
     this.#changed.fire();
   }

@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { codeOf } from "../files/errors";
 import type { Answered, Ended } from "../protocol/events";
+import { isReversal } from "../protocol/row-status";
 import { Emitter } from "./emitter";
 import { HistoryFiles, type AskedLine, type ChangedLine, type DecidedLine, type HistoryLine } from "./history-files";
 
@@ -16,9 +17,6 @@ export interface HistoryEntry {
   /** The latest undo of it that succeeded. */
   reversedBy?: HistoryEntry;
 }
-
-/** Whether it is an undo or a redo. */
-export const isReversal = ({ kind }: Pick<DecidedLine, "kind">): boolean => kind === "undo" || kind === "redo";
 
 /** Whether it is a row of edits between commands. */
 export const isEdits = ({ kind }: Pick<DecidedLine, "kind">): boolean => kind === "edits";
@@ -44,6 +42,9 @@ interface HistoryOptions {
 export class History {
   readonly #changed = new Emitter();
   readonly onChange = this.#changed.event;
+  readonly #cleared = new Emitter();
+  /** Fires when the history has been cleared, here or in another process. */
+  readonly onClear = this.#cleared.event;
   readonly #files: HistoryFiles;
   #entries = new HistoryEntries();
 
@@ -145,6 +146,7 @@ export class History {
     this.#files.rewind();
     for (const line of [...lines.flat(), ...asked.values(), ...[...answers.values()].flat()])
       if (this.options.isActive(line.id)) this.add(line);
+    this.#cleared.fire();
     this.#changed.fire();
   }
 

@@ -1,8 +1,9 @@
 // Undo and Redo, as the panel, the undo tool and the command line share them.
 import { randomUUID } from "node:crypto";
+import { isReversal } from "../protocol/row-status";
 import { isUndoable } from "../protocol/undo";
 import type { Moment, RecordResult, Reversal, ReverseOptions, Target, Undo } from "../undo";
-import { hasChanges, isEdits, isReversal, isUndone, type History, type HistoryEntry } from "./history";
+import { hasChanges, isEdits, isUndone, type History, type HistoryEntry } from "./history";
 import type { LiveCommands } from "./live-commands";
 import type { UndoRecorder } from "./undo-recorder";
 import { oneLine } from "./undo-text";

@@ -1,8 +1,9 @@
 // Tells Undo when commands begin and end, and writes to the history what each row of its timeline changed.
 import type { Ended, Event } from "../protocol/events";
+import { isReversal } from "../protocol/row-status";
 import type { Settings } from "../settings/table";
 import type { BeginOptions, CallState, EndResult, RecordResult, RowInfo, Undo } from "../undo";
-import { isReversal, type History } from "./history";
+import { type History } from "./history";
 import type { DecidedLine } from "./history-files";
 import { oneLine, UNDO_IS_OFF } from "./undo-text";
 

@@ -1,9 +1,10 @@
 // Undo as the panel shows it: each row's state, the buttons Undo and Rewind to here, a file's diff, and reviews.
 import { messageOf } from "../files/errors";
 import type { FinishedRow, RewindState, UndoState } from "../protocol/panel";
+import { isReversal } from "../protocol/row-status";
 import type { FileVersions, RecordResult, Review, ReviewStart, Undo } from "../undo";
 import { Emitter } from "./emitter";
-import { hasChanges, isReversal, type History, type HistoryEntry } from "./history";
+import { hasChanges, type History, type HistoryEntry } from "./history";
 import { changedAnything, momentBefore, type UndoActions, type UndoTarget } from "./undo-actions";
 import type { UndoSettings } from "./undo-recorder";
 

@@ -41,9 +41,10 @@ describe("panel: buttons and clocks", () => {
     { "Connect your agent": { type: "connectAgent" } },
   );
   check(
-    { grants: grants("t"), notices: [{ id: "n", level: "info", text: "Hello", actions: ["Dismiss"] }] },
+    { grants: grants("t"), notices: [{ id: "n", level: "info", text: "Hello", actions: ["Use it"] }] },
     {
-      Dismiss: { type: "notice", id: "n", action: "Dismiss" },
+      Dismiss: { type: "notice", id: "n" },
+      "Use it": { type: "notice", id: "n", action: "Use it" },
       Accept: { type: "grants", token: "t", accept: true },
       "Not now": { type: "grants", token: "t", accept: false },
     },
@@ -75,6 +76,7 @@ describe("panel: buttons and clocks", () => {
       "Open output": { type: "openOutput", id: "1" },
       "Show more": { type: "moreHistory" },
       "Clear history": { type: "clearHistory" },
+      "Hide the first steps": { type: "hideSteps" },
     },
   );
   check(
@@ -93,6 +95,64 @@ describe("panel: buttons and clocks", () => {
   it("offers a setup also once commands have run", async () => {
     const panel = await open({ ...examples.empty.parts, history: history([row("1", "make")]) });
     assert.match(await panel.text(), /This folder has \.venv/);
+  });
+
+  describe("the first steps", () => {
+    const environment = (more) => ({ ...state({}).environment, ...more });
+    const steps = ({ page }) =>
+      page
+        .locator(".steps li")
+        .evaluateAll((all) =>
+          all.map((step) => `${step.querySelector("[aria-label=Done]") ? "✓" : "-"} ${step.innerText.split("\n")[0]}`),
+        );
+
+    it("stay once a command has run, with those that were taken ticked", async () => {
+      const panel = await open({
+        environment: environment({ stepsDone: ["tryIt"] }),
+        history: history([row("1", "ls")]),
+      });
+      const left = ["Turn on the sandbox", "Open Chat", "Stop Chat asking twice", "Edit rules"];
+      assert.deepEqual(await steps(panel), ["✓ Try it", ...left.map((name) => `- ${name}`)]);
+    });
+
+    it("go when all are taken or the user hides them, except from an empty panel", async () => {
+      const allDone = { sandbox: true, stepsDone: ["tryIt", "openChat", "askOnce", "editRules"] };
+      for (const more of [allDone, { hidesSteps: true }]) {
+        const panel = await open({ environment: environment(more), history: history([row("1", "ls")]) });
+        assert.deepEqual(await steps(panel), []);
+        await panel.send({ history: history([]) });
+        assert.equal((await steps(panel)).length, 5);
+      }
+    });
+
+    it("never say that the sandbox is on where it cannot work, and say why once", async () => {
+      const notices = [{ id: "server sandbox", level: "warning", text: "It is the home folder.", actions: [] }];
+      const checked = environment({ sandbox: true, sandboxProblem: "It is the home folder." });
+      const panel = await open({ environment: environment({ sandbox: true }) });
+      assert.match(await panel.text(), /The sandbox is on/);
+      for (const parts of [{ notices }, { environment: checked }, { notices: [] }]) {
+        await panel.send(parts);
+        assert.deepEqual((await panel.text()).match(/The sandbox is on|home folder/g), ["home folder"]);
+      }
+    });
+  });
+
+  it("draws what a message has between backticks as code", async () => {
+    const text = "Run `sudo apt install bubblewrap`.";
+    const panel = await open({
+      notices: [{ id: "n", level: "warning", text, actions: [] }],
+      waiting: [question("q", "make", { problem: text, sandboxProblem: text })],
+      history: history([row("1", "make", { ended: { why: text, warnings: [text] } })]),
+    });
+    assert.doesNotMatch(await panel.text(), /`/);
+    assert.equal(await panel.page.locator("code", { hasText: "sudo apt install bubblewrap" }).count(), 5);
+  });
+
+  it("says of a workspace's setting that it turns the sandbox off", async () => {
+    const item = { setting: "bashMcp.unlisted", value: '"ask"', file: ".vscode/settings.json", turnsSandboxOff: true };
+    const panel = await open({ grants: { token: "t", items: [item] } });
+    assert.match(await panel.text(".grants"), /turns the sandbox off/);
+    assert.doesNotMatch(await panel.text(".grants"), /give the agent more/);
   });
 
   it("puts a question above the settings that wait to be accepted", async () => {
@@ -120,15 +180,12 @@ describe("panel: buttons and clocks", () => {
       running: [running("r", { sandbox: true, client: "codex", awaitsSnapshot: true })],
       jobs: [job("j", { leftSandbox: true, leftBy: "1" })],
     });
-    assert.match(
-      await panel.text(),
-      /codex[^]*In the sandbox[^]*first snapshot[^]*Outside the sandbox[^]*started with &/,
-    );
+    assert.match(await panel.text(), /codex[^]*first snapshot[^]*Outside the sandbox[^]*started with &/);
   });
 
   it("offers no background to a command that cannot go there", async () => {
     const panel = await open({ running: [running("r", { detachable: false })] });
-    assert.deepEqual(await panel.page.getByRole("button").allInnerTexts(), ["Stop", "Open output"]);
+    assert.deepEqual(await panel.page.locator(".live button").allInnerTexts(), ["Stop", "Open output"]);
   });
 
   it("says why it is off, and offers nothing to run", async () => {

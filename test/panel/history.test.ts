@@ -8,7 +8,7 @@ describe("panel: history", () => {
   const titles = (panel) => panel.page.locator(".row-title").allInnerTexts();
 
   function check(facts, starts, finished) {
-    it(`${facts}: starts ${starts}`, async () => {
+    it(`${facts || `no facts for ${finished.decided.by}`}: starts ${starts}`, async () => {
       const { page } = await show(finished);
       const said = await page.locator(".facts > span").allTextContents();
       assert.equal(said.map((fact) => fact.trim()).join(" · "), facts);
@@ -18,34 +18,34 @@ describe("panel: history", () => {
 
   const rule = { pattern: "make", verdict: "allow", origin: "user" };
   const make = (more) => row("1", "make", more);
-  check("Allowed by you", "closed", make());
-  check("Edited and allowed by you", "closed", make({ decided: { edited: true } }));
-  check("Allowed by rule make", "closed", make({ decided: { by: "rule", rule } }));
-  check("Allowed as a read", "closed", read("1", "ls"));
-  check("Exit code 2 · Allowed by you", "open", make({ ended: { exitCode: 2 } }));
-  check("Timed out · Allowed by you", "open", make({ ended: { status: "timeout" } }));
-  check("Stopped (SIGTERM) · Allowed by you", "open", make({ ended: { status: "killed", signal: "SIGTERM" } }));
-  check("End not known · Allowed by you", "closed", make({ ended: null }));
-  check("1 file changed · beside npm run dev", "closed", edits("1", [file("a")], ["npm run dev"]));
-  check("Withdrawn", "closed", refused("1", "make", { by: "cancel" }));
-  check("Denied by you", "closed", refused("1", "make", {}));
-  check("Banned", "open", refused("1", "sudo ls", { by: "ban" }));
-  check("Allowed by you · 2 files changed", "closed", make({ undo: ready([file("a"), file("b")]) }));
-  check("Allowed by you · no undo", "closed", make({ undo: { state: "unavailable", why: "too slow" } }));
-
   const inSandbox = { by: "unlisted", sandbox: true };
-  check("Ran unasked · in the sandbox", "closed", make({ decided: inSandbox }));
-  check(
-    "Allowed by you · outside the sandbox · for codex",
-    "closed",
-    make({ decided: { leftSandbox: true, client: "codex" } }),
-  );
-  check("Ran unasked · in the sandbox", "open", make({ decided: inSandbox, ended: { warnings: ["It made .git."] } }));
-  check("Refused · Allowed by you", "open", make({ decided: { kind: "undo" }, ended: { exitCode: 1 } }));
+  const answered = (...hosts) => [{ verdict: "allow", permissions: hosts.map((value) => ({ kind: "host", value })) }];
   const repositories = [repository("a stash was dropped")];
-  check("Allowed by you · git’s state changed", "closed", make({ undo: ready([], { repositories }) }));
+  check("", "closed", make({ decided: inSandbox }));
+  check("", "closed", make({ decided: { by: "unlisted", client: "codex" } }));
+  check("", "closed", read("1", "ls"));
+  check("", "open", make({ decided: inSandbox, ended: { warnings: ["It made .git."] } }));
+  check("allowed by you", "closed", make());
+  check("edited and allowed by you", "closed", make({ decided: { edited: true } }));
+  check("allowed by rule make", "closed", make({ decided: { by: "rule", rule: { ...rule, pattern: "make $" } } }));
+  check("Exit code 2", "open", make({ decided: inSandbox, ended: { exitCode: 2 } }));
+  check("Timed out · allowed by you", "open", make({ ended: { status: "timeout" } }));
+  check("Stopped (SIGTERM) · allowed by you", "open", make({ ended: { status: "killed", signal: "SIGTERM" } }));
+  check("End not known · allowed by you", "closed", make({ ended: null }));
+  check("1 file changed · beside npm run dev", "closed", edits("1", [file("a")], ["npm run dev"]));
+  check("withdrawn", "closed", refused("1", "make", { by: "cancel" }));
+  check("denied by you", "closed", refused("1", "make", {}));
+  check("banned", "open", refused("1", "sudo ls", { by: "ban" }));
+  check("2 files changed", "closed", make({ decided: inSandbox, undo: ready([file("a"), file("b")]) }));
+  check("no undo · allowed by you", "closed", make({ undo: { state: "unavailable", why: "too slow" } }));
+  check("outside the sandbox · allowed by you", "closed", make({ decided: { leftSandbox: true } }));
+  check("asked about a.test", "closed", { ...make({ decided: inSandbox }), answers: answered("a.test") });
+  check("asked about 2 hosts", "closed", { ...make({ decided: inSandbox }), answers: answered("a.test", "b.test") });
+  check("into npm init · allowed by you", "closed", row("1", "y", { decided: { kind: "input", job: "npm init" } }));
+  check("Refused · allowed by you", "open", make({ decided: { kind: "undo" }, ended: { exitCode: 1 } }));
+  check("git’s state changed · allowed by you", "closed", make({ undo: ready([], { repositories }) }));
   check(
-    "Allowed by you · 1 file and git’s state changed",
+    "1 file and git’s state changed · allowed by you",
     "closed",
     make({ undo: ready([file("a")], { repositories }) }),
   );
@@ -54,8 +54,23 @@ describe("panel: history", () => {
     ["command", "redone", "redone"],
     ["undo", "partlyUndone", "partly redone"],
   ]) {
-    check(`Allowed by you · ${words}`, "closed", make({ decided: { kind }, undo: ready([file("a")], { status }) }));
+    check(`${words} · allowed by you`, "closed", make({ decided: { kind }, undo: ready([file("a")], { status }) }));
   }
+
+  it("says what is usual only once the row is open", async () => {
+    const panel = await show(make({ decided: { ...inSandbox, client: "codex" } }));
+    assert.doesNotMatch(await panel.text(".rows"), /unasked|sandbox|codex/);
+    await panel.page.getByText("make").click();
+    assert.match(await panel.text(".rows"), /codex[^]*Chat 1[^]*Ran unasked in the sandbox/);
+  });
+
+  it("names a row's client where there are several, and keeps a closed row's facts to one line", async () => {
+    const busy = { by: "rule", rule, leftSandbox: true, client: "gemini-cli" };
+    const { page } = await show(make({ decided: busy, undo: ready([file("a")]) }), row("2", "ls"));
+    assert.match(await page.locator(".facts").first().textContent(), /for gemini-cli$/);
+    const [long, short] = await page.locator(".facts").evaluateAll((all) => all.map((line) => line.clientHeight));
+    assert.equal(long, short);
+  });
 
   it("does not show an undo that was denied as the command itself", async () => {
     assert.deepEqual(await titles(await show(refused("1", "rm a", { kind: "undo" }))), ["Undo of rm a"]);
@@ -102,18 +117,20 @@ describe("panel: history", () => {
     assert.ok(several < one * 1.5, `${several} px against ${one} px`);
   });
 
-  it("folds neighbouring reads, but not one that failed", async () => {
-    const panel = await show(read("1", "ls"), read("2", "pwd"), read("3", "cat x", { exitCode: 1 }), read("4", "id"));
-    assert.deepEqual(await titles(panel), ["2 readsls · pwd", "cat x", "id"]);
-    await panel.button("2 reads").click();
-    assert.deepEqual(await titles(panel), ["2 reads", "ls", "pwd", "cat x", "id"]);
+  it("folds neighbouring reads, but not one that failed, nor the latest, whose output is shown", async () => {
+    const earlier = [read("1", "ls"), read("2", "pwd"), read("3", "cat x", { exitCode: 1 }), read("4", "id")];
+    const panel = await show(read("0", "date", { output: "Monday" }), ...earlier);
+    assert.deepEqual(await titles(panel), ["date", "2 readsls · pwd", "cat x", "id"]);
+    assert.equal(await panel.text(".output"), "Monday");
+    await panel.click("2 reads");
+    assert.deepEqual(await titles(panel), ["date", "2 reads", "ls", "pwd", "cat x", "id"]);
   });
 
   it("does not fold away the read that is being looked at", async () => {
     const panel = await show(read("1", "pwd"));
     await panel.page.getByText("pwd").click();
-    await panel.send({ history: history([read("2", "ls"), read("1", "pwd")]) });
-    assert.deepEqual(await titles(panel), ["2 reads", "ls", "pwd"]);
+    await panel.send({ history: history([read("3", "id"), read("2", "ls"), read("1", "pwd")]) });
+    assert.deepEqual(await titles(panel), ["id", "2 reads", "ls", "pwd"]);
     assert.match(await panel.focused(), /^pwd/);
   });
 
@@ -128,6 +145,9 @@ describe("panel: history", () => {
     assert.deepEqual(await titles(panel), ["ls a", "ls b"]);
     await panel.send({ history: history([], { query: "ls", total: 5 }) });
     assert.match(await panel.text(), /No command matches/);
+    await panel.send({ history: history(rows) });
+    await panel.pass(200);
+    assert.equal(await box.inputValue(), "");
   });
 
   it("moves between rows, and opens them, with the arrow keys", async () => {
@@ -156,23 +176,39 @@ describe("panel: history", () => {
 
     it("says what changed and what is not covered before the click", async () => {
       const panel = await opened(ready(files, { total: 9, caveats: ["HEAD moved."] }));
-      const said =
-        /9 files changed while this ran[^]*saved meanwhile[^]*Only the first are listed[^]*HEAD moved\.[^]*Undo/;
+      const said = /9 files changed while this ran[^]*saved meanwhile[^]*And 6 more files[^]*HEAD moved\.[^]*Undo/;
       assert.match(await panel.text(".changes"), said);
-      await panel.button("a").click();
+      await panel.click("a");
       assert.deepEqual(await panel.intents(), [{ type: "diff", id: "1", key: "key a" }]);
       assert.equal(await panel.button("c").count(), 0);
+    });
+
+    it("says how many files a long list leaves out, and shows those that it knows on a click", async () => {
+      const many = Array.from({ length: 20 }, (_, n) => file(`file ${n}`));
+      const panel = await opened(ready(many, { total: 320 }));
+      assert.equal(await panel.page.getByRole("checkbox").count(), 6);
+      await panel.click("314 more files");
+      assert.equal(await panel.page.getByRole("checkbox").count(), 20);
+      assert.match(await panel.text(".changes"), /And 300 more files\. What is not listed goes back too\./);
+    });
+
+    it("says how many paths are missing from the lists of what stays", async () => {
+      const paths = Array.from({ length: 8 }, (_, n) => ({ name: `big${n}`, why: "is large" }));
+      const failed = { ...row("1", "make", { ended: { exitCode: 1 } }), rewind: rewind(files, { leftAlone: paths }) };
+      const panel = await open({ history: history([failed], { leftOut: { paths, total: 70 } }) });
+      await panel.click("Undo leaves out 70 files or folders");
+      assert.match(await panel.text(), /big7 is large\.\s+And 62 more\.[^]*big4 stays[^]*And 3 more\./);
     });
 
     it("shows Rewind's list before anything is rewound, and sends that list's plan with the ticks", async () => {
       const offered = { ...row("1", "make", { ended: { exitCode: 1 } }), canRewind: true };
       const first = await show(offered);
-      await first.button("Rewind to here").click();
+      await first.click("Rewind to here");
       assert.deepEqual(await first.intents(), [{ type: "planRewind", id: "1" }]);
 
       const listing = await show({ ...offered, rewind: rewind([file("a"), file("b")]) });
       await listing.page.getByRole("checkbox", { name: "b" }).uncheck();
-      for (const name of ["a", "Rewind", "Cancel"]) await listing.button(name).click();
+      for (const name of ["a", "Rewind", "Cancel"]) await listing.click(name);
       assert.deepEqual(await listing.intents(), [
         { type: "diff", id: "1", key: "key a", upToNow: true },
         { type: "rewind", id: "1", skip: ["key b"], plan: "the plan" },
@@ -182,17 +218,19 @@ describe("panel: history", () => {
 
     it("skips the files in doubt, and follows the ticks", async () => {
       const panel = await opened(ready(files));
-      await panel.button("Undo").click();
+      await panel.click("Undo");
       await panel.box("b").check();
       await panel.box("c").uncheck();
-      await panel.button("Undo").click();
+      await panel.click("Undo");
       assert.deepEqual(await panel.intents(), [undo("b"), undo("c")]);
     });
 
     it("does nothing with no file ticked, or while it works", async () => {
       const panel = await opened(ready([files[1]]));
+      await panel.pass(600);
       await panel.clickAt(panel.button("Undo"));
       await panel.update({ ...ready(files), state: "working" });
+      await panel.pass(600);
       await panel.clickAt(panel.button("Undoing…"));
       assert.deepEqual(await panel.intents(), []);
     });
@@ -203,10 +241,10 @@ describe("panel: history", () => {
         await panel.text(".changes [role=alert]"),
         /a: it has unsaved changes\s+far: it has unsaved changes/,
       );
-      await panel.button("Untick these files").click();
+      await panel.click("Untick these files");
       await panel.update(ready([files[0], files[2]], { obstacles: [obstacle("farther")] }));
       await panel.box("farther").uncheck();
-      await panel.button("Undo").click();
+      await panel.click("Undo");
       assert.deepEqual((await panel.intents())[0].skip.sort(), undo("a", "far", "farther").skip);
     });
 
@@ -214,25 +252,26 @@ describe("panel: history", () => {
       const panel = await opened(ready(files));
       await panel.button("Undo").focus();
       await panel.update({ ...ready(files), state: "undone" });
-      assert.match(await panel.focused(), /^make.*Copy.*undone$/);
+      assert.match(await panel.focused(), /^make.*undone.*Copy/);
     });
 
     it("undoes git's state alone, and can leave it unticked", async () => {
       const panel = await opened(ready([], { repositories }));
       assert.match(await panel.text(".changes"), /a stash was dropped/);
-      await panel.button("Undo").click();
+      await panel.click("Undo");
       await panel.update(ready([files[0]], { repositories }));
       await panel.box("git").uncheck();
-      await panel.button("Undo").click();
+      await panel.click("Undo");
       assert.deepEqual(await panel.intents(), [undo(), undo("git")]);
     });
 
     it("offers only what is left of a command that is partly undone", async () => {
       const panel = await opened(ready([file("a", { undone: true }), files[1]], { status: "partlyUndone" }));
       assert.equal(await panel.box("a").count(), 0);
+      await panel.pass(600);
       await panel.clickAt(panel.button("Undo"));
       await panel.box("b").check();
-      await panel.button("Undo").click();
+      await panel.click("Undo");
       assert.deepEqual(await panel.intents(), [undo()]);
     });
 
@@ -246,7 +285,7 @@ describe("panel: history", () => {
 
     it("is Redo on an undo's row", async () => {
       const panel = await opened(ready([files[0]]), "undo");
-      await panel.button("Redo").click();
+      await panel.click("Redo");
       assert.deepEqual(await panel.intents(), [undo()]);
     });
 
@@ -254,7 +293,7 @@ describe("panel: history", () => {
       const panel = await opened({ state: "unavailable", why: "The snapshot was late." });
       assert.match(await panel.text(), /No undo: The snapshot was late\./);
       await panel.update(ready([], { caveats: ["Ignored folders do not come back."] }));
-      assert.match(await panel.text(), /no undo[^]*Ignored folders do not come back/);
+      assert.match(await panel.text(), /Ignored folders do not come back/);
       assert.equal(await panel.button("Undo").count(), 0);
     });
   });

@@ -57,6 +57,11 @@ function drive(page) {
     /** The intents posted since the last look. */
     intents: () => page.evaluate("posted.splice(0)"),
     focused: () => page.evaluate("document.activeElement.ariaLabel ?? document.activeElement.textContent"),
+    /** Clicks a button once it is no longer inert. */
+    async click(name) {
+      await page.clock.runFor(600);
+      await button(name).click();
+    },
     /** A person's click, which does not wait for the button to be ready. */
     async clickAt(locator) {
       const { x, y, width, height } = await locator.boundingBox();

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { usePanel } from "./page";
-import { grants, history, hostQuestion, question, reason, row, state } from "./states";
+import { file, grants, history, hostQuestion, job, question, ready, reason, row, running, state } from "./states";
 
 describe("panel: a waiting card", () => {
   const open = usePanel();
@@ -14,7 +14,7 @@ describe("panel: a waiting card", () => {
   const permit = (kind, value, scope) => ({ type: "permit", id: "q", permissions: [{ kind, value }], scope });
   const always = permit("rule", "npm test", "workspace");
   const back = { type: "returnFocus" };
-  const menu = click("Rule options");
+  const [menu, details, editPattern] = ["Rule options", "Details", "Edit the pattern"].map(click);
 
   function check(name, steps, expected) {
     it(name, async () => {
@@ -29,13 +29,13 @@ describe("panel: a waiting card", () => {
 
   check("allows", [click("Allow")], [allow]);
   check("denies", [click("Deny")], [deny]);
-  check("denies with a note", [fill("Note", " use pnpm "), click("Deny")], [{ ...deny, note: "use pnpm" }]);
-  check("denies on Enter in the note", [fill("Note", "no"), press("Enter")], [{ ...deny, note: "no" }]);
-  check("does not allow on Ctrl+Enter in the note", [fill("Note", ""), press("Control+Enter")], []);
+  check("denies with a note", [details, fill("Note", " use pnpm "), click("Deny")], [{ ...deny, note: "use pnpm" }]);
+  check("denies on Enter in the note", [details, fill("Note", "no"), press("Enter")], [{ ...deny, note: "no" }]);
+  check("does not allow on Ctrl+Enter in the note", [details, fill("Note", ""), press("Control+Enter")], []);
   check("always allows, for the workspace", [click("Always allow npm test")], [always]);
   check(
     "always allows an edited pattern, for the chat",
-    [menu, fill("Pattern", "npm "), choose("This chat only"), click("Always allow npm in this chat")],
+    [menu, editPattern, fill("Pattern", "npm "), choose("This chat only"), click("Always allow npm in this chat")],
     [permit("rule", "npm", "chat")],
   );
   check(
@@ -43,8 +43,12 @@ describe("panel: a waiting card", () => {
     [menu, choose("User settings"), press("Escape"), click("Always allow npm test in every workspace")],
     [{ ...always, scope: "user" }],
   );
-  check("saves no blank pattern", [menu, fill("Pattern", " "), (p) => p.clickAt(p.button("Always allow"))], []);
-  check("does not answer on Enter in a pattern", [menu, fill("Pattern", "npm"), press("Enter")], []);
+  check(
+    "saves no blank pattern",
+    [menu, editPattern, fill("Pattern", " "), (p) => p.clickAt(p.button("Always allow"))],
+    [],
+  );
+  check("does not answer on Enter in a pattern", [menu, editPattern, fill("Pattern", "npm"), press("Enter")], []);
   check("allows an edit", [click("Edit"), fill("Edited", "ls"), click("Allow")], [{ ...allow, command: "ls" }]);
   check(
     "allows an edit by keys",
@@ -62,13 +66,13 @@ describe("panel: a waiting card", () => {
 
   it("offers only what suits the question", async () => {
     const { page } = await open({ waiting: [question("q", "y", { kind: "input", suggest: [] })] });
-    assert.deepEqual(await page.getByRole("button").allInnerTexts(), ["Allow", "Deny"]);
+    assert.deepEqual(await page.locator(".question button").allInnerTexts(), ["Allow", "Deny", "Details"]);
   });
 
   it("marks the parts that are asked about, and says why", async () => {
     const line = "ls && rm a > b; touch c";
     const reasons = [
-      reason(line, "touch c", "no rule allows it"),
+      { ...reason(line, "touch c", "no rule allows it"), isGeneral: true },
       reason(line, "rm a > b", "removes a"),
       reason(line, "> b", "writes to b"),
       reason(line, "ls", "only reads", "allow"),
@@ -76,8 +80,68 @@ describe("panel: a waiting card", () => {
     const { page, text } = await open({ waiting: [question("q", line, { reasons, description: "Tidy up" })] });
     assert.equal(await text(".command"), line);
     assert.deepEqual(await page.locator("mark").allInnerTexts(), ["rm a > b", "touch c"]);
-    assert.equal(await text(".reasons"), "touch c: no rule allows it\nrm a > b: removes a\n> b: writes to b");
+    const stake = "Removes a. Writes to b. It can also change other files and use the network.";
+    assert.equal(await text(".stake"), stake);
     assert.equal(await text(".description"), "The model says: Tidy up");
+  });
+
+  it("keeps the folder, the chat and the note one click away, and moves no answer for them", async () => {
+    const panel = await open({ waiting: [question("q", "npm test", { client: "codex" })] });
+    const before = await panel.button("Allow").boundingBox();
+    assert.match(await panel.text(".question"), /^(?![^]*(shop|Chat 1))[^]*codex/);
+    assert.equal(await panel.page.getByRole("textbox").count(), 0);
+    await details(panel);
+    assert.match(await panel.text(".question"), /\/home\/me\/shop[^]*codex[^]*Chat 1/);
+    assert.deepEqual(await panel.button("Allow").boundingBox(), before);
+  });
+
+  it("counts the reasons past the fourth, but leaves none out where the command leaves the sandbox", async () => {
+    const reasons = [..."ABCDEF"].map((name) => reason("make", "make", `sets ${name}`));
+    const panel = await open({ waiting: [question("q", "make", { reasons })] });
+    assert.equal(await panel.text(".stake"), "Sets A. Sets B. Sets C. Sets D. \n2 more reasons");
+    await panel.click("2 more reasons");
+    assert.match(await panel.text(".stake"), /Sets F\.$/);
+    await panel.send({ waiting: [question("other", "make", { reasons, leavesSandbox: "it pushes" })] });
+    assert.match(await panel.text(".stake"), /Sets F\. Runs outside the sandbox\.$/);
+  });
+
+  it("breaks no flag and no port across lines, at any width", async () => {
+    const whole = ["--force-with-lease", "-rf", "--no-verify", "localhost:5432", "-p", "8080:80", ":54321"];
+    const command = `run ${whole.slice(0, -1).join(" ")} https://a-long-name-of-a-host.eu-west.example.test:54321/x`;
+    const panel = await open({ waiting: [question("q", command)] });
+    for (let width = 280; width <= 420; width += 7) {
+      await panel.page.setViewportSize({ width, height: 900 });
+      const broken = await panel.page.locator(".command .page").evaluate((page, words) => {
+        const walker = document.createTreeWalker(page, NodeFilter.SHOW_TEXT);
+        const tops = [];
+        for (let node; (node = walker.nextNode());)
+          for (let at = 0; at < node.length; at++) {
+            const range = new Range();
+            range.setStart(node, at);
+            range.setEnd(node, at + 1);
+            tops.push(Math.round(range.getBoundingClientRect().top));
+          }
+        return words.filter((word) => {
+          const at = page.textContent.indexOf(word);
+          return tops[at] !== tops[at + word.length - 1];
+        });
+      }, whole);
+      assert.deepEqual(broken, [], `at ${width} px`);
+    }
+  });
+
+  it("keeps Always allow to one line, and says its rules in words", async () => {
+    const suggest = ["> out/*.log", "git push --force-with-lease origin a-long-name-of-a-branch $", "npm test"];
+    const panel = await open({ waiting: [question("q", "make", { suggest })] }, { width: 280 });
+    const button = panel.page.getByRole("button", { name: /^Always allow git push .* \+2$/ });
+    assert.equal((await button.boundingBox()).height, (await panel.button("Allow").boundingBox()).height);
+    await menu(panel);
+    assert.deepEqual(await panel.page.locator(".menu li").allInnerTexts(), [
+      "Writing to out/‹any text›.log",
+      "git push --force-with-lease origin a-long-name-of-a-branch, and nothing more",
+      "npm test, also with more arguments",
+    ]);
+    assert.doesNotMatch(await panel.text(".question"), /[*$]/);
   });
 
   describe("of the sandbox and of Undo", () => {
@@ -87,7 +151,7 @@ describe("panel: a waiting card", () => {
     };
     const cases = [
       [hostQuestion("q", "a.test"), "Allow for this chat", permit("host", "a.test", "chat")],
-      [hostQuestion("q", "a.test"), "Always allow a.test", permit("host", "a.test", "workspace")],
+      [hostQuestion("q", "a.test"), "Always allow in this workspace", permit("host", "a.test", "workspace")],
       [hostQuestion("q", "a.test"), "Deny", deny],
       [
         question("q", "make", { sandboxWouldSpare: true }),
@@ -122,12 +186,14 @@ describe("panel: a waiting card", () => {
       assert.deepEqual(await panel.intents(), [permit("host", "a.test", "chat"), back]);
     });
 
-    it("says above its buttons that a command leaves the sandbox, what cannot be undone, and who asks", async () => {
-      const more = { leavesSandbox: "it pushes", notUndoable: ["A push stays."], client: "codex" };
+    it("says above its buttons that a command leaves the sandbox, and what cannot be undone", async () => {
+      const more = { leavesSandbox: "it pushes", notUndoable: ["A push stays."] };
       const panel = await open({ waiting: [question("q", "git push", more)] });
-      const said =
-        /^Run this command outside the sandbox\?[^]*Leaves the sandbox: it pushes[^]*A push stays\.[^]*codex[^]*Allow/;
-      assert.match(await panel.text(".question"), said);
+      const card = panel.page.getByRole("article", { name: "Run this command outside the sandbox?" });
+      assert.match(
+        await card.innerText(),
+        /git push\s+Runs outside the sandbox, since it pushes\. A push stays\.\s+Allow/,
+      );
     });
 
     it("is alone in saying that the sandbox does not work, for as long as it waits", async () => {
@@ -154,13 +220,14 @@ describe("panel: a waiting card", () => {
 
   it("keeps a note with its own card", async () => {
     const panel = await open({ waiting: [question("a"), question("b")] });
+    for (const index of [1, 0]) await panel.button("Details").nth(index).click();
     await panel.page.getByRole("textbox").first().fill("for a");
     await panel.send({ waiting: [question("b")] });
     assert.equal(await panel.page.getByRole("textbox").inputValue(), "");
   });
 
   describe("is inert for 500 ms", () => {
-    const notices = [{ id: "n", level: "info", text: "Hello", actions: [] }];
+    const notices = [{ id: "n", level: "info", text: "Hello", actions: ["Use it"] }];
     const rows = Array.from({ length: 40 }, (_, n) => row(`${n}`, "make"));
 
     function checkInert(name, before, change, button = "Allow") {
@@ -197,6 +264,37 @@ describe("panel: a waiting card", () => {
     });
     checkInert("as is the grants card", {}, { grants: grants("1") }, "Accept");
     checkInert("as are changed grants", { grants: grants("1") }, { grants: grants("2") }, "Accept");
+
+    const second = { jobs: [job("b")] };
+    checkInert("as is Stop, when the job above it ends", { jobs: [job("a"), job("b")] }, second, "Stop");
+    checkInert(
+      "as is Stop, when a command takes another's place",
+      { running: [running("a")] },
+      { running: [running("b")] },
+      "Stop",
+    );
+    checkInert(
+      "as is a notice's button, when its text changes",
+      { notices },
+      { notices: [{ ...notices[0], text: "Hallo" }] },
+      "Use it",
+    );
+    const failed = (id) => row(id, "make", { ended: { exitCode: 1 }, undo: ready([file("a")]) });
+    checkInert(
+      "as is Undo, when a row pushes it down",
+      { history: history([failed("1")]) },
+      { history: history([row("2", "ls"), failed("1")]) },
+      "Undo",
+    );
+
+    it("but Stop is not after the user has scrolled, nor to the keys", async () => {
+      const panel = await open({ ...second, history: history(rows) });
+      await panel.page.evaluate("scrollBy(0, 20)");
+      await panel.clickAt(panel.button("Stop"));
+      await panel.send({ notices });
+      await panel.button("Stop").press("Enter");
+      assert.equal((await panel.intents()).length, 2);
+    });
 
     it("to the keys too", async () => {
       const panel = await open(one, { settled: false });

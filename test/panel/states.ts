@@ -31,7 +31,7 @@ export function question(id, command = "npm test", { suggest = ["npm test"], ...
     command,
     cwd,
     chat,
-    reasons: [reason(command, command, "no rule allows it")],
+    reasons: [{ ...reason(command, command, "no rule allows it"), isGeneral: true }],
     ...more,
   };
   const offers = [
@@ -120,6 +120,7 @@ export const everywhere = (text) => ({
           description: text,
           cwd: text,
           client: text,
+          job: text,
         },
         ended: { exitCode: 1, output: text, why: text, warnings: [text] },
         undo: ready([file(text, { doubt: text })], {
@@ -175,7 +176,7 @@ export const examples = {
       environment: { off: "No folder is open. Open one, and the agent's commands will run there." },
       grants: grants("t"),
       notices: [
-        { id: "1", level: "info", text: "Chat asked about that command too.", actions: ["Ask only here", "Dismiss"] },
+        { id: "1", level: "info", text: "Chat asked about that command too.", actions: ["Ask only here"] },
         { id: "2", level: "warning", text: "The rule was not saved: settings.json has unsaved changes.", actions: [] },
         { id: "3", level: "error", text: "The setup command failed with exit code 127.", actions: ["Open settings"] },
       ],
@@ -214,7 +215,7 @@ export const examples = {
     },
     async act({ page, button, deliver }) {
       await button("Edit").nth(1).click();
-      await button("Rule options").first().click();
+      for (const name of ["Rule options", "Edit the pattern", "Details"]) await button(name).first().click();
       await page.clock.runFor(600);
       await deliver({ type: "focusOldest" });
     },

@@ -1,8 +1,9 @@
-// What does a command destroy? A question about it says so, in these words.
+// What does a command change or destroy? A question about it says so, in these words.
 import type { CommandAction } from "../action";
+import { names } from "../arg";
 import { describeUse, namedPaths } from "../named-paths";
 import type { PathResolver } from "../path-resolver";
-import { type PathUse, table } from "./program";
+import { changesFiles, isStream, type PathUse, table } from "./program";
 
 const MAX_NAMED = 3;
 const DISCARDS = "discards uncommitted changes";
@@ -52,7 +53,7 @@ export function destructiveEffect(command: CommandAction, resolver: PathResolver
   const known = effects?.find(([pattern]) => pattern.test(text))?.[1];
   if (known) return known;
 
-  const list = (uses: PathUse[]): string => listFirst(uses.map((use) => describeUse(use, command, resolver)));
+  const list = (uses: PathUse[]): string => listUses(uses, command, resolver);
   const using = (access: PathUse["access"]): PathUse[] => paths.filter((use) => use.access === access);
   const [trees, files, moved] = [using("deleteTree"), using("delete"), using("move")];
   if (name === "find" && (trees.length || files.length))
@@ -64,8 +65,23 @@ export function destructiveEffect(command: CommandAction, resolver: PathResolver
   return moved.length ? `moves ${list(moved)}${overwrites ? ` and ${overwrites}` : ""}` : overwrites;
 }
 
-function listFirst(paths: string[]): string {
-  const all = [...new Set(paths)];
+const GIT_CHANGES = names("init add commit merge cherry-pick revert stash tag branch switch checkout reset fetch pull");
+const ONLY_WRITE_FILES = names("mkdir rmdir touch cp ln tee chmod chown chgrp");
+
+/** A clause that says what a command changes that destroys nothing, if it is a program that the tables know. */
+export function ordinaryEffect(command: CommandAction, resolver: PathResolver): string | undefined {
+  const { name, args, usage } = command;
+  // `./touch` may be any program.
+  if (args[0]?.text !== name) return undefined;
+  if (name === "git") return GIT_CHANGES.has(usage.subcommand?.name ?? "") ? "changes the git repository" : undefined;
+  const written = usage.paths.filter((use) => changesFiles(use) && use.access !== "guess" && !isStream(use));
+  return ONLY_WRITE_FILES.has(name) && written.length > 0
+    ? `writes to ${listUses(written, command, resolver)}`
+    : undefined;
+}
+
+function listUses(uses: PathUse[], command: CommandAction, resolver: PathResolver): string {
+  const all = [...new Set(uses.map((use) => describeUse(use, command, resolver)))];
   const more = all.length > MAX_NAMED ? ` and ${all.length - MAX_NAMED} more` : "";
   return all.slice(0, MAX_NAMED).join(", ") + more;
 }

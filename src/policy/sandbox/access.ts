@@ -1,6 +1,7 @@
 // The verdict on what a call asks for with `access`, and on the withheld variables that its line uses.
 import { posix } from "node:path";
 import { isWithin } from "../../files/path-names";
+import type { Permission } from "../../protocol/verdict";
 import type { AccessRequest, Context } from "../context";
 import type { PathResolver } from "../path-resolver";
 import type { ActionVerdict } from "../rules/decide";
@@ -17,10 +18,14 @@ const question = (why: string, more: Partial<ActionVerdict>): ActionVerdict => (
   ...more,
 });
 
+/** A question that these permissions settle. `clause` says what is at stake about the subject of `does`. */
+const askFor = (settledBy: Permission[], does: string, clause: string): ActionVerdict =>
+  question(`${does}, which ${clause}`, { settledBy, caution: `That ${clause}.` });
+
 export const changesUsersFile = (real: string): string => `changes ${real}, which no sandboxed command made`;
 
 export function variableVerdict(name: string): ActionVerdict {
-  return question(`uses ${name}, which may hold a secret of yours`, { settledBy: [{ kind: "variable", value: name }] });
+  return askFor([{ kind: "variable", value: name }], `uses ${name}`, "may hold a secret of yours");
 }
 
 /** Undefined if commands have that access already. */
@@ -49,7 +54,7 @@ export function accessVerdict(
   const isReplaced = row?.reason === "home" && !areas.isListedAsReadable(real);
   if (!hiddenBy && !isFiltered && !isReplaced && !areas.needsReading(real)) return undefined;
   const clause = hiddenBy || isFiltered ? "may hold credentials" : "is outside the workspace";
-  return question(`reads ${resolver.describe(real)}, which ${clause}`, { settledBy: [{ kind: "readable", value }] });
+  return askFor([{ kind: "readable", value }], `reads ${resolver.describe(real)}`, clause);
 }
 
 function writeVerdict(
@@ -69,13 +74,13 @@ function writeVerdict(
     const paths = [first, ...others].map(({ path }) => path);
     const isOneFolder = !resolver.isWorkspaceTop(real) && paths.every((path) => isWithin(path, real));
     const why = `writes to ${resolver.describe(first.path)}, which ${PATH_REASONS[first.reason].why}`;
-    return question(why, { settledBy: (isOneFolder ? [real] : paths).map((value) => ({ kind: "folder", value })) });
+    const settledBy = (isOneFolder ? [real] : paths).map((value): Permission => ({ kind: "folder", value }));
+    return question(why, { settledBy, caution: "Undo cannot take back changes there." });
   }
   // A file that does not exist yet cannot be made writable by itself.
   const isNewFile = !resolver.kind(real) && !isFolder && /.\.[a-z]\w{0,4}$/i.test(posix.basename(real));
   const value = isNewFile ? posix.dirname(real) : real;
   if (isWithin(areas.home ?? "/", value) || areas.holdsHidden(value))
     return refusal(`would open ${value}, which holds the user's private files. Name a folder in it`);
-  const why = `writes to ${resolver.describe(value)}, which is outside the workspace`;
-  return question(why, { settledBy: [{ kind: "folder", value }] });
+  return askFor([{ kind: "folder", value }], `writes to ${resolver.describe(value)}`, "is outside the workspace");
 }

@@ -82,16 +82,16 @@ export function whyGitNeedsOutside(
 ): string | undefined {
   const { name = "", args = [] } = command.usage.subcommand ?? {};
   const words = gitWords(command);
-  if (CONNECTS.test(words)) return `git ${name} needs the user's credentials`;
+  if (CONNECTS.test(words)) return `git ${name} needs your credentials`;
   if (/^(clone|ls-remote|submodule)$/.test(name) && args.some(({ text }) => isOnOtherMachine(text)))
-    return `git ${name} needs the user's SSH keys`;
+    return `git ${name} needs your SSH keys`;
   if (/^lfs (un)?install/.test(words)) return "git lfs installs hooks and settings";
   // A message is no flag, whatever it holds.
   const flags = [name, ...args.flatMap(({ text }) => (/^-\S+$/.test(text) ? text : []))].join(" ");
   const isTurnedOff = command.args.some(({ text }) => /^(commit|tag)\.gpgsign=false$/i.test(text));
   const kind = name === "tag" ? "tag" : MAKES_COMMITS.test(flags) ? "commit" : undefined;
   const signs = SIGNS.test(flags) || (kind && !isTurnedOff && repositoryOf(command, sandbox, resolver)?.signs(kind));
-  return signs ? `git ${name} signs with the user's key` : undefined;
+  return signs ? `git ${name} signs with your key` : undefined;
 }
 
 /** Whether a word names a path on another machine, as SSH writes it. */

@@ -50,8 +50,10 @@ export class InsideDecider {
       return { verdict: "ask", why: "erases a database, where Undo cannot reach", by: "guard", needs, opens };
     // What no permission can settle is the main thing to tell.
     const first = limits.find((limit) => !limit.needs) ?? limits[0];
-    if (first && !this.decider.allowSpellsOut(action, limits))
-      return { verdict: "ask", why: first.why, by: "guard", needs, opens, settledBy: first.needs && needs };
+    if (first && !this.decider.allowSpellsOut(action, limits)) {
+      const settled = first.needs && { settledBy: needs, caution: "That is outside the workspace." };
+      return { verdict: "ask", why: first.why, by: "guard", needs, opens, ...settled };
+    }
     if (decided?.by !== "rule" && destroysHistory(action))
       return { verdict: "ask", why: "destroys git's history for good", by: "guard" };
     if (this.context.undo?.noSnapshot && decided && decided.by !== "rule" && !onlyReads(action))

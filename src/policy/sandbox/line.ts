@@ -17,6 +17,7 @@ import { crossingVariables, describeCrossing, OutsideDecider } from "./outside";
 
 /** With more than this, the later ones are shown by the next question. */
 const MAX_VARIABLES_SHOWN = 30;
+export const AT_AGENTS_REQUEST = "the agent asks for that";
 
 interface WalkedLine {
   line: LinePart;
@@ -48,16 +49,20 @@ export function decideWithSandbox(
   const { line, stdin, actions, isJobInput } = walked;
   const areas = new Areas(context, resolver);
   const outside = new OutsideDecider(context, sandbox, areas, resolver);
-  if (isJobInput && sandbox.outside)
-    return { verdicts: decideEach(actions, outside), leavesSandbox: "the job runs outside the sandbox" };
+  if (isJobInput && sandbox.outside) return { verdicts: decideEach(actions, outside), leavesSandbox: "the job does" };
 
   const known = isJobInput ? undefined : actions.map((action) => outside.whyLeaves(action)).find(Boolean);
-  const leavesSandbox = known ?? (sandbox.outside ? "the agent asked to run it outside" : undefined);
+  const leavesSandbox = known ?? (sandbox.outside ? AT_AGENTS_REQUEST : undefined);
   if (!leavesSandbox) return decideInside(walked, context, areas, resolver);
 
   const verdicts = decideEach(actions, outside);
   if (sandbox.outside && !actions.some((action) => outside.hasOutsideRule(action)))
-    verdicts.push({ verdict: "ask", why: "would run outside the sandbox, at the agent's request", by: "guard" });
+    verdicts.push({
+      verdict: "ask",
+      why: "would run outside the sandbox, at the agent's request",
+      by: "guard",
+      isGeneral: true,
+    });
   // A part inside `eval` can name a variable that the line's own text spells in pieces.
   const text = [line.text, stdin, ...actions.map(({ part }) => part.text)].join("\n");
   const crossing = crossingVariables(sandbox.changedVariables ?? [], text).slice(0, MAX_VARIABLES_SHOWN);

@@ -9,7 +9,7 @@ import { isOnOtherMachine, whyGitNeedsOutside } from "./git-lines";
 
 export interface OutsideNeed {
   kind: "program" | "write" | "hidden";
-  /** A clause with its own subject: `git push needs the user's credentials`. */
+  /** A clause with its own subject: `git push needs your credentials`. */
   why: string;
   /** The path that it is about. */
   path?: NamedPath;
@@ -48,9 +48,9 @@ const PROGRAMS = table({
   "docker docker-compose podman nerdctl kind minikube systemctl service launchctl crontab":
     "works through a service of this machine",
   "ssh scp sftp ssh-add ssh-copy-id gpg gh glab kubectl helm aws gcloud gsutil az doctl flyctl":
-    "needs the user's keys or credentials",
+    "needs your keys or credentials",
   "open xdg-open code cursor subl osascript pbcopy pbpaste xclip xsel wl-copy wl-paste notify-send":
-    "needs the user's desktop",
+    "needs your desktop",
   "sudo su doas pkexec": "acts as another user",
 });
 
@@ -86,9 +86,9 @@ function whyProgramNeedsOutside(
   const words = args.slice(1).map(({ text }) => text);
   if (!usage.whyNotRead || (words.length === 1 && /^(--help|--version|help)$/.test(words[0] ?? ""))) return undefined;
   if (name === "git") return whyGitNeedsOutside(command, sandbox, resolver);
-  if (name === "rsync" && words.some(isOnOtherMachine)) return "rsync needs the user's keys to reach another machine";
+  if (name === "rsync" && words.some(isOnOtherMachine)) return "rsync needs your keys to reach another machine";
   if (INSTALLS.get(name)?.test(words.join(" "))) return `${name} installs for the whole machine or user`;
-  if (ACCOUNTS.get(name)?.test(words.join(" "))) return `${name} ${words[0]} needs the user's own account or settings`;
+  if (ACCOUNTS.get(name)?.test(words.join(" "))) return `${name} ${words[0]} needs your own account or settings`;
   const why = PROGRAMS.get(name);
   return why && `${name} ${why}`;
 }

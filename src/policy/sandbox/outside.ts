@@ -45,7 +45,9 @@ export class OutsideDecider {
     if (fromRepository) return { verdict: "ask", why: fromRepository, by: "guard" };
     const isTakenAlong = !this.sandbox.outside && !hasOutsideRule && !onlyReads(action) && !this.needsOf(action).length;
     if (decided.verdict === "ask")
-      return decided.by === "unlisted" && isTakenAlong ? { ...decided, why: TAKEN_ALONG, by: "guard" } : decided;
+      return decided.by === "unlisted" && isTakenAlong
+        ? { ...decided, why: TAKEN_ALONG, by: "guard", isGeneral: true }
+        : decided;
     const why = hasOutsideRule ? undefined : this.whyAllowIsNotEnough(action);
     return why ? { verdict: "ask", why, by: "guard" } : decided;
   }

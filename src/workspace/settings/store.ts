@@ -86,7 +86,13 @@ export class SettingsStore {
     const { pending } = this.#current;
     if (pending.length === 0) return null;
     const token = fingerprint(...pending);
-    const items = pending.map((grant) => ({ ...grant, file: this.host.displayPath(grant.file) }));
+    // Any other value of `unlisted` takes the place of the user's `sandbox`.
+    const hasSandbox = this.host.readUser().values.unlisted === "sandbox";
+    const items = pending.map((grant) => ({
+      ...grant,
+      file: this.host.displayPath(grant.file),
+      ...(hasSandbox && grant.setting === "bashMcp.unlisted" && { turnsSandboxOff: true }),
+    }));
     return { token, items, postponed: token === this.#postponedToken };
   }
 

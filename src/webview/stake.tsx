@@ -1,0 +1,74 @@
+// What is at stake if the user allows a question's subject, in a few plain sentences that each say a thing once.
+import type { ComponentChildren, JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { WaitingCard } from "../protocol/panel";
+import { PERMISSION_KINDS, shortPath, type PermissionKind } from "../protocol/permissions";
+import { Button, IconText } from "./controls";
+import { count, sentence, truncate } from "./format";
+import { Code, Words } from "./untrusted";
+
+const FIRST_REASONS = 4;
+/** Room for a variable's value, which the policy has cut already. */
+const LONGEST_SENTENCE = 1000;
+
+/** The reasons that tell more than the rest of the card does. */
+function tellingReasons({ kind, reasons, leavesSandbox }: WaitingCard): string[] {
+  const asked = reasons.filter(({ verdict, why }) => verdict === "ask" && why !== leavesSandbox);
+  if (kind === "permission") return asked.flatMap(({ caution }) => caution ?? []);
+  // For any other kind than a command, `unlisted` says only what the card's heading does.
+  const telling = asked.filter(({ isGeneral, by }) => !isGeneral && (kind === "command" || by !== "unlisted"));
+  return telling.map(({ why }) => sentence(why));
+}
+
+/** What is said of a program about which nothing particular is known. */
+function generalStake({ kind, reasons, leavesSandbox, notUndoable = [] }: WaitingCard, told: string[]): string[] {
+  if (leavesSandbox)
+    return told.length + notUndoable.length > 0 ? [] : ["There it can reach your files, your keys and the network."];
+  if (kind !== "script" && !reasons.some(({ isGeneral }) => isGeneral)) return [];
+  return [`It can ${told.length > 0 ? "also change other" : "change your"} files and use the network.`];
+}
+
+export function Stake({ card }: { card: WaitingCard }): JSX.Element | null {
+  const { kind, leavesSandbox, notUndoable = [] } = card;
+  // A yes to a line that leaves the sandbox covers each variable that a reason names, so none is left out.
+  const [showsAll, setShowsAll] = useState(!!leavesSandbox);
+  const reasons = [...new Set(tellingReasons(card))];
+  const shown = showsAll ? reasons : reasons.slice(0, FIRST_REASONS);
+  const outside = `Runs outside the sandbox${reasons.length > 0 ? "" : `, since ${leavesSandbox}`}.`;
+  const sentences = [...shown, ...(leavesSandbox ? [outside] : []), ...generalStake(card, reasons), ...notUndoable];
+  if (sentences.length === 0 && kind !== "permission") return null;
+  return (
+    <IconText class="stake caution" icon={leavesSandbox ? "unlock" : notUndoable.length > 0 ? "warning" : "shield"}>
+      {kind === "permission" && <Wanted card={card} />}
+      <Words text={sentences.map((one) => truncate(one, LONGEST_SENTENCE)).join(" ")} />{" "}
+      {shown.length < reasons.length && (
+        <Button look="link" onClick={() => setShowsAll(true)}>
+          {count(reasons.length - shown.length, "more reason")}
+        </Button>
+      )}
+    </IconText>
+  );
+}
+
+/** Such as "Wants to write to ../a and ../b." Every permission is named in full. */
+function Wanted({ card: { offers, cwd, forEveryWorkspace } }: { card: WaitingCard }): JSX.Element {
+  const valuesOf = (kind: PermissionKind): JSX.Element[] =>
+    offers.flatMap((offer) =>
+      offer.kind !== kind ? (
+        []
+      ) : (
+        <mark>
+          <Code text={shortPath(offer.value, cwd)} />
+        </mark>
+      ),
+    );
+  const clauses = [...new Set(offers.map(({ kind }) => kind))].map((kind) => [
+    `${PERMISSION_KINDS[kind].allows} ${forEveryWorkspace ? "the package registry at " : ""}`,
+    joined(valuesOf(kind)),
+  ]);
+  return <>Wants to {joined(clauses)}. </>;
+}
+
+function joined(items: ComponentChildren[]): ComponentChildren[] {
+  return items.map((item, index) => [index === 0 ? "" : index < items.length - 1 ? ", " : " and ", item]);
+}
