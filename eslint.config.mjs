@@ -9,7 +9,7 @@ const PARTS = "files protocol settings policy shell sandbox output undo workspac
 /** Parts that a part must not import though they come before it. */
 const KEPT_APART = { undo: ["policy"], extension: ["server"], webview: PARTS.filter((part) => part !== "protocol") };
 
-const message = "Imports point one way: see docs/architecture.md.";
+const message = "Imports point one way: see docs/internals/architecture.md.";
 const zones = PARTS.flatMap((part, index) =>
   [...PARTS.slice(index + 1), ...(KEPT_APART[part] ?? [])]
     .filter((other) => other !== part)

@@ -1,4 +1,5 @@
-// npm run bench [-- server | sdk | undo | scale | sandbox]. Prints the table of docs/performance.md, and fails if a goal is missed.
+// npm run bench [-- server | sdk | undo | scale | sandbox].
+// Prints the table of docs/internals/performance.md, and fails if a goal is missed.
 import { availableParallelism, cpus } from "node:os";
 import { installAndBuild, main } from "./project.mjs";
 

@@ -1,4 +1,4 @@
-// Packs what is built into a VSIX. docs/publishing.md says why the repository's address matters.
+// Packs what is built into a VSIX. docs/internals/publishing.md says why the repository's address matters.
 import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -1,5 +1,5 @@
 // The history on disk: one file of JSON lines a day. Files are only appended to, so several processes can share them.
-// docs/history.md describes the format.
+// docs/internals/history.md describes the format.
 import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync, readdirSync, readSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";

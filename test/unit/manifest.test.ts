@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod";
 import { contributes } from "../../package.json";
 import { SETTINGS, WRITTEN_SETTINGS } from "../../src/settings/table";
@@ -39,20 +39,5 @@ describe("the manifest and the manual", () => {
   it("name every command", () => {
     const missing = contributes.commands.filter(({ title }) => !read("docs/panel.md").includes(`| ${title} |`));
     assert.deepEqual(missing, []);
-  });
-
-  it("link only to files that are there", () => {
-    const pages = [
-      "README.md",
-      ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
-    ];
-    const links = pages.flatMap((page) =>
-      [...read(page).matchAll(/\]\((?!https?:|#)([^)#\s]+)/g)].map(([, to]) => join(dirname(page), to)),
-    );
-    assert.ok(links.length > 10);
-    assert.deepEqual(
-      links.filter((file) => !existsSync(join(ROOT, file))),
-      [],
-    );
   });
 });

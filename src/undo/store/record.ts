@@ -1,4 +1,5 @@
-// The stored record of what changed: in one step of the timeline, or in one undo. docs/undo.md describes the format.
+// The stored record of what changed: in one step of the timeline, or in one undo.
+// docs/internals/undo-store.md describes the format.
 // Before version 3, each command had one.
 import { dirname } from "node:path";
 import * as z from "zod";

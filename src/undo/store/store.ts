@@ -1,4 +1,5 @@
-// The storage folder, and the copies of files in it. Only the holder of its lock uses it. docs/undo.md has the layout.
+// The storage folder, and the copies of files in it. Only the holder of its lock uses it.
+// docs/internals/undo-store.md has the layout.
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";

@@ -1,4 +1,4 @@
-// What editor tests import. docs/development.md has an example.
+// What editor tests import. docs/internals/development.md has an example.
 import { Editor, runningOrder, type EditorOptions } from "./editor";
 import { PATIENCE_MS } from "./waiting";
 
