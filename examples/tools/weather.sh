@@ -6,7 +6,7 @@
 here=$(dirname "${BASH_SOURCE[0]}")
 MCP_CONFIG_FILE="$here/assets/weather_config.json"
 MCP_TOOLS_LIST_FILE="$here/assets/weather_tools.json"
-MCP_LOG_FILE=${MCP_LOG_FILE:-$here/weather.log}
+MCP_LOG_FILE=${MCP_LOG_FILE:-${XDG_STATE_HOME:-$HOME/.local/state}/bash-mcp-scripts/weather.log}
 source "$here/../../sdk/mcpserver_core.sh"
 
 # Ends the tool, not the server, with an error for the model to read.

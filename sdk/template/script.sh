@@ -8,7 +8,8 @@
 here=$(dirname "${BASH_SOURCE[0]}")
 MCP_CONFIG_FILE="$here/assets/__NAME___config.json"
 MCP_TOOLS_LIST_FILE="$here/assets/__NAME___tools.json"
-MCP_LOG_FILE="$here/__NAME__.log"
+# The log is kept outside the project, where it would show as a change at every call.
+MCP_LOG_FILE=${MCP_LOG_FILE:-${XDG_STATE_HOME:-$HOME/.local/state}/bash-mcp-scripts/__NAME__.log}
 source "$here/mcpserver_core.sh"
 
 # $1 holds the arguments as JSON. What the function prints is the result.

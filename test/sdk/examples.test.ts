@@ -147,16 +147,19 @@ describe("the examples", () => {
     });
   });
 
-  it("the template for a new script greets and logs", async () => {
+  it("the template for a new script greets, and logs outside its folder", async () => {
     const filled = (file) => readFileSync(join(ROOT, "sdk/template", file), "utf8").replaceAll("__NAME__", "my-1");
     scratch.write("t/mcpserver_core.sh", readFileSync(CORE));
     for (const file of ["config.json", "tools.json"]) scratch.write(`t/assets/my-1_${file}`, filled(file));
     const input = request(1, "initialize") + call("greet", { name: "%s" }) + call("greet");
-    const { replies } = await scratch.pipe(scratch.write("t/my-1.sh", filled("script.sh")), input);
+    const { replies } = await scratch.pipe(scratch.write("t/my-1.sh", filled("script.sh")), input, {
+      HOME: scratch.path("home"),
+    });
     assert.equal(replies[0].result.serverInfo.name, "my-1");
     expect(outcome(replies[1]), "Hello, %s!");
     expect(outcome(replies[2]), /required argument: name/);
-    assert.match(scratch.read("t/my-1.log"), /Greeting %s/);
+    assert.match(scratch.read("home/.local/state/bash-mcp-scripts/my-1.log"), /Greeting %s/);
+    assert.deepEqual(readdirSync(scratch.path("t")).sort(), ["assets", "mcpserver_core.sh", "my-1.sh"]);
   });
 
   it("the workspace's tests pass", () => {
