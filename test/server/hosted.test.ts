@@ -15,6 +15,7 @@ tool_flood() { seq 100000; }
 tool_hang() { sh -c 'echo $$ >pid; exec sleep 600'; }
 run_mcp_server
 `;
+const BROKEN = SCRIPT.replace("tool_no() {", "tool_no() { if");
 
 describe("a hosted script", () => {
   const box = useScratch();
@@ -141,19 +142,74 @@ describe("a hosted script", () => {
     });
   }
 
-  describe("in a window, saved with an error", () => {
+  describe("in a window", () => {
     let scratch, window;
     useWindows((made) => (scratch = made));
-    beforeEach(async () => {
+    const openWindow = async () => {
       window = await scratch.window({ folders: [box.dir] });
       Object.assign(window.settings, { unlisted: "allow", scripts: [{ path: box.path("t/shop.sh") }] });
-    });
-    const BROKEN = SCRIPT.replace("tool_no() {", "tool_no() { if");
+      window.settingsChanged.fire();
+    };
     const notice = () => [...window.problems.values()].join("");
     const names = async (server) => (await server.client.listTools()).tools.map(({ name }) => name);
-    const hostInWindow = (script) => host(["--socket", scratch.socket], { env: { HOME: scratch.home } }, script);
+    const hostBeforeWindow = (script) => host(["--socket", scratch.socket], { env: { HOME: scratch.home } }, script);
+    const hostInWindow = (script) => openWindow().then(() => hostBeforeWindow(script));
+    const announcements = (server) => {
+      const all = [];
+      server.client.setNotificationHandler(ToolListChangedNotificationSchema, (one) => void all.push(one));
+      return all;
+    };
 
-    it("fails its call and keeps its tools, and the notice goes when it is mended", async () => {
+    it("holds its first list back until the window answers", async () => {
+      const server = await hostBeforeWindow(SCRIPT);
+      const listed = names(server);
+      await server.client.ping();
+      await openWindow();
+      assert.equal((await listed).length, 5);
+    });
+
+    it("announces its tools to a client that asks no more, once a window answers", async () => {
+      const told = announcements(await hostBeforeWindow(SCRIPT));
+      await openWindow();
+      await eventually("the tools to be announced", () => told.length > 0);
+    });
+
+    it("keeps its tools while the window is away", async () => {
+      const server = await hostInWindow(SCRIPT);
+      const tools = await names(server);
+      await window.close();
+      assert.deepEqual(await names(server), tools);
+    });
+
+    it("says that it is missing, and then that it is no longer listed, which needs no notice", async () => {
+      const server = await hostInWindow(SCRIPT);
+      window.settings.unlisted = "ask";
+      renameSync(box.path("t/shop.sh"), box.path("t/away"));
+      assert.match((await server.call("echo", {})).text, /^The script is missing: shop\.sh\. Put it back/);
+      await eventually("the notice", () => /missing/.test(notice()));
+      window.settings.scripts = [];
+      window.settingsChanged.fire();
+      renameSync(box.path("t/away"), box.path("t/shop.sh"));
+      await names(server);
+      assert.match((await server.call("echo", {})).text, /^[^(]*shop\.sh is not among the accepted bashMcp\.scripts$/);
+      assert.equal(notice(), "");
+    });
+
+    it("starts while its folder is gone, and follows its files once that is back", async () => {
+      await openWindow();
+      await (await hostBeforeWindow(SCRIPT)).client.close();
+      renameSync(box.path("t"), box.path("away"));
+      const server = await box.connect(["--socket", scratch.socket, "--script", box.path("t/shop.sh")]);
+      const told = announcements(server);
+      assert.deepEqual(await names(server), []);
+      await eventually("the notice", () => /^The script is missing[^:]*:[^:]*$/.test(notice()));
+      renameSync(box.path("away"), box.path("t"));
+      await eventually("the tools to be announced", () => told.length === 1 && notice() === "");
+      listTools(["echo"]);
+      await eventually("the new list to be announced", () => told.length === 2);
+    });
+
+    it("fails its call after a save with an error and keeps its tools, and the notice goes when it is mended", async () => {
       const server = await hostInWindow(SCRIPT);
       const tools = await names(server);
       box.write("t/shop.sh", BROKEN);
@@ -167,14 +223,13 @@ describe("a hosted script", () => {
       assert.equal((await server.call("echo", { text: "hi" })).blocks[0], "hi");
     });
 
-    it("lists no tools at first, and announces them when it is mended", async () => {
+    it("lists no tools if it starts with an error, and announces them when it is mended", async () => {
       const server = await hostInWindow(BROKEN);
       assert.deepEqual(await names(server), []);
       await eventually("the notice", () => /syntax error/.test(notice()));
-      let told = false;
-      server.client.setNotificationHandler(ToolListChangedNotificationSchema, () => void (told = true));
+      const told = announcements(server);
       renameSync(box.write("t/shop.tmp", SCRIPT), box.path("t/shop.sh"));
-      await eventually("the tools to be announced", () => told && notice() === "");
+      await eventually("the tools to be announced", () => told.length > 0 && notice() === "");
       assert.equal((await names(server)).length, 5);
     });
   });
@@ -190,6 +245,19 @@ describe("a hosted script", () => {
     assert.equal(box.exists("ran"), false);
     await server.call("echo", { text: "hi" });
     assert.equal(box.exists("ran"), true);
+  });
+
+  it("is named on stderr when it is saved with an error, and is not run for that", async () => {
+    const server = await host();
+    box.write("t/shop.sh", BROKEN.replace("\n", "\ntouch ran\n"));
+    await eventually("the report", () => /shop\.sh has an error on line 7/.test(server.stderr));
+    assert.equal(box.exists("ran"), false);
+  });
+
+  it("is served although data follows its last command", async () => {
+    const server = await host([], {}, `${SCRIPT}exit\n) not bash (\n`);
+    assert.equal((await server.client.listTools()).tools.length, 5);
+    assert.equal((await server.call("echo", { text: "hi" })).text, "hi");
   });
 
   it("is refused with CRLF line ends, by name", async () => {

@@ -1,7 +1,9 @@
 // Serves a script's tools in place of ours. Each call goes through `runCommand`, like any command.
-import { readdirSync, statSync, watch } from "node:fs";
+import { watch, type FSWatcher } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, parse } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { entriesOf, statOf } from "../../files/disk";
 import { attempt, messageOf } from "../../files/errors";
 import { isWithin } from "../../files/path-names";
 import type { Excerpt, Output } from "../../output";
@@ -9,19 +11,22 @@ import { judgeScriptCall } from "../../policy";
 import { SCRIPT_CORE } from "../../protocol/scripts";
 import type { Settings } from "../../settings/table";
 import type { Execution, Exit, Place } from "../../shell/execution";
+import { readScript, scriptProblem, watchScript } from "../../shell/script-file";
 import { Queue } from "../../shell/session";
 import type { Call, Reply, ToolListing, ToolSet } from "../call";
 import type { Command } from "../commands/command";
 import { cutToFit, outputBlocks, replyAbout } from "../commands/reply";
 import { runCommand } from "../commands/run-command";
 import type { Runtime } from "../runtime";
+import { NoWindowError } from "../supervisors/supervisor";
 import { ScriptClient } from "./script-client";
 import { SilentScriptError } from "./script-process";
 
-/** How long a script may take to start or to list its tools. */
+/** How long a script may take to start or to list its tools, and how long the first list waits for a window. */
 const ANSWER_MS = 10_000;
 /** An editor saves a file in several steps, so changes are taken together until there has been none for this long. */
 const QUIET_MS = 200;
+const WINDOW_RETRY_MS = 1000;
 
 export class HostedScript implements ToolSet {
   readonly title: string;
@@ -36,6 +41,11 @@ export class HostedScript implements ToolSet {
   #tools?: ToolListing[];
   /** Why the script did not start or list its tools, the last time that it was asked to. */
   #problem?: { text: string; wasSilent: boolean };
+  /** What the supervisor was last told of a problem. */
+  #reported = "";
+  /** No window answered when the script was last needed, and it is being tried again. */
+  #awaitsWindow = false;
+  #folderWatchers: FSWatcher[] = [];
   #onToolsChange?: () => void;
   #refreshTimer?: NodeJS.Timeout;
 
@@ -53,13 +63,15 @@ export class HostedScript implements ToolSet {
 
   /** Starts the script, for its `instructions`. If that fails, the user is told, and the server starts all the same. */
   async start(): Promise<void> {
-    watchScriptFiles(this.file, (kind) => {
-      // A script that writes a JSON file as it starts, and then fails, must not be started over and over.
-      if (kind === "json" ? !this.#isStarting : this.#problem || this.#isStarting) this.#refreshSoon();
+    this.#watchFolders();
+    watchScript(this.file, () => {
+      // The script's folder may be a new one, which the earlier watchers do not see.
+      this.#watchFolders();
+      this.#onFileChange("code");
+      if (!this.runtime.supervisor.usesWindow) void this.#reportFileProblem();
     });
-    this.runtime.onSettingsChange = () => this.#problem && this.#refreshSoon();
-    const start = async (): Promise<void> => this.#unasked(await this.runtime.refreshSettings(), () => undefined);
-    await this.#queue.add(start).catch(this.#reportProblem);
+    this.runtime.onSettingsChange = () => (this.#problem || !this.#tools) && this.#refreshSoon();
+    await this.#queue.add(() => this.#tryUnasked(() => undefined));
   }
 
   onChange(listener: () => void): void {
@@ -69,6 +81,9 @@ export class HostedScript implements ToolSet {
   async list(): Promise<ToolListing[]> {
     const wouldWaitLong = this.#problem?.wasSilent || (this.#tools && !this.#queue.idle);
     if (!wouldWaitLong) await this.#queue.add(() => this.#readTools());
+    // A server can start before its window listens, and a client may keep the first list that it gets.
+    const deadline = Date.now() + ANSWER_MS;
+    while (this.#awaitsWindow && !this.#tools && Date.now() < deadline) await sleep(QUIET_MS);
     // After a failed `tools/list`, VS Code's chat waits for ever. There the panel shows the problem instead.
     if (this.#problem && !this.runtime.supervisor.usesWindow) throw new Error(this.#problem.text);
     return this.#tools ?? [];
@@ -76,6 +91,8 @@ export class HostedScript implements ToolSet {
 
   async call(name: string, args: Record<string, unknown>, call: Call): Promise<Reply> {
     const { runtime } = this;
+    // This throws if the file is gone or unusable. The user is not asked about a call that cannot run.
+    readScript(this.file, this.#name);
     const output = runtime.store.create();
     const reply = await runCommand(runtime, call, {
       output,
@@ -99,8 +116,9 @@ export class HostedScript implements ToolSet {
     let stopped = false;
     const run = async (): Promise<Exit> => {
       await this.#stopIfChanged(settings);
-      const client = await this.#connect(settings).catch((error: unknown) => {
-        if (!stopped) this.#reportProblem(error);
+      const client = await this.#connect(settings).catch(async (error: unknown) => {
+        // A fault in the file is known already. As a `#problem`, it would have the script run when it is next saved.
+        if (!stopped && !(await this.#fileProblem(settings))) this.#setProblem(error);
         throw error;
       });
       if (this.#problem) this.#refreshSoon();
@@ -162,28 +180,53 @@ export class HostedScript implements ToolSet {
 
   /** Text that changes when the script is edited, or would be started in another way. */
   #versionOf({ shell, cwd, setup, env }: Settings): string {
-    return JSON.stringify([statSync(this.file, { throwIfNoEntry: false })?.mtimeMs, shell, cwd, setup, env]);
+    return JSON.stringify([statOf(this.file)?.mtimeMs, shell, cwd, setup, env]);
   }
 
   async #stopIfChanged(settings: Settings): Promise<void> {
     if (this.#version !== this.#versionOf(settings)) await this.#client?.process.stop();
   }
 
-  async #readTools(): Promise<void> {
+  #readTools(): Promise<void> {
+    return this.#tryUnasked(async (client) => void (this.#tools = await client.listTools()));
+  }
+
+  /** As `#unasked`, but it never rejects: it records and reports what went wrong. */
+  async #tryUnasked(use: (client: ScriptClient) => void | Promise<void>): Promise<void> {
+    let settings: Settings;
     try {
-      const settings = await this.runtime.refreshSettings();
+      settings = await this.runtime.refreshSettings();
+    } catch (error) {
+      // That is no fault of the script's. A window that no longer lists the script says when its settings change.
+      this.#report("");
+      this.#awaitsWindow = error instanceof NoWindowError;
+      if (this.#awaitsWindow) this.#refreshSoon(WINDOW_RETRY_MS);
+      return;
+    }
+    try {
       // Saving a script that works runs nothing: the edit takes effect at the next call, once that has been allowed.
       if (this.#problem) await this.#stopIfChanged(settings);
-      this.#tools = await this.#unasked(settings, (client) => client.listTools());
+      await this.#unasked(settings, use);
       this.#problem = undefined;
-      this.runtime.supervisor.problem("", this.file);
+      this.#report("");
     } catch (error) {
-      this.#reportProblem(error);
+      this.#setProblem(error, await this.#fileProblem(settings));
     }
+    this.#awaitsWindow = false;
+  }
+
+  #watchFolders(): void {
+    for (const watcher of this.#folderWatchers) watcher.close();
+    this.#folderWatchers = watchFilesBeside(this.file, (kind) => this.#onFileChange(kind));
+  }
+
+  #onFileChange(kind: FileKind): void {
+    // A script that writes a JSON file as it starts, and then fails, must not be started over and over.
+    if (kind === "json" ? !this.#isStarting : this.#problem || this.#isStarting) this.#refreshSoon();
   }
 
   /** Reads the list of tools again, and tells the client if `list` would now answer otherwise. */
-  #refreshSoon(): void {
+  #refreshSoon(delayMs = QUIET_MS): void {
     const refresh = async (): Promise<void> => {
       const listed = (): string => JSON.stringify([this.#tools, !this.#problem]);
       const before = listed();
@@ -191,33 +234,53 @@ export class HostedScript implements ToolSet {
       if (listed() !== before) this.#onToolsChange?.();
     };
     clearTimeout(this.#refreshTimer);
-    this.#refreshTimer = setTimeout(() => void this.#queue.add(refresh), QUIET_MS).unref();
+    this.#refreshTimer = setTimeout(() => void this.#queue.add(refresh), delayMs).unref();
   }
 
-  readonly #reportProblem = (error: unknown): void => {
+  #fileProblem(settings: Settings): Promise<string | undefined> {
+    return scriptProblem(this.file, this.#name, settings);
+  }
+
+  async #reportFileProblem(): Promise<void> {
+    const settings = await this.runtime.refreshSettings().catch(() => undefined);
+    if (settings) this.#report(this.runtime.mask.apply((await this.#fileProblem(settings)) ?? ""));
+  }
+
+  /** `fileProblem` is the plainer cause of `error`, if there is one. A window finds and shows that by itself. */
+  #setProblem(error: unknown, fileProblem?: string): void {
+    const { mask, supervisor } = this.runtime;
     const stderr = this.#client?.process.stderr;
-    const text = this.runtime.mask.apply(`${messageOf(error)}${stderr ? `. Its stderr:\n${stderr}` : ""}`);
-    if (text !== this.#problem?.text) this.runtime.supervisor.problem(text, this.file);
+    const text = mask.apply(fileProblem ?? `${messageOf(error)}${stderr ? `. Its stderr:\n${stderr}` : ""}`);
     this.#problem = { text, wasSilent: error instanceof SilentScriptError };
-  };
+    this.#report(fileProblem && supervisor.usesWindow ? "" : text);
+  }
+
+  /** A problem is told once. "" is always sent, since it also withdraws what an earlier server of this script said. */
+  #report(text: string): void {
+    if (!text || text !== this.#reported) this.runtime.supervisor.problem(text, this.file);
+    this.#reported = text;
+  }
 }
+
+type FileKind = "code" | "json";
 
 const MAX_SUBFOLDERS = 32;
 
 /**
- * Tells when a script changes, or a shell or JSON file beside it or one folder down. Only the script itself knows which
- * of those it reads. The watchers keep no program alive.
+ * Tells when another shell file or a JSON file changes, beside the script or one folder down. Only the script itself
+ * knows which of those it reads. The watchers keep no program alive.
  */
-function watchScriptFiles(script: string, listener: (kind: "code" | "json") => void): void {
+function watchFilesBeside(script: string, listener: (kind: FileKind) => void): FSWatcher[] {
   const top = dirname(script);
-  const subfolders = readdirSync(top, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  const subfolders = entriesOf(top).filter((entry) => entry.isDirectory());
   subfolders.sort((a, b) => Number(b.name === "assets") - Number(a.name === "assets"));
   const onFile = (_event: string, name: string | null): void => {
-    if (name === basename(script) || name?.endsWith(".sh")) listener("code");
+    if (name?.endsWith(".sh") && name !== basename(script)) listener("code");
     else if (name?.endsWith(".json")) listener("json");
   };
-  for (const folder of [top, ...subfolders.slice(0, MAX_SUBFOLDERS).map(({ name }) => join(top, name))]) {
-    // A folder that cannot be read holds no file of the script's.
-    attempt(() => watch(folder, { persistent: false }, onFile).on("error", () => {}));
-  }
+  const folders = [top, ...subfolders.slice(0, MAX_SUBFOLDERS).map(({ name }) => join(top, name))];
+  // A folder that cannot be read holds no file of the script's.
+  return folders.flatMap(
+    (folder) => attempt(() => watch(folder, { persistent: false }, onFile).on("error", () => {})) ?? [],
+  );
 }

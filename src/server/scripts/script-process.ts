@@ -1,5 +1,4 @@
 // A script as a child process that answers JSON-RPC requests, one at a time.
-import { readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { PassThrough } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
@@ -9,6 +8,7 @@ import { parseJson } from "../../files/whole-files";
 import type { Place } from "../../shell/execution";
 import type { Launcher } from "../../shell/launcher";
 import { startProgram, type ProgramExecution } from "../../shell/one-shot";
+import { readScript } from "../../shell/script-file";
 import { describeEnding } from "../commands/reply";
 import { readLines, type TooLongLine } from "../input";
 
@@ -50,14 +50,12 @@ export class ScriptProcess {
 
   constructor({ file, shell, cwd, env, place }: ScriptLaunch, launcher: Launcher) {
     this.name = basename(file);
-    if (/^.*\r\n/.test(readFileSync(file, "latin1"))) {
-      throw new Error(`${this.name} has CRLF line ends, which a shell cannot run. Save it with LF`);
-    }
+    const { isExecutable } = readScript(file, this.name);
     const streams = { stdout: new PassThrough(), stderr: new PassThrough({ encoding: "utf8" }) };
     streams.stderr.on("data", (text: string) => this.#keepAsStderr(text));
     const allRead = readLines(streams.stdout, (line) => this.#receive(line), MAX_ANSWER_MIB << 20);
     // The shell runs a file that has no #! line, and says what is wrong with a bad one.
-    const args = statSync(file).mode & 0o111 ? ["-c", 'exec "$0"', file] : [file];
+    const args = isExecutable ? ["-c", 'exec "$0"', file] : [file];
     this.#started = startProgram(
       launcher,
       { program: shell, args, cwd, env, place, stdin: "pipe" },
