@@ -1,5 +1,6 @@
 // How an editor starts our servers: Bash MCP itself, and one for each hosted script.
 // VS Code stops a server whose definition changes, and its shells with it. So no definition holds a setting.
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { parse } from "node:path";
 import * as vscode from "vscode";
@@ -15,13 +16,27 @@ export const LABEL = "Bash MCP";
 /** Makes the editor's own executable act as Node. */
 export const AS_NODE = { ELECTRON_RUN_AS_NODE: "1" };
 
-/** The accepted scripts. Each is labelled with its name, or with its path where the name would be ambiguous. */
-function scriptServers(settings: WindowSettings): { file: string; label: string }[] {
+interface ScriptServer {
+  file: string;
+  /** The script's name, or its path where the name would be ambiguous. */
+  label: string;
+  /**
+   * New each time that the window loads or the script is added. VS Code stores a server's tools under its version, and
+   * while it has a list it does not start the server. That list may be old, or empty: the script was broken, or the
+   * window closed before it answered. With a new version, the next message in Chat reads the list again.
+   */
+  version: string;
+}
+
+/** The accepted scripts. Those that are among the `earlier` ones keep their version, and so their server. */
+function scriptServers(settings: WindowSettings, earlier: ScriptServer[]): ScriptServer[] {
   const files = [...new Set(settings.current.settings.scripts.map(({ path }) => path))];
   return files.map((file) => {
     const { name } = parse(file);
     const isShared = name === LABEL || files.some((other) => other !== file && parse(other).name === name);
-    return { file, label: isShared ? vscode.workspace.asRelativePath(file) : name };
+    const label = isShared ? vscode.workspace.asRelativePath(file) : name;
+    const known = earlier.find((one) => one.file === file && one.label === label);
+    return known ?? { file, label, version: `${version}+${randomUUID()}` };
   });
 }
 
@@ -33,7 +48,7 @@ export function serverList(
 ): ServerList & vscode.Disposable {
   const server = serverFile(context);
   // A definition is complete, since the Copilot harness starts it without asking us to resolve it.
-  const define = (label: string, ...more: string[]): vscode.McpStdioServerDefinition => {
+  const define = (label: string, version: string, ...more: string[]): vscode.McpStdioServerDefinition => {
     const args = [server, "--socket", paths.socket, ...more];
     const definition = new vscode.McpStdioServerDefinition(label, process.execPath, args, AS_NODE, version);
     definition.cwd = vscode.Uri.file(firstFolder());
@@ -46,10 +61,10 @@ export function serverList(
   });
 
   const changed = new vscode.EventEmitter<void>();
-  let scripts: ReturnType<typeof scriptServers> = [];
+  let scripts: ScriptServer[] = [];
   const updateScripts = (): void => {
     const before = JSON.stringify(scripts);
-    scripts = scriptServers(settings);
+    scripts = scriptServers(settings, scripts);
     if (JSON.stringify(scripts) === before) return;
     changed.fire();
     const labels = scripts.map(({ label }) => label);
@@ -65,11 +80,11 @@ export function serverList(
   return {
     onDidChangeMcpServerDefinitions: changed.event,
     provideMcpServerDefinitions: () => [
-      define(LABEL),
-      ...scripts.map(({ file, label }) => define(label, "--script", file)),
+      define(LABEL, version),
+      ...scripts.map(({ file, label, version }) => define(label, version, "--script", file)),
     ],
     // A server that this window starts itself stays with it, even if the workspace is opened in a second one.
-    async resolveMcpServerDefinition({ label, command, args, env, cwd }) {
+    async resolveMcpServerDefinition({ label, command, args, env, cwd, version }) {
       await servers.check();
       const own = args.map((arg) => (arg === paths.socket ? servers.ownSocket : arg));
       return Object.assign(new vscode.McpStdioServerDefinition(label, command, own, env, version), { cwd });

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { readdirSync, readFileSync, renameSync } from "node:fs";
+import { join } from "node:path";
 import { awaited, eventually, isRunning, useEditor } from "./harness";
 
 const SERVE = `require("http").createServer((_, reply) => reply.end("served")).listen(0, "127.0.0.1", function () {
@@ -8,6 +10,12 @@ const OPTIONS = {
   files: { "serve.js": SERVE },
   settings: { "bashMcp.unlisted": "allow", "terminal.integrated.gpuAcceleration": "off" },
 };
+
+const SHOP = `#!/bin/bash
+source "\${0%/*}/mcpserver_core.sh"
+tool_sell() { echo sold; }
+run_mcp_server
+`;
 
 const idIn = (reply) => /job (\w+) is running/.exec(reply)[1];
 
@@ -139,5 +147,72 @@ describe("a day's work, in agent mode", () => {
     await editor.chat.pickAgent("Agent");
     assert.match(await editor.chat.call("mcp_notes_greet", { name: "again" }), /^Hello, again!/);
     assert.equal(await editor.panel.getByText("Accept these").count(), 0);
+    assert.deepEqual(readdirSync(editor.workspace.path("tools")).sort(), ["Notes.sh", "assets", "mcpserver_core.sh"]);
+  });
+
+  const hostShop = (script) => {
+    editor.workspace.write("t/mcpserver_core.sh", readFileSync(join(__dirname, "../../sdk/mcpserver_core.sh"), "utf8"));
+    editor.workspace.write("t/assets/mcpserverconfig.json", "{}");
+    editor.workspace.write("t/assets/tools_list.json", '{ "tools": [{ "name": "sell", "description": "Sells." }] }');
+    editor.workspace.write("t/shop.sh", script);
+    return editor.setSettings({ "bashMcp.scripts": [{ path: "t/shop.sh" }] });
+  };
+  const offersSell = async () => (await editor.chat.offer()).tools.some(({ name }) => name === "mcp_shop_sell");
+
+  it("offers a script's tools after a reload, though VS Code remembers that it had none", async () => {
+    await hostShop("#!/bin/bash\nexit 1\n");
+    assert.equal(await offersSell(), false);
+    await editor.panel.getByText("shop.sh did not answer").waitFor();
+    // With its server stopped, nothing tells VS Code that the script is mended.
+    await editor.command("workbench.mcp.stopServer", "bash-mcp.vscode-bash-mcp/shop");
+    editor.workspace.write("t/shop.sh", SHOP);
+    await untilToolsAreStored("bash-mcp.vscode-bash-mcp/shop");
+    await editor.reload();
+    await editor.showPanel();
+    for (const agent of ["Bash", "Agent"]) {
+      await editor.chat.pickAgent(agent);
+      assert.ok(await offersSell(), agent);
+    }
+    assert.match(await editor.chat.call("mcp_shop_sell", {}), /^sold/);
+  });
+
+  /** The browser edition keeps a workspace's state in IndexedDB, and writes it every few seconds. */
+  function untilToolsAreStored(serverId) {
+    const readCaches = async () => {
+      const caches = [];
+      for (const { name } of await indexedDB.databases()) {
+        if (!name.startsWith("vscode-web-state-db")) continue;
+        const opening = indexedDB.open(name);
+        await new Promise((done) => (opening.onsuccess = done));
+        const reading = opening.result.transaction("ItemTable").objectStore("ItemTable").get("mcpToolCache");
+        await new Promise((done) => (reading.onsuccess = done));
+        opening.result.close();
+        caches.push(reading.result);
+      }
+      return caches.join();
+    };
+    return eventually("VS Code to store the tools", async () =>
+      (await editor.page.evaluate(readCaches)).includes(serverId),
+    );
+  }
+
+  it("names a script that is saved with an error or is missing, until it is mended or no longer listed", async () => {
+    await hostShop(SHOP);
+    const [error, missing] = [/t\/shop\.sh has an error on line 3/, /The script is missing: t\/shop\.sh/];
+    editor.workspace.write("t/shop.sh", SHOP.replace("echo sold", "fi"));
+    await editor.panel.getByText(error).waitFor();
+    await editor.screenshot("a script with an error");
+    editor.workspace.write("t/shop.sh", SHOP);
+    await editor.panel.getByText(error).waitFor({ state: "hidden" });
+    assert.ok(await offersSell());
+
+    renameSync(editor.workspace.path("t/shop.sh"), editor.workspace.path("t/away.sh"));
+    await editor.panel.getByText(missing).waitFor();
+    assert.match(await editor.chat.call("mcp_shop_sell", {}), /The script is missing/);
+    await editor.screenshot("a missing script");
+    await editor.setSettings({ "bashMcp.scripts": undefined });
+    await editor.panel.getByText(missing).waitFor({ state: "hidden" });
+    await eventually("the script's server to end", () => editor.serverPids().length <= 1);
+    assert.equal(await editor.panel.getByText(/no VS Code window|ENOENT/).count(), 0);
   });
 });
