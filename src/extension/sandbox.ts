@@ -1,4 +1,4 @@
-// Turning the sandbox on, and "Check Set-up". Both run the server with --doctor.
+// Turning the sandbox on, finding out whether it works, and "Check Set-up". All run the server with --doctor.
 import { fork, type ChildProcess, type StdioOptions } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
@@ -19,8 +19,9 @@ export class SandboxSetup implements vscode.Disposable {
   readonly #registration = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
     provideTextDocumentContent: async () => (await this.#runDoctor()).text,
   });
-  /** Why the last attempt to turn the sandbox on found that it cannot work here. */
+  /** Why the sandbox cannot work here, if the last check found that. */
   problem?: string;
+  #hasChecked = false;
 
   /** `server` is the built file `dist/server.js`. */
   constructor(
@@ -37,17 +38,30 @@ export class SandboxSetup implements vscode.Disposable {
 
   /** Changes the setting only if the sandbox works on this machine. Otherwise it returns why not. */
   async turnOn(): Promise<string | undefined> {
-    this.problem = (await this.#runDoctor()).problem;
+    const { problem } = await this.#runDoctor();
+    if (problem === undefined) await this.settings.turnOnSandbox();
+    return problem;
+  }
+
+  /** Settings can turn the sandbox on where it cannot work. The panel must not then say that it is on. */
+  checkOnce(): void {
+    // A check that fails tells nothing, and the first command will say what is wrong.
+    if (!this.#hasChecked && this.settings.current.settings.unlisted === "sandbox") this.#runDoctor().catch(() => {});
+  }
+
+  /** A command has started in the sandbox, so whatever was wrong has been mended. */
+  noteThatItWorks(): void {
+    if (this.problem === undefined) return;
+    this.problem = undefined;
     this.#changed.fire();
-    if (this.problem === undefined) await this.settings.turnOnSandbox();
-    return this.problem;
   }
 
   dispose(): void {
     this.#registration.dispose();
   }
 
-  #runDoctor(): Thenable<DoctorReport> {
+  async #runDoctor(): Promise<DoctorReport> {
+    this.#hasChecked = true;
     const { cwd, shell, unlisted, workspace, hidden } = this.settings.refresh().settings;
     const args = [
       ...["--doctor", `--cwd=${cwd}`, `--unlisted=${unlisted}`],
@@ -56,7 +70,10 @@ export class SandboxSetup implements vscode.Disposable {
     ];
     const env = { ...process.env, ...AS_NODE, BASH_MCP_SHELL: shell };
     const doctor = fork(this.server, args, { env, execArgv: [], stdio: STDIO, timeout: DOCTOR_TIMEOUT_MS });
-    return vscode.window.withProgress({ location: { viewId: VIEW_ID } }, () => reportOf(doctor));
+    const report = await vscode.window.withProgress({ location: { viewId: VIEW_ID } }, () => reportOf(doctor));
+    this.problem = report.problem;
+    this.#changed.fire();
+    return report;
   }
 }
 
@@ -76,6 +93,8 @@ export async function turnOnSandboxWithDialog(sandbox: SandboxSetup): Promise<vo
     return void vscode.window.showInformationMessage(message);
   }
   const message = "The sandbox cannot work here, so it was not turned on.";
-  const picked = await vscode.window.showWarningMessage(message, { modal: true, detail: problem }, "Check Set-up");
+  // A dialog has no font for code.
+  const detail = problem.replaceAll("`", '"');
+  const picked = await vscode.window.showWarningMessage(message, { modal: true, detail }, "Check Set-up");
   if (picked) await sandbox.showReport();
 }

@@ -1,6 +1,7 @@
 // What the Linux and the macOS sandbox have in common: what they are told to enforce, and what they give back.
 import type { Socket } from "node:net";
 import type { PathTable } from "../policy";
+import type { SandboxNote } from "../protocol/sandbox-note";
 import type { Destination } from "../settings/hosts";
 import type { Confinement } from "../shell/execution";
 import type { Tmp } from "./tmp/tmp";
@@ -76,7 +77,7 @@ export interface Backend {
   /** The process that made the connection, if that can be found out. `leaders` are its own and its ancestors'. */
   processBehind(client: Socket): { program: string; leaders: number[] } | undefined;
   /** Notes on what a command has met that looked these names up. `errors` is its output, unless it succeeded. */
-  notesOnNames(names: string[], errors: string): string[];
+  notesOnNames(names: string[], errors: string): SandboxNote[];
   /** Those of the connections from inside that their program has closed. Nothing is read from them to find that out. */
   closedAmong(clients: Socket[]): Socket[];
   close(): void;

@@ -9,6 +9,7 @@ import { sha256 } from "../files/hashes";
 import { parseMountInfo, readMountInfo, type SystemMount } from "../files/mount-info";
 import { findProgram } from "../files/programs";
 import { openConnections, processConnecting } from "../files/tcp-table";
+import type { SandboxNote } from "../protocol/sandbox-note";
 import type { Confinement, ProgramCall, WrappedCall } from "../shell/execution";
 import { withoutComments } from "../shell/shell-code";
 import type { Backend, BackendOptions, Limits } from "./backend";
@@ -170,7 +171,7 @@ class LinuxBackend implements Backend {
     return line[0] && { program: line[0].program, leaders: line.map(({ leader }) => leader) };
   }
 
-  notesOnNames(names: string[], errors: string): string[] {
+  notesOnNames(names: string[], errors: string): SandboxNote[] {
     return this.network.notesOnNames(names, errors);
   }
 

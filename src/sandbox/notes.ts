@@ -1,6 +1,7 @@
 // What the model and the user are told when a command meets a limit of the sandbox, and when the guard has acted.
 import { entriesOf, entryAt } from "../files/disk";
 import { isWithin } from "../files/path-names";
+import { noteOf, type SandboxNote } from "../protocol/sandbox-note";
 import type { CommandOutcome } from "../shell/execution";
 import type { Repository } from "./guard/repositories";
 import type { GuardEvent } from "./guard/review";
@@ -39,17 +40,18 @@ export interface NoteContext extends PathContext {
   repositories: Repository[];
 }
 
-function accessNote({ text, access, setting }: Omit<PathLimit, "setting"> & { setting?: string }): string {
-  if (!access) return `in the sandbox ${text}. ${OUTSIDE}`;
+function accessNote({ text, access, setting }: Omit<PathLimit, "setting"> & { setting?: string }): SandboxNote {
+  if (!access) return noteOf(`in the sandbox ${text}`, OUTSIDE);
   const forGood = setting ? `. The user can also add it to bashMcp.${setting}` : "";
-  return `in the sandbox ${text}. If the command needs it, run it again with access: ${JSON.stringify([access])}, which asks the user${forGood}`;
+  const advice = `If the command needs it, run it again with access: ${JSON.stringify([access])}, which asks the user`;
+  return noteOf(`in the sandbox ${text}`, advice + forGood);
 }
 
-export function limitNotes({ stdout, stderr, failed }: CommandOutcome, context: NoteContext): string[] {
+export function limitNotes({ stdout, stderr, failed }: CommandOutcome, context: NoteContext): SandboxNote[] {
   const output = `${stderr}\n${stdout}`;
   const foundNone = context.findsProcesses && failed !== undefined && !/^\s*\d|\s\d+\s/m.test(stdout);
   const ofProcesses = foundNone
-    ? [`in the sandbox only its own processes can be seen, and none of the user's. ${OUTSIDE}`]
+    ? [accessNote({ text: "only its own processes can be seen, and none of the user's" })]
     : [];
   if (failed === false) {
     // husky exits 0 when it cannot write git's configuration, and prints the error to its stdout.
@@ -103,21 +105,26 @@ export function limitNotes({ stdout, stderr, failed }: CommandOutcome, context: 
       .map((one) => JSON.stringify(one))
       .join(", ");
     notes.push(
-      `in the sandbox the user's tokens are withheld. If the command needs one, run it again with the access that gives it, which asks the user: ${choices}`,
+      noteOf(
+        "in the sandbox the user's tokens are withheld",
+        `If the command needs one, run it again with the access that gives it, which asks the user: ${choices}`,
+      ),
     );
   }
   return notes;
 }
 
 /** LFS installs its hooks when it first stores a file, and says nothing if it cannot. */
-export function lfsNotes(repositories: Repository[]): string[] {
+export function lfsNotes(repositories: Repository[]): SandboxNote[] {
   const lacksHook = ({ commonDir, hookFolders }: Repository): boolean =>
     !!entryAt(`${commonDir}/lfs/objects`) &&
     hookFolders.length === 0 &&
     !entryAt(`${commonDir}/hooks/pre-push`) &&
     entriesOf(`${commonDir}/lfs/objects`).length > 0;
-  const note =
-    "in the sandbox Git LFS cannot install its hooks, and without them a push uploads none of its files. Run `git lfs install --local` before you push, which asks the user";
+  const note = noteOf(
+    "in the sandbox Git LFS cannot install its hooks, and without them a push uploads none of its files",
+    "Run `git lfs install --local` before you push, which asks the user",
+  );
   return repositories.some(lacksHook) ? [note] : [];
 }
 
@@ -137,11 +144,12 @@ export function describeGuardEvent(event: GuardEvent, name: string): string {
   return `${name} was ${event.change} in the sandbox${keys}, and has been ${undone}, as it decides what git, the editor or an agent runs`;
 }
 
-export function guardNote(event: GuardEvent, name: string): string {
+export function guardNote(event: GuardEvent, name: string): SandboxNote {
   const text = describeGuardEvent(event, name);
-  if (event.type !== "rejected") return text;
+  if (event.type !== "rejected") return noteOf(text);
   const access = JSON.stringify([`write ${name}`]);
   const fromGit = event.wasInGitLine ? ", with `git restore` for a version that git has checked out" : "";
   const kept = event.keptAt ? `. The rejected version is in ${event.keptAt}` : "";
-  return `${text}. The rest of the command has taken effect. To make this change too, use access: ${access}, which asks the user${fromGit}${kept}`;
+  const advice = `The rest of the command has taken effect. To make this change too, use access: ${access}, which asks the user`;
+  return noteOf(text, advice + fromGit + kept);
 }

@@ -3,6 +3,7 @@ import { basename, dirname } from "node:path";
 import { disk, realPath } from "../files/disk";
 import { areasOf, isHidden, PathTable, type Areas } from "../policy";
 import { shortPath } from "../protocol/permissions";
+import { noteOf, type SandboxNote } from "../protocol/sandbox-note";
 import type { Judgement } from "../protocol/verdict";
 import type { CommandOutcome, Confinement, Place } from "../shell/execution";
 import { quote } from "../shell/shell-code";
@@ -26,8 +27,10 @@ const MAX_GUARD_NOTES = 5;
 /** Git's upkeep must not go on in the background, where it would be ended with its line. */
 const GIT_SETTINGS = ["gc.autodetach=false", "maintenance.autodetach=false"];
 
-const ENDED_OTHERS =
-  "the processes that this line left running were ended with it, since it could write to protected files. Start a server in a call of its own";
+const ENDED_OTHERS = noteOf(
+  "the processes that this line left running were ended with it, since it could write to protected files",
+  "Start a server in a call of its own",
+);
 
 /** One command that is about to start. */
 export interface PlaceRequest extends Omit<PathsRequest, "unlocked">, Pick<Place, "approved" | "safePath" | "secrets"> {
@@ -140,7 +143,7 @@ export class Places {
     });
     connections.add(connecting);
 
-    const notes = new Set<string>();
+    const notes = new Set<SandboxNote>();
     const told = new Set<string>();
     return {
       confinement,
@@ -158,19 +161,19 @@ export class Places {
       takeNotes: (outcome) => {
         const all = [
           ...networkNotes(connecting, outcome, backend),
-          ...connections.takeNotes(),
-          ...tmp.takeNotes(inTmp, outcome),
+          ...connections.takeNotes().map((text) => noteOf(text)),
+          ...tmp.takeNotes(inTmp, outcome).map((forModel) => ({ forModel })),
           ...this.#limitNotes(outcome, request, paths),
           ...notes,
-          ...(!backend.alive && !starter.isClosed ? ["the sandbox ended, and with it all that ran in it"] : []),
-        ].filter((note) => !told.has(note));
-        for (const note of all) told.add(note);
+          ...(!backend.alive && !starter.isClosed ? [noteOf("the sandbox ended, and with it all that ran in it")] : []),
+        ].filter(({ forModel }) => !told.has(forModel));
+        for (const { forModel } of all) told.add(forModel);
         return [...this.#takeGuardNotes(outcome), ...all];
       },
     };
   }
 
-  #limitNotes(outcome: CommandOutcome, request: PlaceRequest, { table: paths, filtered }: Paths): string[] {
+  #limitNotes(outcome: CommandOutcome, request: PlaceRequest, { table: paths, filtered }: Paths): SandboxNote[] {
     const { settings, cwd, env, judgement, secrets } = request;
     const { guard, privatePaths, tmp } = this.parts;
     const isUsersInTmp = (name: string): boolean => tmp.isUsers(name);
@@ -222,11 +225,11 @@ export class Places {
     return limits;
   }
 
-  #takeGuardNotes({ cwd }: CommandOutcome): string[] {
+  #takeGuardNotes({ cwd }: CommandOutcome): SandboxNote[] {
     const events = [...this.#untold.values()];
     this.#untold.clear();
     const notes = events.slice(0, MAX_GUARD_NOTES).map((event) => guardNote(event, shortPath(event.path, cwd)));
     const more = events.length - notes.length;
-    return more > 0 ? [...notes, `the same holds for ${more} more protected files`] : notes;
+    return more > 0 ? [...notes, noteOf(`the same holds for ${more} more protected files`)] : notes;
   }
 }

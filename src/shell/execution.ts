@@ -1,4 +1,5 @@
 // A running command as its caller sees it, whether it runs in a session, a one-shot shell or a job, and where it runs.
+import type { SandboxNote } from "../protocol/sandbox-note";
 
 export type Stream = "stdout" | "stderr";
 
@@ -107,7 +108,7 @@ export interface Place {
   /** Call it before a reply about a command that still runs, so that nothing planted is left. It never rejects. */
   beforeReply?(): Promise<void>;
   /** Notes on the limits that the command has met and on what the guard did, each given once. A job can be asked while it runs. */
-  takeNotes(result: CommandOutcome): string[];
+  takeNotes(result: CommandOutcome): SandboxNote[];
 }
 
 export interface CommandOutcome {

@@ -2,6 +2,7 @@
 import type { JSX } from "preact";
 import type { FirstStep, OnEnvironment } from "../protocol/panel";
 import { Button, Icon, Section } from "./controls";
+import { SandboxProblem } from "./sandbox";
 
 interface Step {
   step: FirstStep;
@@ -44,17 +45,17 @@ const STEPS: Step[] = [
 
 interface Props {
   environment: OnEnvironment;
-  /** False if the sandbox is known not to work here, whatever the settings say. */
-  mayHaveSandbox: boolean;
+  /** Another part of the panel says why the sandbox does not work. */
+  isSandboxExplained: boolean;
   /** With no commands to show there is room to explain each step, and the steps cannot be hidden. */
   isPanelEmpty: boolean;
 }
 
-export function FirstSteps({ environment, mayHaveSandbox, isPanelEmpty }: Props): JSX.Element | null {
-  const { withoutChat = false, sandbox, stepsDone = [], hidesSteps } = environment;
+export function FirstSteps({ environment, isSandboxExplained, isPanelEmpty }: Props): JSX.Element | null {
+  const { withoutChat = false, sandbox, sandboxProblem, stepsDone = [], hidesSteps } = environment;
   const steps = STEPS.filter(({ inChat }) => inChat !== withoutChat);
   const isDone = ({ step }: Step): boolean =>
-    step === "turnOnSandbox" ? !!sandbox && mayHaveSandbox : stepsDone.includes(step);
+    step === "turnOnSandbox" ? !!sandbox && !sandboxProblem && !isSandboxExplained : stepsDone.includes(step);
   const next = steps.find((one) => !isDone(one));
   if (!isPanelEmpty && (hidesSteps || !next)) return null;
   const name = "Hide the first steps";
@@ -77,6 +78,7 @@ export function FirstSteps({ environment, mayHaveSandbox, isPanelEmpty }: Props)
                   {one.name}
                 </Button>
               )}
+              {one.step === "turnOnSandbox" && !isSandboxExplained && <SandboxProblem text={sandboxProblem} />}
               {isPanelEmpty && <p class="muted">{one.text}</p>}
               {isPanelEmpty && one.prompt && <blockquote>{one.prompt}</blockquote>}
             </div>

@@ -8,7 +8,6 @@ import { FirstSteps } from "./first-steps";
 import { History } from "./history";
 import { Job, Running } from "./running";
 import { Grants, NoticeBox, SetupOffers } from "./notices";
-import { SandboxProblem } from "./sandbox";
 import { Announcer, Waiting } from "./waiting";
 import { Off, Welcome } from "./welcome";
 
@@ -19,11 +18,10 @@ export function Panel({ state }: { state: PanelState }): JSX.Element {
   const finished = useMemo(() => <History history={history} />, [history]);
   const empty = waiting.length + running.length + jobs.length + history.total === 0;
   const on = "off" in environment ? undefined : environment;
-  // Why the sandbox does not work is said once: on a card, else in the server's notice, else as the last check found it.
+  // Why the sandbox does not work is said once: on a card, else in the server's notice, else in the first steps.
   const cardExplainsSandbox = waiting.some((card) => card.sandboxProblem);
   const sandboxNotice = notices.find(({ id }) => id === serverNoticeId(SANDBOX_PROBLEM));
   const shownNotices = notices.filter((notice) => !(notice === sandboxNotice && cardExplainsSandbox));
-  const isSandboxExplained = cardExplainsSandbox || !!sandboxNotice;
   return (
     <main tabIndex={-1}>
       <h1 class="screen-reader-only">Bash MCP</h1>
@@ -49,9 +47,8 @@ export function Panel({ state }: { state: PanelState }): JSX.Element {
           ))}
         </Section>
       )}
-      {!isSandboxExplained && <SandboxProblem text={on?.sandboxProblem} />}
       {on && (
-        <FirstSteps environment={on} mayHaveSandbox={!isSandboxExplained && !on.sandboxProblem} isPanelEmpty={empty} />
+        <FirstSteps environment={on} isSandboxExplained={cardExplainsSandbox || !!sandboxNotice} isPanelEmpty={empty} />
       )}
       {history.total > 0 && finished}
     </main>

@@ -6,7 +6,7 @@ import { decidedBy, isReversal, placeOf, statusOf } from "../protocol/row-status
 import { Changes } from "./changes";
 import { Command } from "./command";
 import { Button, Cautions, Description, Icon, Origin, ToolButton, useExtensionHost } from "./controls";
-import { count, duration, timeOfDay, truncate } from "./format";
+import { count, duration, sentence, timeOfDay, truncate } from "./format";
 import { SCOPES } from "./permissions";
 import { Rewind, RewindButton } from "./rewind";
 import { ruleInWords } from "./rule-words";
@@ -126,7 +126,7 @@ function Details({ row, onUse }: Pick<Props, "row" | "onUse">): JSX.Element {
           </div>
         </div>
       )}
-      <Cautions label="Warnings" sentences={ended?.warnings} />
+      <Cautions label="Warnings" sentences={ended?.warnings?.map(sentence)} />
       {undo.state === "unavailable" && <Why label="No undo" text={undo.why} />}
       {"changes" in undo ? (
         <Changes row={row} undo={undo}>

@@ -1,6 +1,7 @@
 // Gives each name that is looked up inside a loopback address of its own, and listens there. The address that a program
 // then connects to tells which name it meant.
 import type { Server, Socket } from "node:net";
+import { noteOf, type SandboxNote } from "../../protocol/sandbox-note";
 import { listedPorts, WEB_PORTS } from "../../settings/hosts";
 import type { NetworkRules } from "../backend";
 
@@ -75,7 +76,7 @@ export class Names {
   }
 
   /** See `Backend.notesOnNames`. */
-  notesOn(names: string[], errors: string): string[] {
+  notesOn(names: string[], errors: string): SandboxNote[] {
     const isRefusal = /connection refused|ECONNREFUSED|(can.t|couldn.t|could not|failed to) connect/i.test(errors);
     const ofNames = names.slice(-MAX_CHECKED_NAMES).flatMap((name) => {
       const known = this.#names.get(name);
@@ -85,14 +86,20 @@ export class Names {
       const mayBeAstray = !known.wasReached || this.options.hadServerLately();
       const astray = mayBeAstray ? this.options.portsInUseAt(known.address).find((port) => !isOurs(port)) : undefined;
       if (astray !== undefined)
-        return `the connection to ${name}:${astray} did not leave the sandbox. It reached a server in there that listens on that port of all addresses. Have that server listen on 127.0.0.1`;
+        return noteOf(
+          `the connection to ${name}:${astray} did not leave the sandbox. It reached a server in there that listens on that port of all addresses`,
+          "Have that server listen on 127.0.0.1",
+        );
       return isRefusal && (!known.wasReached || errors.includes(name) || errors.includes(known.address))
-        ? `in the sandbox a connection to ${name} is refused on a port that is not expected for it. The user can add ${name}:PORT to bashMcp.hosts, or you can run the command with outside: true, which asks them`
+        ? noteOf(
+            `in the sandbox a connection to ${name} is refused on a port that is not expected for it`,
+            `The user can add ${name}:PORT to bashMcp.hosts, or you can run the command with outside: true, which asks them`,
+          )
         : [];
     });
     const ports = /EADDRINUSE|address already in use/i.test(errors) ? this.#portsTaken() : [];
     const ofPorts = `in the sandbox these ports are kept for connections to other hosts just now: ${ports.join(", ")}. A server can have one of them on 127.0.0.1, but not on all addresses`;
-    return ports.length > 0 ? [...ofNames, ofPorts] : ofNames;
+    return ports.length > 0 ? [...ofNames, noteOf(ofPorts)] : ofNames;
   }
 
   #portsTaken(): number[] {

@@ -3,6 +3,7 @@ import type { Socket as UdpSocket } from "node:dgram";
 import type { AddressInfo, Server, Socket } from "node:net";
 import { attempt } from "../../files/errors";
 import { portsInUseAt } from "../../files/tcp-table";
+import type { SandboxNote } from "../../protocol/sandbox-note";
 import type { BackendOptions, NetworkRules } from "../backend";
 import { answerQuery } from "./dns";
 import { Gateway } from "./gateway";
@@ -81,7 +82,7 @@ export class PrivateNetwork {
     return this.#ports.refresh();
   }
 
-  notesOnNames(names: string[], errors: string): string[] {
+  notesOnNames(names: string[], errors: string): SandboxNote[] {
     return this.#names.notesOn(names, errors);
   }
 

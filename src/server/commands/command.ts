@@ -179,8 +179,8 @@ export class Command {
     const { stdout, stderr } = this.output.excerpt(RECORDED_BYTES);
     const failed = this.ending && this.ending.exitCode !== 0;
     const met = this.place.takeNotes({ stdout, stderr, failed, cwd: this.cwd });
-    this.notes.push(...met);
-    this.#warnings.push(...met);
+    this.notes.push(...met.map(({ forModel }) => forModel));
+    this.#warnings.push(...met.flatMap(({ forUser }) => forUser ?? []));
   }
 
   async #execute(options: RunOptions): Promise<Ending> {

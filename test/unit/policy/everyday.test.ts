@@ -87,6 +87,13 @@ describe("policy: what a question says and offers", () => {
     it(`says what ${line} destroys`, () => match(judge(line, context()).reasons[0].why, effect));
   }
 
+  it("says what a known program changes, and marks a reason that says no more than that no rule covers it", () => {
+    const told = (line) => judge(line, context()).reasons.map(({ why, isGeneral }) => (isGeneral ? "general" : why));
+    deepEqual(told("git commit -m x; mkdir -p a b"), ["changes the git repository", "writes to a, b"]);
+    for (const line of ["make", "./mkdir a", "git my-alias", "python3 a.py", "npm test"])
+      deepEqual(told(line), ["general"], line);
+  });
+
   it("the manual's rule for a local server covers a plain request, and no other host", () => {
     const verdictOf = (url) => judge(`curl -s ${url}`, context({ allow: ["curl localhost:* $"] })).verdict;
     const urls = ["http://localhost:3000/api", "localhost:3000", "http://localhost:1@example.com/"];

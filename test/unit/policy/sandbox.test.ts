@@ -155,6 +155,11 @@ describe("policy: with the sandbox on", () => {
     equal(judgeLine("touch ~/new").reasons[0].settledBy, undefined);
   });
 
+  it("keeps what a command destroys in the caution that goes with a folder", () => {
+    equal(judgeLine("touch ../beyond/new").reasons[0].caution, "That is outside the workspace.");
+    match(judgeLine("rm -r ../beyond/old").reasons[0].caution, /^It deletes .*old and all in it\. That is outside/);
+  });
+
   it("asks as before where it does not work, and says where it would spare a question", () => {
     const { verdict, sandbox } = judge("make", context({ unlisted: "sandbox" }));
     deepEqual([verdict, sandbox], ["ask", undefined]);

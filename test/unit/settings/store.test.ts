@@ -177,6 +177,16 @@ describe("saving from the panel", () => {
     });
   }
 
+  it("says which of a workspace's settings turns the user's sandbox off", () => {
+    const marked = (user, unlisted) => {
+      window.write("user.json", { "bashMcp.unlisted": user, "bashMcp.rules": { make: "allow" } });
+      window.write(SETTINGS, { "bashMcp.unlisted": unlisted, "bashMcp.hosts": ["a.test"] });
+      return window.open().grantsCard.items.flatMap(({ value, turnsSandboxOff }) => (turnsSandboxOff ? value : []));
+    };
+    for (const unlisted of ["ask", "deny", "allow"]) assert.deepEqual(marked("sandbox", unlisted), [`"${unlisted}"`]);
+    assert.deepEqual(marked("ask", "allow"), []);
+  });
+
   it("turns the sandbox on for the user, unless the workspace keeps it off", async () => {
     window.write(SETTINGS, { "bashMcp.unlisted": "ask" });
     const store = window.open();
