@@ -1,10 +1,12 @@
 // Changes to the text of a settings file that keep its comments. VS Code's own `update` drops those among the rules.
 import { accessSync, constants, existsSync, statSync } from "node:fs";
-import { applyEdits, findNodeAtLocation, modify, parseTree, type JSONPath, type Node } from "jsonc-parser";
+import { applyEdits, findNodeAtLocation, parseTree, type Edit, type JSONPath, type Node } from "jsonc-parser";
 import { replaceFile } from "../files/whole-files";
 import { normalizeChoice, readSettingsBytes, readSettingsFile } from "./read";
 
 const BOM = "\uFEFF";
+/** The comments that begin on the line of an opening bracket, before any entry. */
+const COMMENTS_AFTER_BRACKET = /^(?:[ \t]*(?:\/\/[^\r\n]*|\/\*[^]*?\*\/))*/;
 
 /** The place in the JSON where a setting is written, or where it should be added. */
 function locate(root: Node | undefined, [setting, ...rest]: JSONPath, inWorkspaceFile: boolean): JSONPath {
@@ -30,9 +32,9 @@ export function withSetting(whole: string, path: JSONPath, value: unknown, inWor
 
   const eol = text.includes("\r\n") ? "\r\n" : "\n";
   if (!parseTree(text)) text += `${/[^\n]$/.test(text) ? eol : ""}{}${eol}`;
-  const root = parseTree(text);
+  const root = parseTree(text)!;
   const location = locate(root, path, inWorkspaceFile);
-  const holder = root && path.length > 1 ? findNodeAtLocation(root, location.slice(0, -1)) : undefined;
+  const holder = path.length > 1 ? findNodeAtLocation(root, location.slice(0, -1)) : undefined;
   const isItem = path[1] === 0;
   if (holder && holder.type !== (isItem ? "array" : "object")) {
     throw new Error(`bashMcp.${path[0]} is not ${isItem ? "a list in [ ]" : "an object in { }"}`);
@@ -43,14 +45,49 @@ export function withSetting(whole: string, path: JSONPath, value: unknown, inWor
   }
   if (isItem && holder?.children?.some((item) => item.value === value)) return whole;
 
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-  const edits = modify(text, location, value, {
-    formattingOptions: { eol, insertSpaces: indent[0] === " ", tabSize: indent.length },
-    isArrayInsertion: true,
-    // A key that is added last would take over the comment at the end of the line before it.
-    getInsertionIndex: () => 0,
-  });
-  return bom + applyEdits(text, edits);
+  const old = isItem ? undefined : findNodeAtLocation(root, location);
+  const edit = old
+    ? { offset: old.offset, length: old.length, content: JSON.stringify(value) }
+    : insertion(text, root, location, value, eol);
+  return bom + applyEdits(text, [edit]);
+}
+
+/**
+ * Adds `value` at `location`, with the objects and the list that are missing on the way. The new entry comes first, since
+ * a last one would take over the comment at the end of the line before it. The library's `modify` cannot be used: it puts
+ * the entry between the bracket and the bracket's comment, and lays out the neighbouring lines anew.
+ */
+function insertion(text: string, root: Node, location: JSONPath, value: unknown, eol: string): Edit {
+  const [path, key = ""] = [location.slice(0, -1), location.at(-1)];
+  const parent = findNodeAtLocation(root, path);
+  if (!parent) return insertion(text, root, path, key === 0 ? [value] : { [key]: value }, eol);
+  if (parent.type !== (key === 0 ? "array" : "object")) {
+    throw new Error(`${path.join(".") || "its text"} is not an object in { }`);
+  }
+
+  const first = parent.children?.[0];
+  const afterBracket = parent.offset + 1;
+  const gap = text.slice(afterBracket, first?.offset ?? parent.offset + parent.length - 1);
+  const comments = COMMENTS_AFTER_BRACKET.exec(gap)?.[0] ?? "";
+  const rest = gap.slice(comments.length);
+  const name = key === 0 ? "" : `${JSON.stringify(key)}: `;
+  const offset = afterBracket + comments.length;
+  const hasLineBreak = /[\r\n]/.test(rest);
+  if (first && !comments && !hasLineBreak) {
+    return { offset: first.offset, length: 0, content: `${name}${JSON.stringify(value)}, ` };
+  }
+
+  const step = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+  const outer = indentAt(text, parent.offset);
+  const newLine = eol + (first && hasLineBreak ? indentAt(text, first.offset) : outer + step);
+  const entry = newLine + name + JSON.stringify(value, null, step).replaceAll("\n", newLine) + (first ? "," : "");
+  if (hasLineBreak) return { offset: offset + rest.search(/[\r\n]/), length: 0, content: entry };
+  return { offset, length: rest.length, content: entry + (first ? newLine : eol + outer) };
+}
+
+/** The blanks that start the line which holds `offset`. */
+function indentAt(text: string, offset: number): string {
+  return /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", offset) + 1, offset))?.[0] ?? "";
 }
 
 /** The offset of the rule with this pattern, or else of the rules as a whole. `undefined` if the text has no rules. */

@@ -163,6 +163,41 @@ describe("saving a rule", () => {
     it(`keeps the rest of a file with ${name}`, () => assert.equal(save(before), after));
   }
 
+  /** Each text is the file after the save, with what was added between « and ». */
+  const COMMENTED = [
+    '{\n  "bashMcp.rules": { // mine«\n    "a": "allow",»\n    "x": "deny"\n  }\n}',
+    '{\n  "bashMcp.rules": { /* a */ /* { */ // c  «\n      "a": "allow",»\n      "x":"deny", // never\n  },\n}',
+    '{\n  "bashMcp.rules": { /* one\n    two */ «\n    "a": "allow",»\n    // why\n    "x": "deny"\n  }\n}',
+    '{\n  "bashMcp.rules": { // none yet«\n    "a": "allow"»\n  }\n}',
+    '{\n  "bashMcp.rules": {«\n    "a": "allow"»\n    // none yet\n  }\n}',
+    '{\n  "bashMcp.rules": {/* none yet */«\n    "a": "allow"\n  »} // end\n}',
+    '{\n  "bashMcp.rules": { /* mine */«\n    "a": "allow",\n   » "x": "deny" }\n}',
+    '{ "bashMcp.rules": { «"a": "allow", »"x": "deny" /* never */ } }',
+    '// top\n{ // root«\n  "bashMcp.rules": {\n    "a": "allow"\n  },»\n  "k": [1,2], // one\n}',
+    '{ // empty«\n  "bashMcp.rules": {\n    "a": "allow"\n  }»\n}',
+    '{\n  "bashMcp": { // ours«\n    "rules": {\n      "a": "allow"\n    },»\n    "mask": true\n  }\n}',
+    '{\n  "bashMcp.hosts": [ // ours«\n    "a",»\n    "b", // why\n  ]\n}',
+    '{\n  "bashMcp.hosts": [/* none */«\n    "a"\n  »]\n}',
+    '{\n  "bashMcp.hosts": [«"a", »"b"] // why\n}',
+  ];
+  for (const [form, saved] of Object.entries({
+    "as they are": (text) => text,
+    "with a BOM, CRLF and tabs": (text) =>
+      `\uFEFF${text.replace("\n   » ", "\n\t\t»").replace(/^(  )+/gm, (blanks) => "\t".repeat(blanks.length / 2))}`.replaceAll(
+        "\n",
+        "\r\n",
+      ),
+  })) {
+    it(`leaves each comment on its line, in files ${form}`, () => {
+      // A file with no indented line does not show that it uses tabs.
+      for (const marked of COMMENTED.map(saved).filter((text) => !/empty.*\t/s.test(text))) {
+        const before = marked.replace(/«[^»]*»/, "");
+        const after = before.includes("hosts") ? withSetting(before, ["hosts", 0], "a", false) : save(before, "a");
+        assert.equal(after, marked.replace(/[«»]/g, ""));
+      }
+    });
+  }
+
   it("stays in the nested form when that has no rules yet", () => {
     assert.deepEqual(JSON.parse(save('{ "bashMcp": { "mask": true } }', "a")), {
       bashMcp: { mask: true, rules: { a: "allow" } },
