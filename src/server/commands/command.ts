@@ -1,6 +1,6 @@
 // A command from its start to its end: its time limit, its becoming a job, and the events that report it.
 import { messageOf } from "../../files/errors";
-import type { Output } from "../../output";
+import { TerminalOutput, type Output } from "../../output";
 import type { Resume } from "../../protocol/bridge";
 import type { Decided, Ended, Event } from "../../protocol/events";
 import type { Judgement } from "../../protocol/verdict";
@@ -282,8 +282,10 @@ export class Command {
   }
 
   #showLines(): void {
-    if (this.output.bytes === this.#shownBytes || !(this.onLines || this.supervisor.usesWindow)) return;
-    this.#shownBytes = this.output.bytes;
+    // A terminal draws a moment after it is written to. Until then its lines are the earlier ones.
+    const bytes = this.output.bytes - (this.output instanceof TerminalOutput ? this.output.backlog : 0);
+    if (bytes === this.#shownBytes || !(this.onLines || this.supervisor.usesWindow)) return;
+    this.#shownBytes = bytes;
     const lines = this.output.lastLines(SHOWN_LINES);
     this.onLines?.(lines);
     if (!this.supervisor.usesWindow) return;
