@@ -1,5 +1,6 @@
 // "Stop Chat asking twice".
 import * as vscode from "vscode";
+import { startServer } from "./start-server";
 import type { Window } from "./window";
 
 const SHOWN = "askOnceShown";
@@ -8,22 +9,26 @@ const BY_HAND =
   'The next time Chat asks, open the menu beside its Allow button and choose "Always Allow Tools from Bash MCP".';
 
 /** Chat asks about each MCP tool itself, so a new user is asked twice. Only the user can turn that off. */
-export async function explainAskOnce(): Promise<void> {
+export async function explainAskOnce({ context }: Window): Promise<void> {
   // The picker is not public API, so the explanation must do without it.
   const hasPicker = (await vscode.commands.getCommands()).includes(PICKER);
   const inPicker = ' Or open the tool approvals now, and under Bash MCP tick "Run any tool without approval".';
   const detail = `${BY_HAND}${hasPicker ? inPicker : ""}\n\nYour rules and the Bash MCP panel then decide what runs. Other tools ask as before.`;
   const buttons = hasPicker ? ["Open Tool Approvals"] : [];
   if (await vscode.window.showInformationMessage("Stop Chat asking twice", { modal: true, detail }, ...buttons)) {
+    // The picker lists the tools that VS Code knows, and does not open if there are none.
+    await startServer(context);
     await vscode.commands.executeCommand(PICKER, "profile");
   }
 }
 
 /** Shown once, just after the first approval, when the user has been asked twice. */
-export function offerAskOnce({ context: { globalState }, notices, hasChat }: Window): void {
+export function offerAskOnce(window: Window): void {
+  const { notices, hasChat } = window;
+  const { globalState } = window.context;
   if (!hasChat || globalState.get(SHOWN)) return;
   void globalState.update(SHOWN, true);
   const text =
     "Asked twice? Chat asks about every MCP tool itself. You can have only this panel ask about Bash MCP's commands.";
-  notices.show("askOnce", "info", text, { "Stop Chat asking twice": explainAskOnce });
+  notices.show("askOnce", "info", text, { "Stop Chat asking twice": () => explainAskOnce(window) });
 }
