@@ -37,13 +37,13 @@ export class ArrivalOrder {
     if (this.#runs.length > MAX_RUNS) this.#runs = this.#runs.filter((_, at) => at >= MAX_RUNS / 2 || at % 4 >= 2);
   }
 
-  lastLines(count: number): string[] {
+  lastLines(count: number, streams = this.sources): string[] {
     if (count <= 0) return [];
     const runOf = (stream: Stream, offset: number): number => {
       const index = this.#runs.findIndex((run) => run.stream === stream && offset < run.end);
       return index < 0 ? this.#runs.length : index;
     };
-    return Object.values(this.sources)
+    return Object.values(streams)
       .flatMap((source) =>
         lastLinesOf(source, count).map(({ text, end }) => ({ text, run: runOf(source.stream, end) })),
       )
@@ -56,17 +56,17 @@ export class ArrivalOrder {
    * Reads whole lines from `position` on, which is 0 or an earlier `next`. A line has its place where its last byte came.
    * `next` stays the same while there is no more `text`.
    */
-  read(position: number, commandEnded: boolean): OutputPart {
+  read(position: number, commandEnded: boolean, streams = this.sources): OutputPart {
     const known = position === 0 ? { stdout: 0, stderr: 0 } : this.#positions?.get(position);
     if (!known) throw new Error(`The output has no position ${position}. Read it again from 0.`);
     const at = { ...known };
-    const sources = Object.values(this.sources);
+    const sources = Object.values(streams);
     let text = "";
     let left = READ_BYTES;
     // A terminal's lines belong to no run, so each stream's end is added.
     for (const { stream, end } of [...this.#runs, ...sources.map(({ stream, raw }) => ({ stream, end: raw.length }))]) {
       if (end <= at[stream]) continue;
-      const source = this.sources[stream];
+      const source = streams[stream];
       const part = readLines(source, at[stream], end, left, commandEnded);
       left -= part.end - at[stream] + (part.text ? RUN_COST : 0);
       at[stream] = part.end;

@@ -4,6 +4,7 @@ import { ArrivalOrder } from "./arrival-order";
 import { firstBytes, MiB } from "./bytes";
 import { excerpt, type Excerpt, readPreview } from "./excerpt";
 import type { Mask } from "./mask/mask";
+import { PROMPT_LINES, TypedAnswers } from "./mask/typed-answers";
 import { type ListStream, listStreams, page, type PageRequest } from "./page";
 import type { Pattern } from "./pattern";
 import { search, type SearchRequest } from "./search";
@@ -20,22 +21,25 @@ const WHOLE_SCAN_BYTES = 32 * MiB;
 const SCAN_BYTES = MiB;
 const SCAN_BYTES_A_SECOND = 16 * MiB;
 
+type Streams = Record<Stream, StreamText>;
+
 /** The output of one command. It is kept raw, and cleaned and masked when read, so secrets learned later count. */
 export class Output {
   /** How many bytes were written so far. */
   bytes = 0;
-  readonly #sources: Record<Stream, StreamText>;
+  readonly #sources: Streams;
   readonly #order: ArrivalOrder;
   readonly #started = performance.now();
   #unread?: [UnreadOutput, UnreadOutput];
+  #typed?: TypedAnswers;
   #closed = false;
 
   constructor(
     readonly id: string,
     protected readonly stored: StoredOutput,
-    mask: Mask,
+    private readonly mask: Mask,
   ) {
-    this.#sources = { stdout: new StreamText("stdout", stored, mask), stderr: new StreamText("stderr", stored, mask) };
+    this.#sources = this.#streams((...stretch) => mask.applyBetween(...stretch, this.#typed));
     this.#order = new ArrivalOrder(this.#sources);
   }
 
@@ -45,6 +49,12 @@ export class Output {
     this.bytes += chunk.length;
     this.stored.append(stream, chunk);
     this.#order.record(stream);
+  }
+
+  /** Takes note of keys that are about to be sent to the command, so that an answer which is a secret is masked. */
+  noteTyped(keys: string): void {
+    const lines = this.#read(() => this.#order.lastLines(PROMPT_LINES, this.#unmasked));
+    (this.#typed ??= new TypedAnswers((label, value) => this.mask.learnTyped(label, value))).add(keys, lines);
   }
 
   /** The command ended, so an unfinished last line is whole. */
@@ -98,8 +108,8 @@ export class Output {
   }
 
   /** Both streams in the order that they came, a part at a time. `from` is 0, or the `next` of an earlier part. */
-  readInOrder(from: number): OutputPart {
-    return this.#read(() => this.#order.read(from, this.stored.ended));
+  readInOrder(from: number, { unmasked = false } = {}): OutputPart {
+    return this.#read(() => this.#order.read(from, this.stored.ended, unmasked ? this.#unmasked : this.#sources));
   }
 
   page(request: PageRequest & { stream?: Stream }, maxBytes: number): Promise<string> {
@@ -116,6 +126,16 @@ export class Output {
 
   /** Called before each read, so that a terminal can store what its screen shows now. */
   protected refresh(): void {}
+
+  #streams(applyBetween: (before: string, text: string, after: string, mayGoOn: boolean) => string): Streams {
+    const textOf = (stream: Stream): StreamText => new StreamText(stream, this.stored, { applyBetween });
+    return { stdout: textOf("stdout"), stderr: textOf("stderr") };
+  }
+
+  /** Never for the model, the history or a log. */
+  get #unmasked(): Streams {
+    return this.#streams((_before, text) => text);
+  }
 
   get #scanBytes(): number {
     if (this.bytes <= WHOLE_SCAN_BYTES) return WHOLE_SCAN_BYTES;

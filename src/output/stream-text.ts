@@ -28,7 +28,7 @@ export class StreamText {
   constructor(
     readonly stream: Stream,
     private readonly stored: StoredOutput,
-    private readonly mask: Mask,
+    private readonly mask: Pick<Mask, "applyBetween">,
   ) {
     this.raw = stored[stream];
   }

@@ -7,6 +7,7 @@ import { isSecretName } from "./names-and-values";
 import { readSmallFile, SecretFiles, type SecretSources } from "./secret-files";
 import { findPrivateKeys, unfinishedShape } from "./shapes";
 import { textBefore, type Span } from "./text";
+import type { TypedAnswers } from "./typed-answers";
 
 const MAX_LEARNED_AT_ONCE = 128;
 const MAX_LABELS = 4096;
@@ -28,6 +29,7 @@ export class Mask {
   readonly #fromVariables = new KnownValues(1024);
   readonly #fromFiles = new KnownValues(512);
   readonly #fromOutput = new KnownValues(256);
+  readonly #fromTyping = new KnownValues(256);
   readonly #files = new SecretFiles();
   /** The labels of the placeholders that have stood for a secret. */
   readonly #usedLabels = new Set<string>();
@@ -35,6 +37,11 @@ export class Mask {
   /** Learns the values of the variables that have a secret's name. */
   learn(variables: Iterable<readonly [name: string, value: string]>): void {
     for (const [name, value] of variables) if (isSecretName(name)) this.#fromVariables.add(name, value);
+  }
+
+  /** Learns a secret that was typed into a job. */
+  learnTyped(label: string, value: string): void {
+    this.#fromTyping.add(label, value);
   }
 
   /** Learns the secrets that a command holds or may load from a file. Files that have not changed are not read again. */
@@ -78,8 +85,9 @@ export class Mask {
   /**
    * Masks a stretch of output, given the text around it, since a secret may reach over either end.
    * While more may come (`mayGoOn`), an ending that could be the start of a secret is left out.
+   * `typed` is what was typed into the command that printed it.
    */
-  applyBetween(before: string, text: string, after: string, mayGoOn: boolean): string {
+  applyBetween(before: string, text: string, after: string, mayGoOn: boolean, typed?: TypedAnswers): string {
     if (!this.enabled) return text;
     const whole = before + text + after;
     const found = findSecrets(whole, "output", mayGoOn);
@@ -89,7 +97,7 @@ export class Mask {
       this.#fromOutput.add(label, whole.slice(start, end));
     }
 
-    const spans = this.#withKnown(whole, found);
+    const spans = this.#withKnown(whole, typed ? typed.findIn(whole).concat(found) : found);
     let end = before.length + text.length;
     if (mayGoOn) {
       const doubtfulFrom = whole.length - this.#unfinishedLength(whole);
@@ -101,13 +109,13 @@ export class Mask {
 
   /** Where two spans cover the same text, the first in this list gives the label. */
   #withKnown(text: string, found: Span[]): Span[] {
-    const [variables, files, output] = [this.#fromVariables, this.#fromFiles, this.#fromOutput];
-    return found.concat(variables.findIn(text), files.findIn(text), output.findIn(text), findPrivateKeys(text));
+    const known = [this.#fromVariables, this.#fromFiles, this.#fromTyping, this.#fromOutput];
+    return found.concat(...known.map((values) => values.findIn(text)), findPrivateKeys(text));
   }
 
   /**
-   * Values from output are left out. They may come from a file that the sandbox hides, and holding back their starts
-   * would let a command in the sandbox guess one a character at a time.
+   * Values from output, which may come from a file that the sandbox hides, and typed ones are left out. Holding back
+   * their starts would let a command in the sandbox guess one a character at a time.
    */
   #unfinishedLength(text: string): number {
     const known = [this.#fromVariables, this.#fromFiles].map((values) => values.unfinishedLength(text));

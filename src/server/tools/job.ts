@@ -47,7 +47,9 @@ function typeInto(runtime: Runtime, call: Call, job: Command, input: string, unt
           try {
             bytesBefore = job.output.bytes;
             // The Enter key sends CR, and programs that read keys one by one wait for that.
-            terminalOf(job).type(line.replace(/\r?\n/g, "\r"));
+            const keys = line.replace(/\r?\n/g, "\r");
+            job.output.noteTyped(keys);
+            terminalOf(job).type(keys);
           } catch (error) {
             await job.endCall("active");
             throw error;
