@@ -2,8 +2,9 @@
 import { Mask, OutputStore } from "../output";
 import type { Settings } from "../settings/table";
 import { Launcher } from "../shell/launcher";
-import { Sessions } from "../shell/session";
-import { runSetup, type SetupResult } from "../shell/setup";
+import { Sessions, type Session } from "../shell/session";
+import { SessionState } from "../shell/session-state";
+import { asReported, runSetup, type SetupResult } from "../shell/setup";
 import type { ShellState } from "../shell/state";
 import { carryOut, CommandList } from "./commands/command-list";
 import { LateReplies } from "./commands/late-replies";
@@ -28,6 +29,8 @@ export class Runtime {
   /** Called when the supervisor says that its settings have changed. */
   onSettingsChange?: () => void;
   #setup?: { key: string; result: Promise<SetupResult>; reported: boolean; failed?: boolean };
+  /** The starting state that each session has last taken on, and the settings that gave it. */
+  readonly #starts = new WeakMap<SessionState, { start: ShellState; settings: Settings }>();
   #closing?: Promise<void>;
 
   constructor(
@@ -40,7 +43,7 @@ export class Runtime {
     this.sandbox = new SandboxUse(this.launcher, supervisor, startingEnv);
     supervisor.attach({
       carryOut: (order, showTerminal) => carryOut(order, this.commands.find(order.id), showTerminal),
-      readOutput: ({ id, from }) => this.commands.find(id).output.readInOrder(from),
+      readOutput: ({ id, from, unmasked }) => this.commands.find(id).output.readInOrder(from, { unmasked }),
       tryPermissions: (trial) => this.questions.tryPermissions(trial),
       runningCommands: () => this.commands.running().map(({ resumeMessage }) => resumeMessage),
       settingsChanged: () => {
@@ -82,6 +85,26 @@ export class Runtime {
       const advice = "Commands run all the same. It is tried again in a new chat, and when a shell is restarted.";
       this.supervisor.problem(masked ? `${masked}. ${advice}` : "", "setup");
     }
+    return state;
+  }
+
+  /** The state for a session's next command. It has what the settings have changed in a shell's start since the last. */
+  async stateOf(session: Session, settings: Settings, notes: string[]): Promise<SessionState> {
+    const start = await this.startingState(settings, notes);
+    const state = session.state ?? new SessionState(start);
+    const earlier = this.#starts.get(state);
+    if (earlier && earlier.start !== start) {
+      const [from, to] = await Promise.all([
+        asReported(earlier.start, { ...earlier.settings, shell: settings.shell }, this.launcher),
+        asReported(start, settings, this.launcher),
+      ]);
+      // A program that is not bash reports nothing. The command then fails, and says so.
+      if (!from.restore || !to.restore) return state;
+      const { cwd } = state;
+      state.follow({ from, to });
+      if (state.cwd !== cwd) notes.push(`the starting directory has changed, so the shell is now in ${state.cwd}`);
+    }
+    this.#starts.set(state, { start, settings });
     return state;
   }
 

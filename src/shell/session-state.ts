@@ -5,6 +5,7 @@ import { cwdProblem } from "../files/disk";
 import type { SandboxVariable } from "../policy";
 import type { Place } from "./execution";
 import { quote } from "./shell-code";
+import { changedVariable, withChangedDefinitions, type StartChange } from "./start-change";
 import type { ShellState } from "./state";
 
 const MAX_NAMED_VARIABLES = 30;
@@ -20,7 +21,7 @@ export function sideOf(place: Place | undefined): Side {
 export interface Preparation {
   /** The state that a new shell starts from, and that a running one is in. */
   saved: ShellState;
-  /** Shell code that brings the variables up to date. Empty if they are. */
+  /** Shell code that brings the variables up to date, and what the settings define. Empty if they are. */
   assignments: string;
   /** The state after that code. */
   before: ShellState;
@@ -98,7 +99,20 @@ export class SessionState {
     const whole = this.#saved(sideOf(place));
     const saved = isNewShell && place?.secrets ? withoutVariables(whole, place.secrets.withheld) : whole;
     const changes = this.#shared.prepareAssignments(saved, place, isNewShell);
-    return { saved, assignments: changes.map(assignmentCode).join(""), before: withVariables(saved, changes) };
+    const assignments = changes.map(assignmentCode).join("") + (saved.pending ?? "");
+    return { saved, assignments, before: withVariables(saved, changes) };
+  }
+
+  /** Takes on a change of the settings. Its shells go on running, and get the change before their next command. */
+  follow(change: StartChange): void {
+    if (this.cwd === change.from.cwd) this.cwd = change.to.cwd;
+    const hasAttributes = (name: string): boolean =>
+      [this.#outside, this.#inside].some((state) => state?.variablesWithAttributes?.has(name));
+    // A read-only variable would keep its value, and the next command would be judged with another.
+    const names = new Set([...change.from.variables.keys(), ...change.to.variables.keys()]);
+    for (const name of names) if (!hasAttributes(name)) this.#shared.follow(variableIn(this.#outside, name), change);
+    this.#outside = withChangedDefinitions(this.#outside, change);
+    this.#inside &&= withChangedDefinitions(this.#inside, change);
   }
 
   /** Takes the state that a command has left. */
@@ -157,6 +171,8 @@ class SharedVariables {
   readonly #current = new Map<string, SandboxVariable>();
   /** Those that were changed inside and not yet shown to the user, each as it was before. */
   readonly #trusted = new Map<string, SandboxVariable>();
+  /** Those that a change of the settings has given their value, and no command. */
+  readonly #fromSettings = new Set<string>();
 
   /** The variables that were changed inside, less those that the user has approved since. */
   get unapproved(): SandboxVariable[] {
@@ -186,11 +202,26 @@ class SharedVariables {
       if (now.value?.includes("\0")) continue;
 
       this.#current.set(name, now);
+      this.#fromSettings.delete(name);
       const trusted = this.#trusted.get(name) ?? was;
       // `cd` sets OLDPWD, and the policy follows `cd -` by its value.
       if (place?.confinement && name !== "OLDPWD" && !isSame(trusted, now)) this.#trusted.set(name, trusted);
       else this.#trusted.delete(name);
     }
+  }
+
+  /** Takes on what `change` does to one variable. `outside` is that variable as the shell outside has it. */
+  follow(outside: SandboxVariable, change: StartChange): void {
+    const { name } = outside;
+    const [from, to] = [variableIn(change.from, name), variableIn(change.to, name)];
+    if (isSame(from, to) || !NAME.test(name) || OWN_TO_EACH_SHELL.test(name) || name === "OLDPWD") return;
+    const now = changedVariable(this.#current.get(name) ?? outside, from, to);
+    this.#current.set(name, now);
+    if (isSame(now, to)) this.#fromSettings.add(name);
+    const earlier = this.#trusted.get(name);
+    const trusted = earlier && changedVariable(earlier, from, to);
+    if (trusted && !isSame(trusted, now)) this.#trusted.set(name, trusted);
+    else this.#trusted.delete(name);
   }
 
   /** What must be assigned in a shell with these variables, for it to have the session's. */
@@ -206,6 +237,7 @@ class SharedVariables {
     const wanted = new Map(this.#current);
     const exported = (name: string, value: string): unknown => wanted.set(name, { name, value, exported: true });
     if (place?.confinement) {
+      for (const name of place.secrets?.withheld ?? []) if (this.#fromSettings.has(name)) wanted.delete(name);
       for (const [name, value] of Object.entries(place.secrets?.given ?? {}))
         if (!wanted.has(name)) exported(name, value);
       for (const [name, value] of Object.entries(place.confinement.variables)) {

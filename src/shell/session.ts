@@ -1,6 +1,6 @@
 // A chat's persistent shell. The session owns the shell's state, so the state outlives any one bash process.
 import { followBackground, type BackgroundProcesses } from "./background";
-import { directoryIn, type ShellCommand, type Execution, type OutputSink, type Place } from "./execution";
+import { directoryIn, type ShellCommand, type Execution, type OutputSink } from "./execution";
 import type { Launcher } from "./launcher";
 import { startedBeforeNow } from "./processes";
 import { sideOf, type SessionState, type Side } from "./session-state";
@@ -48,7 +48,7 @@ export class Session {
     const { mayChangeState, interactive, place } = request;
     const state = (this.#state ??= request.initialState);
     const side = place?.ownShell ? "own" : sideOf(place);
-    const runningShell = side === "own" ? undefined : this.#keepOrCloseShell(place);
+    const runningShell = side === "own" ? undefined : this.#keepOrCloseShell(request);
     const { saved, assignments, before } = state.prepare(place, !runningShell);
     const options = { shell: request.shell, state: saved, interactive, owner: this, place };
     const shell = runningShell ?? (await ShellProcess.start(this.launcher, options));
@@ -100,10 +100,10 @@ export class Session {
     await this.launcher.endAllOf(this);
   }
 
-  /** Returns the running shell for `place`. One that no longer suits it is ended. */
-  #keepOrCloseShell(place: Place | undefined): ShellProcess | undefined {
+  /** Returns the running shell for a command. One that no longer suits it is ended. */
+  #keepOrCloseShell({ shell: program, place }: ShellCommand): ShellProcess | undefined {
     const shell = this.#shells.get(sideOf(place));
-    if (shell?.alive && shell.suits(place)) return shell;
+    if (shell?.alive && shell.startedAs.program === program && shell.suits(place)) return shell;
     shell?.close();
     this.#shells.delete(sideOf(place));
     return undefined;

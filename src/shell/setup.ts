@@ -27,6 +27,11 @@ function describeFailure(exit: Exit): string | undefined {
   return exit.exitCode === 0 ? undefined : `exit code ${exit.exitCode}`;
 }
 
+/** A starting state as a shell reports it, with all that bash sets by itself. One that no `setup` has made lacks that. */
+export async function asReported(state: ShellState, settings: Settings, launcher: Launcher): Promise<ShellState> {
+  return state.restore ? state : (await runSetup({ ...settings, setup: ":" }, launcher)).state;
+}
+
 export async function runSetup(settings: Settings, launcher: Launcher): Promise<SetupResult> {
   if (!settings.setup.trim()) return { state: freshState(settings.cwd, settings) };
 

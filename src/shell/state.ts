@@ -12,6 +12,10 @@ export interface ShellState extends ShellView {
    * none: its shell starts with `env`. The variables in `without` are left out.
    */
   restore?: (without?: readonly string[]) => Buffer;
+  /** Its functions, arrays and umask, each by the code that removes it and with the code that makes it. A fresh state has none. */
+  definitions?: () => Map<string, string>;
+  /** Shell code that has yet to run, in a shell that has this state or is restored to it. */
+  pending?: string;
   /** The ids of the processes that the shell started with `&`. */
   children: number[];
   /** The large variables that no function names. They are read again only if a command may have changed them. */
@@ -32,7 +36,8 @@ const UNCHANGED = "__bmcp_unchanged";
 /** The variables that bash or the prologue sets by itself, which are not saved. */
 const AUTOMATIC_VARIABLE =
   /^(_|__bmcp_\w+|BASH|BASHOPTS|BASHPID|BASH_(ALIASES|ARGC|ARGV0?|CMDS|COMMAND|LINENO|MONOSECONDS|REMATCH|SOURCE|SUBSHELL|VERSINFO|VERSION|XTRACEFD)|COMP_WORDBREAKS|DIRSTACK|EPOCH(REALTIME|SECONDS)|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|PIPESTATUS|PPID|PWD|S?RANDOM|SECONDS|SHELLOPTS)$/;
-const KEPT_OPTIONS = new Set(["allexport", "keyword", "noclobber", "noglob", "physical", "posix"]);
+/** The options of `set -o` that last. All others of a state are those of `shopt`. */
+export const KEPT_OPTIONS = new Set(["allexport", "keyword", "noclobber", "noglob", "physical", "posix"]);
 const OUR_FUNCTIONS = /^__bmcp_\w+ \(\) \n[^]*?^\}.*\n|^declare -\w+ __bmcp_\w+\n/gm;
 
 /** They would confuse a Node or an editor that a command starts. */
@@ -90,6 +95,23 @@ export function largeVariablesNotNamedIn(command: string, { largeVariables }: Sh
   return [...largeVariables.keys()].filter((name) => !mentions(command, name));
 }
 
+/** Code that runs `part` by itself, so that a failure loses only that part. */
+export function evalQuietly(part: string): string {
+  return `\\builtin eval ${quote(part)} 2>/dev/null\n`;
+}
+
+function definitionsOf(functions: string, declarations: Declaration[], umask: string): Map<string, string> {
+  const definitions = new Map([["", `\\builtin ${umask}`]]);
+  for (const code of decode(functions).split(/^(?=(?:function )?\S+ \(\) \n\{ $)/m)) {
+    const name = /^(?:function )?(\S+) \(\) /.exec(code)?.[1];
+    if (name) definitions.set(`\\builtin unset -f ${quote(name)}`, code);
+  }
+  for (const { name, flags, statement } of declarations) {
+    if (/[aA]/.test(flags)) definitions.set(`\\builtin unset -v ${name}`, decode(statement));
+  }
+  return definitions;
+}
+
 /** `fields` are those that prologue.sh reports, in Latin-1. */
 export function parseState(fields: string[], before: ShellState): ShellState {
   const [cwd = "", shopts = "", declarations = "", allFunctions = "", aliases = "", umask = "", jobs = ""] = fields;
@@ -116,8 +138,6 @@ export function parseState(fields: string[], before: ShellState): ShellState {
   const functions = allFunctions.replace(OUR_FUNCTIONS, "");
   const options = new Set([...captures(shopts, /^shopt -s (\w+)/gm), ...setOptions]);
   const aliased = options.has("expand_aliases") ? captures(aliases, /^alias (?:-- )?([^=\n]+)=/gm) : [];
-  // Each part is an eval of its own, so that a failure loses only that part.
-  const evalQuietly = (part: string): string => `\\builtin eval ${quote(part)} 2>/dev/null\n`;
   // Functions may need extglob to be parsed. What follows them uses `builtin`, since a function may have the name of one.
   const parts = (without: readonly string[]): string[] => [
     "unset PATH",
@@ -138,6 +158,7 @@ export function parseState(fields: string[], before: ShellState): ShellState {
     options,
     env,
     restore: (without = []) => Buffer.from(parts(without).map(evalQuietly).join(""), "latin1"),
+    definitions: () => definitionsOf(functions, kept, umask),
     children: captures(jobs, /^(\d+)$/gm).map(Number),
     largeVariables,
   };

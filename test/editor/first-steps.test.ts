@@ -44,6 +44,18 @@ describe("the first steps, with no model", () => {
     await (await editor.openRow("tee tried")).getByText("et-2").waitFor();
   });
 
+  it("Try It has the .venv as soon as its setup is used", async () => {
+    editor.workspace.write(".venv/bin/activate", "export VIRTUAL_ENV=$PWD/.venv");
+    await editor.setSettings({ "bashMcp.unlisted": "allow" });
+    const saved = (name) => eventually(name, () => editor.workspace.exists(name) && editor.workspace.read(name));
+    await tryIt(editor, 'KEPT=kept; echo "<$VIRTUAL_ENV>" >before');
+    assert.equal(await saved("before"), "<>\n");
+    await editor.answer("Use this setup");
+    await editor.panel.getByRole("button", { name: "Use this setup" }).waitFor({ state: "hidden" });
+    await tryIt(editor, 'echo "$KEPT $VIRTUAL_ENV" >after');
+    assert.match(await saved("after"), /^kept .*\.venv\n$/);
+  });
+
   describe("where the sandbox cannot work", () => {
     let restoreBwrap;
     beforeEach(() => void (restoreBwrap = editor.replaceProgram("bwrap", REFUSING_BWRAP)));
@@ -108,6 +120,15 @@ describe("a new user, with no model", () => {
     await editor.page.keyboard.press("Escape");
     await editor.approve({ command: "touch again" });
     assert.equal(await editor.panel.getByText("Asked twice?").count(), 0);
+  });
+
+  it("Stop Chat asking twice opens the tool approvals before any command has run", async () => {
+    await editor.showPanel();
+    await editor.answer("Stop Chat asking twice");
+    await editor.dialog.getByRole("button", { name: "Open Tool Approvals" }).click();
+    await editor.page.locator(".quick-input-widget").getByText("Bash MCP").first().waitFor();
+    await editor.screenshot("tool approvals");
+    await editor.page.keyboard.press("Escape");
   });
 
   it("is shown the error of the walkthrough's sandbox step until it works, and Try It then runs unasked", async () => {

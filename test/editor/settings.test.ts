@@ -12,7 +12,7 @@ describe("settings in the editor", () => {
     editor.workspace.write(".nvmrc", "22\n");
     await editor.setSettings({ "bashMcp.env": { NVM_DIR: editor.workspace.path("nvm") } });
     editor.workspace.write("nvm/nvm.sh", 'nvm() { export PICKED="node-$(cat .nvmrc)"; }');
-    const picked = () => editor.agent.bash('echo "<$PICKED>"', { restart: true });
+    const picked = () => editor.agent.bash('echo "<$PICKED>"');
     assert.match(await picked(), /<>/);
     await editor.screenshot("setup-offer");
     await editor.answer("Use this setup");

@@ -8,7 +8,7 @@ import type { BackgroundProcesses } from "../../shell/background";
 import type { Execution } from "../../shell/execution";
 import { JOB_COLUMNS, JOB_ROWS, startJob } from "../../shell/job";
 import type { CommandResult, Session } from "../../shell/session";
-import { SessionState } from "../../shell/session-state";
+import type { SessionState } from "../../shell/session-state";
 import type { Call, Reply } from "../call";
 import { Command, stamp, type Ending, type TimeLimit } from "../commands/command";
 import { judgeInShell } from "../commands/judge";
@@ -181,7 +181,7 @@ function queueCommand(bashCall: BashCall, command: string): Promise<Reply> {
     output,
     queue: session.queue,
     async plan(settings, notes) {
-      const state = session.state ?? new SessionState(await runtime.startingState(settings, notes));
+      const state = await runtime.stateOf(session, settings, notes);
       const lost = state.leaveLostDirectory(settings.cwd, runtime.sandbox.hostPath);
       if (lost) notes.push(`${lost} is gone or cannot be entered, so the shell is back in ${settings.cwd}`);
       const cwd = directoryOf(bashCall.cwd, settings, state.cwd, runtime.sandbox.hostPath);
