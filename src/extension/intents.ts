@@ -5,6 +5,7 @@ import type { Question } from "../protocol/events";
 import type { Intent } from "../protocol/panel";
 import { PERMISSION_KINDS } from "../protocol/permissions";
 import { entryOf } from "../settings/merge";
+import { wholeAddress } from "../workspace/job-links";
 import type { SaveInSettings } from "../workspace/questions";
 import type { NewEntry } from "../workspace/settings/store";
 import { offerAskOnce } from "./ask-once";
@@ -36,7 +37,7 @@ export async function handleIntent(window: Window, intent: Intent): Promise<unkn
     case "openTerminal":
       return live && window.terminals.open(live);
     case "openUrl":
-      return live?.url && vscode.env.openExternal(vscode.Uri.parse(live.url));
+      return live?.url && openInBrowser(await wholeAddress(live, live.url));
     case "copy":
       return entry && vscode.env.clipboard.writeText(entry.decided.command);
     case "showRule":
@@ -83,6 +84,19 @@ export async function handleIntent(window: Window, intent: Intent): Promise<unkn
   }
 }
 
+/**
+ * A `Uri` decodes its path and query, and cannot give them back as they were. So VS Code is asked only where the port is
+ * forwarded to, and gets the address as text. `openExternal` would forward the forwarded port again.
+ */
+async function openInBrowser(address: string): Promise<void> {
+  const [, origin = "", rest = ""] = /^(\w+:\/\/[^/?#]+)(.*)$/.exec(address) ?? [];
+  // VS Code forwards no IPv6 address.
+  const asked = vscode.Uri.parse(vscode.env.remoteName ? origin.replace("[::1]", "localhost") : origin);
+  const forwarded = await vscode.env.asExternalUri(asked);
+  const base = forwarded.with({ query: "", fragment: "" }).toString(true).replace(/\/$/, "");
+  await vscode.commands.executeCommand("vscode.open", `${base}/${rest.replace(/^\//, "")}`);
+}
+
 /** In a multi-root window, each part of a line goes by the rules of the folder that it runs in. */
 function foldersAskedAbout({ reasons, cwd }: Question): string[] {
   const folders = reasons.filter(({ verdict }) => verdict === "ask").map(({ folder }) => folder ?? cwd);
@@ -121,5 +135,5 @@ async function askNextTime({ workspace, settings, notices }: Window, id: string)
 
 function useSetup({ settings, notices }: Window, setup: string): void {
   const isSaved = settings.useSetup(setup);
-  if (isSaved) notices.confirm("Saved as bashMcp.setup. It holds for new chats, and after a shell is restarted.");
+  if (isSaved) notices.confirm("Saved as bashMcp.setup. It holds from the next command.");
 }

@@ -2,12 +2,13 @@
 import { listeningPorts } from "../files/tcp-table";
 import type { Subscription } from "./emitter";
 import type { LiveCommand, LiveCommands } from "./live-commands";
+import { addressesIn, couldBe, hasGaps } from "./local-addresses";
 import { isListening } from "./socket";
 
-const LOCAL_URL =
-  /https?:\/\/(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])(?::\d{1,5})?(?:\/[\w\-./?=&%#~+]*)?(?![\w@:-]|\.\w)/g;
 const CHECK_MS = 1000;
 const MAX_PORTS = 8;
+/** A job may print faster than its output is read. */
+const MAX_SEARCH_MS = 5000;
 
 interface Address {
   url: string;
@@ -34,8 +35,14 @@ export class JobLinks {
     this.#subscription = commands.onChange((live) => {
       const printed = this.#printedBy(live);
       const fresh = live.lines.filter((line) => !printed.lines.includes(line));
+      // The link's line may have been reported while it was still being printed.
+      const last = printed.lines.at(-1) ?? "";
+      const hasGrown =
+        !live.lines.includes(last) &&
+        fresh.some((line) => couldBe(last, line)) &&
+        addressesIn(last).includes(live.url ?? "");
       printed.lines = live.lines;
-      if (this.#search(live, fresh.join("\n"))) this.#checkSoon();
+      if (this.#search(live, fresh.join("\n"), hasGrown)) this.#checkSoon();
     });
   }
 
@@ -51,13 +58,11 @@ export class JobLinks {
   }
 
   /** Returns whether `text` has an address. One on the port of the current link is ignored: it is a logged request. */
-  #search(live: LiveCommand, text: string): boolean {
+  #search(live: LiveCommand, text: string, hasGrown = false): boolean {
     const printed = this.#printedBy(live);
-    const found = (text.match(LOCAL_URL) ?? [])
-      .map((url) => url.replace(/0\.0\.0\.0|\[::\]/, "localhost").replace(/\.$/, ""))
-      .filter((url) => URL.canParse(url))
+    const found = addressesIn(text)
       .map((url) => ({ url, port: portOf(url) }))
-      .filter(({ port }) => !live.url || port !== portOf(live.url));
+      .filter(({ url, port }) => !live.url || port !== portOf(live.url) || (hasGrown && couldBe(live.url, url)));
     const byPort = new Map<number, Address>();
     for (const address of [...found, ...printed.addresses])
       if (!byPort.has(address.port)) byPort.set(address.port, address);
@@ -85,13 +90,36 @@ export class JobLinks {
   /** A server reports only a job's last lines, and an address may have scrolled past them between two reports. */
   async #searchOutput(live: LiveCommand): Promise<void> {
     const printed = this.#printedBy(live);
-    // A process that was started with `&` may have printed its address before its command ended.
-    const id = live.decided.leftBy ?? live.decided.id;
-    const part = await live.peer?.readOutput({ id, from: printed.searchedTo }).catch(() => undefined);
+    const part = await live.peer?.readOutput({ id: outputIdOf(live), from: printed.searchedTo }).catch(() => undefined);
     if (!part) return;
     printed.searchedTo = part.next;
     this.#search(live, part.text + part.pending);
   }
+}
+
+/** A process that was started with `&` may have printed its address before its command ended. */
+function outputIdOf({ decided }: LiveCommand): string {
+  return decided.leftBy ?? decided.id;
+}
+
+/**
+ * The address that a job printed, for the `link` on its card, which may be masked or cut. It is only for the browser, since
+ * it may hold a secret. Of those that fit, a longer one is a logged request, and an earlier one has an outdated token.
+ */
+export async function wholeAddress(live: LiveCommand, link: string): Promise<string> {
+  let best: string | undefined;
+  const deadline = Date.now() + MAX_SEARCH_MS;
+  for (let from = 0; best !== link && Date.now() < deadline;) {
+    const part = await live.peer?.readOutput({ id: outputIdOf(live), from, unmasked: true }).catch(() => undefined);
+    if (!part) break;
+    for (const url of addressesIn(part.text + part.pending)) {
+      if (portOf(url) === portOf(link) && couldBe(link, url) && url.length <= (best ?? url).length) best = url;
+    }
+    if (part.next === from) break;
+    from = part.next;
+  }
+  if (!hasGaps(best ?? link)) return best ?? link;
+  throw new Error("the whole address is no longer in the job's output. Start the job again to get it");
 }
 
 function portOf(url: string): number {
