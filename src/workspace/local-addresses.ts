@@ -31,9 +31,10 @@ function withoutSurroundings(following: string, isQuoted: boolean): string {
   let end = 0;
   for (; end < rest.length; end++) {
     const character = rest.charAt(end);
-    if ("([{".includes(character)) open.push(character);
     const opening = OPENING[character];
-    if ((opening && open.pop() !== opening) || (isQuoted && character === "'")) break;
+    if ((opening && open.at(-1) !== opening) || (isQuoted && character === "'")) break;
+    if (opening) open.pop();
+    else if ("([{".includes(character)) open.push(character);
   }
   while (end > 0 && PUNCTUATION.includes(rest.charAt(end - 1))) end--;
   return rest.slice(0, end);

@@ -56,6 +56,7 @@ interface Answer {
 export class TypedAnswers {
   readonly #secrets: Answer[] = [];
   #current?: Answer;
+  #previous?: Answer;
 
   constructor(private readonly onSecret: (label: string, value: string) => void) {}
 
@@ -68,7 +69,9 @@ export class TypedAnswers {
     for (const key of keys.match(KEY) ?? []) {
       if (ENDS_ANSWER.test(key)) this.#endAnswer();
       else if (this.#current || !CONTROL.test(key)) {
-        const label = this.#current ? undefined : secretAskedFor(nextPrompt ? [nextPrompt] : lines);
+        const label = this.#current
+          ? undefined
+          : secretAskedFor(nextPrompt ? [nextPrompt] : unanswered(lines, this.#previous));
         this.#type((this.#current ??= { prompt: last, label, line: ["", ""], versions: [] }), key);
       }
     }
@@ -96,6 +99,7 @@ export class TypedAnswers {
 
   #endAnswer(): void {
     const answer = this.#current;
+    this.#previous = answer ?? this.#previous;
     this.#current = undefined;
     if (!answer?.label) return;
     const value = answer.line.join("").trim();
@@ -111,6 +115,14 @@ function commonLength(typed: string, text: string, start: number): number {
   let length = 0;
   while (length < typed.length && typed[length] === text[start + length]) length++;
   return length;
+}
+
+/** `lines` after the one that shows the `previous` answer, unless a prompt with words follows: "Again:" refers to it. */
+function unanswered(lines: string[], previous: Answer | undefined): string[] {
+  const typed = previous?.line.join("");
+  if (!previous || !typed || !/\p{L}/u.test(previous.prompt)) return lines;
+  const rest = lines.slice(lines.findLastIndex((line) => line === previous.prompt + typed) + 1);
+  return /\p{L}/u.test(rest.at(-1) ?? "") ? lines : rest;
 }
 
 /** The prompt that `line` shows in place of the one that `answer` was begun at, if it shows one. */

@@ -97,6 +97,8 @@ describe("an answer that is typed into a job", () => {
     ["a prompt that is redrawn", ["? Key › ", "k9x2", "\r\x1b[K? Key: k9x2", "Lq\r", "\r\x1b[K✔ k9x2Lq\n"], "✔ █\n"],
     ["one key before it", ["Go on? ", "y", "yToken: ", "gherkin\r", "gherkin\n"], "Go on? yToken: █\n"],
     ["no Enter after it", ["PIN: ", "4711", "4711\nName: ", "shop\r", "shop\n"], "PIN: █\nName: shop\n"],
+    ["a second one", ["Key: ", "k9x2\r", "k9x2\nAgain: ", "k9x3\r", "k9x3\n"], "Key: █\nAgain: █\n"],
+    ["other input after it", ["Key: ", "k9x2\r", "k9x2\n> ", "help\r", "help\n"], "Key: █\n> help\n"],
     ["any prompt, if it is generated", ["> ", "x_7Hq2mZ9aLk4Pw8Rt5Yb3\r", "x_7Hq2mZ9aLk4Pw8Rt5Yb3\n"], "> █\n"],
   ]) {
     it(`is masked with ${name}`, async () =>

@@ -183,7 +183,7 @@ describe("saving a rule", () => {
   for (const [form, saved] of Object.entries({
     "as they are": (text) => text,
     "with a BOM, CRLF and tabs": (text) =>
-      `\uFEFF${text.replace("\n   » ", "\n\t\t»").replace(/^(  )+/gm, (blanks) => "\t".repeat(blanks.length / 2))}`.replaceAll(
+      `\uFEFF${text.replace("\n   » ", "\n\t\t»").replace(/^( {2})+/gm, (blanks) => "\t".repeat(blanks.length / 2))}`.replaceAll(
         "\n",
         "\r\n",
       ),
