@@ -44,8 +44,8 @@ async function clearHistory({ outputTabs, workspace }: Window): Promise<void> {
 const connect = ({ context, registration }: Window): Promise<void> => connectAgent(context, registration.starter);
 
 /** In an editor with no Chat, a command that is about Chat leads to connecting an agent instead. */
-function inChat(run: () => unknown): (window: Window) => unknown {
-  return (window) => (window.hasChat ? run() : connect(window));
+function inChat(run: (window: Window) => unknown): (window: Window) => unknown {
+  return (window) => (window.hasChat ? run(window) : connect(window));
 }
 
 /** The commands that need Bash MCP to be on, by their names after `bashMcp.`. */

@@ -61,7 +61,12 @@ export const Order = z.discriminatedUnion("type", [
 export type Order = z.infer<typeof Order>;
 
 /** Asks for a command's cleaned and masked output, both streams in the order that they came. `from` is 0 or a `next`. */
-export const OutputRequest = z.object({ id, from: z.number() });
+export const OutputRequest = z.object({
+  id,
+  from: z.number(),
+  /** Only to open a job's link, which may hold a secret. */
+  unmasked: z.boolean().optional(),
+});
 export type OutputRequest = z.infer<typeof OutputRequest>;
 
 /** `text` is final, and `pending` is what may still change after it, such as a job's screen. `ended`: no more comes. */

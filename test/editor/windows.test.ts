@@ -79,10 +79,10 @@ describe("a window with the Python extension", () => {
     },
   });
 
-  it("runs even the first command with the selected Python, and a restarted shell with the next one", async () => {
+  it("runs even the first command with the selected Python, and the next command with the next one", async () => {
     const line = "which python; echo $VIRTUAL_ENV";
     assert.match(await editor.agent.bash(line), /first\/bin\/python\n.*\/first$/);
     await editor.command("python.select", "second");
-    assert.match(await editor.agent.bash(line, { restart: true }), /second\/bin\/python\n.*\/second$/);
+    assert.match(await editor.agent.bash(line), /second\/bin\/python\n.*\/second$/);
   });
 });
