@@ -1,5 +1,6 @@
 // The commands of the palette.
 import * as vscode from "vscode";
+import type { FirstStep } from "../protocol/panel";
 import { explainAskOnce } from "./ask-once";
 import { connectAgent } from "./connect";
 import { newScript } from "./new-script";
@@ -41,10 +42,20 @@ async function clearHistory({ outputTabs, workspace }: Window): Promise<void> {
   await workspace.clearHistory();
 }
 
-const connect = ({ context, registration }: Window): Promise<void> => connectAgent(context, registration.starter);
+type WindowCommand = (window: Window) => unknown;
+
+/** Ticks one of the first steps once its command has run. */
+function asStep(step: FirstStep, run: WindowCommand): WindowCommand {
+  return async (window) => {
+    await run(window);
+    window.firstSteps.markDone(step);
+  };
+}
+
+const connect = asStep("connectAgent", ({ context, registration }) => connectAgent(context, registration.starter));
 
 /** In an editor with no Chat, a command that is about Chat leads to connecting an agent instead. */
-function inChat(run: (window: Window) => unknown): (window: Window) => unknown {
+function inChat(run: WindowCommand): WindowCommand {
   return (window) => (window.hasChat ? run(window) : connect(window));
 }
 
@@ -54,9 +65,11 @@ export const WINDOW_COMMANDS: Record<string, (window: Window, argument: unknown)
   tryIt,
   turnOnSandbox: ({ sandbox }) => turnOnSandboxWithDialog(sandbox),
   checkSetup: ({ sandbox }) => sandbox.showReport(),
-  openChat: inChat(() => vscode.commands.executeCommand("workbench.action.chat.open", { mode: "Bash" })),
+  openChat: inChat(
+    asStep("openChat", () => vscode.commands.executeCommand("workbench.action.chat.open", { mode: "Bash" })),
+  ),
   reviewChanges: pickChatToReview,
-  editRules: () => openRule(),
+  editRules: asStep("editRules", () => openRule()),
   newScript,
   connectAgent: connect,
   askOnce: inChat(explainAskOnce),

@@ -27,6 +27,8 @@ export async function handleIntent(window: Window, intent: Intent): Promise<unkn
       return runInSandbox(window, intent.id);
     case "turnOnSandbox":
       return window.sandbox.turnOn();
+    case "hideSteps":
+      return window.firstSteps.hide();
     case "deny":
       return questions.answer(intent.id, { decision: "deny", note: intent.note?.trim() || undefined });
     case "stop":

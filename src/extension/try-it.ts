@@ -15,8 +15,9 @@ export async function tryIt(window: Window): Promise<void> {
     ignoreFocusOut: true,
   });
   if (!command?.trim()) return;
+  window.firstSteps.markDone("tryIt");
   await window.panel.show({ preserveFocus: true });
-  const input = { command, description: "Sent with Try It" };
+  const input = { command };
   await (window.hasChat ? callThroughEditor : callDirectly)(window, input);
 }
 

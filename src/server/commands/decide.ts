@@ -95,6 +95,7 @@ function questionOf(undecided: Undecided, judged: Judged): Question {
     sandboxWouldSpare: sandboxWouldAllow,
     sandboxProblem: judged.sandboxProblem,
     rewind: plan.rewind,
+    redo: plan.kind === "redo" || undefined,
     notUndoable: plan.warnings ?? undoWarnings(judged),
   };
 }
@@ -111,6 +112,7 @@ function decidedEvent(undecided: Undecided, { line, judgement }: Judged, runs: b
     client: call.client,
     sandbox: (runs && judgement.sandbox) || undefined,
     leftSandbox: (runs && !!judgement.leavesSandbox) || undefined,
+    job: plan.kind === "input" ? plan.detail && shorten(plan.detail, 500) : undefined,
     verdict: runs ? "allow" : "deny",
     ...decidedBy,
     why: decidedBy.why && shorten(runtime.mask.apply(decidedBy.why), 1000),

@@ -21,12 +21,13 @@ export function needForHosts(
 ): PermissionNeed {
   const hosts = [...new Set(destinations.map(entryFor))].sort();
   const offered = new Set([...hosts, ...hosts.flatMap((host) => registryHostsOf(host) ?? [])]);
-  const ports = listed(hosts.filter((host) => mayReachDatabase([host])));
   return {
     offers: [...offered].map((value) => ({ kind: "host", value })),
     reasons: [{ part: "", verdict: "ask", why: `connects to ${listed(hosts)}`, by: "guard" }],
     forEveryWorkspace: hosts.every(registryHostsOf) || undefined,
-    notUndoable: ports ? [`Undo cannot take back what commands change at ${ports}, such as a database's data.`] : [],
+    notUndoable: mayReachDatabase(hosts)
+      ? ["Undo cannot take back what commands change there, such as a database's data."]
+      : [],
     isGiven: (settings) => destinations.some((one) => isListed(hostsOf(settings), one)),
     signal,
   };

@@ -178,7 +178,7 @@ export class SandboxUse {
     const problem = await sandbox.ensureWorking(settings);
     this.#hasWorked ||= !problem;
     if (problem !== this.#lastProblem) {
-      const text = problem && `The sandbox does not work here, so commands are asked about instead. ${problem}`;
+      const text = problem && `The sandbox cannot work here, so commands are asked about instead. ${problem}`;
       this.supervisor.problem(text ?? "", SANDBOX_PROBLEM);
       if (text) notes.push(text);
       this.#lastProblem = problem;
