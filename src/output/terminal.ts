@@ -20,6 +20,7 @@ export class TerminalOutput extends Output {
   #screen?: Screen;
   #waiting: { bytes: number; resolve: () => void }[] = [];
   #changed = false;
+  #isAnswering = true;
   /** For the next `takeNew`. */
   readonly #notes = new Set<string>();
 
@@ -60,7 +61,12 @@ export class TerminalOutput extends Output {
 
   /** The terminal's answers to queries, such as for the cursor's position. */
   onReply(listener: (data: string) => void): void {
-    this.#screen?.terminal.onData(listener);
+    this.#screen?.terminal.onData((data) => this.#isAnswering && listener(data));
+  }
+
+  /** Says whether the queries that are written from now on get an answer. It does not affect those in the backlog. */
+  setAnswering(isOn: boolean): void {
+    this.#screen?.terminal.write(new Uint8Array(), () => (this.#isAnswering = isOn));
   }
 
   override end(): void {

@@ -5,6 +5,7 @@ import ENTER from "./enter.sh";
 import { directoryIn, type ShellCommand, type Execution, type Exit, type OutputSink } from "./execution";
 import JOB_WRAPPER from "./job.sh";
 import type { Launcher, Pty } from "./launcher";
+import { withoutQueries } from "./replay";
 import type { Preparation, SessionState } from "./session-state";
 import { evalCode, quote, withoutComments } from "./shell-code";
 import { launchEnvironment } from "./state";
@@ -24,6 +25,7 @@ interface TerminalSink extends OutputSink {
   drawn(): Promise<void>;
   resize(columns: number, rows: number): void;
   onReply(listener: (data: string) => void): void;
+  setAnswering(isOn: boolean): void;
 }
 
 interface JobRequest extends ShellCommand {
@@ -82,8 +84,7 @@ export async function startJob(launcher: Launcher, request: JobRequest, output: 
   const type = inputWriter(pty, () => open);
   const status = new RegExp(`${marker};(\\d+)\x07`);
 
-  // Programs query their terminal, as for the cursor's position. An attached editor's terminal answers by itself.
-  output.onReply((data) => watcher ?? type(data));
+  output.onReply(type);
   pty.onData((data) => {
     const code = status.exec(recent.slice(-64) + data)?.[1];
     recent = recent.length > 2 * REPLAY_CHARACTERS ? recent.slice(-REPLAY_CHARACTERS) + data : recent + data;
@@ -120,7 +121,9 @@ export async function startJob(launcher: Launcher, request: JobRequest, output: 
       },
       watch(listener) {
         watcher = listener;
-        listener?.(recent);
+        // Programs query their terminal, as for the cursor's position. An editor's terminal answers what it sees live.
+        output.setAnswering(!listener);
+        listener?.(withoutQueries(recent));
       },
     },
   };

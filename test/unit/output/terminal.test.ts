@@ -91,6 +91,18 @@ describe("a job's terminal", () => {
     deepEqual(replies, ["\x1b[1;3R"]);
   });
 
+  it("answers a query or not by when it was written, and not by when it is drawn", async () => {
+    const { output, draw } = await start();
+    const replies: string[] = [];
+    output.onReply((data) => replies.push(data));
+    void draw("a\x1b[6n");
+    output.setAnswering(false);
+    void draw("b\x1b[6n");
+    output.setAnswering(true);
+    await draw("c\x1b[6n");
+    deepEqual(replies, ["\x1b[1;2R", "\x1b[1;4R"]);
+  });
+
   it("counts its backlog, and leaves no one waiting when it is dropped", async () => {
     const { output, draw, store } = await start();
     const drawn = draw(`${lines(1000)}\x1b[2J`);
