@@ -5,6 +5,7 @@ import type { Review, ReviewedFile } from "../undo";
 import type { Workspace } from "../workspace/workspace";
 import type { Notices } from "./notices";
 
+/** The manifest's `activationEvents` has it too, since VS Code restores a review before it has finished starting. */
 const SCHEME = "bash-mcp";
 const NOTES_PATH = "/Git, and what Undo cannot bring back";
 
@@ -78,7 +79,8 @@ export class Diffs implements vscode.Disposable {
   }
 
   async #text(uri: vscode.Uri): Promise<string> {
-    const { undoRows } = this.workspace;
+    const { undoRows, ready } = this.workspace;
+    await ready;
     const { id = "", key = "", of, side } = Object.fromEntries(new URLSearchParams(uri.query));
     if (of === "notes") return notesOf(await undoRows.review(id));
     const versions = await (of === "since" ? undoRows.reviewVersions(id, key) : undoRows.versions(id, key));

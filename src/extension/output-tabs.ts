@@ -1,79 +1,116 @@
-// "Open output": a command's whole output in an editor tab that follows it while it runs.
+// "Open output": a command's whole output in a read-only tab that follows it while it runs.
 //
-// The tab shows a file, which VS Code reads again as it grows. A virtual document would have to be held in memory and
-// sent whole at each change, and output can reach 100 MiB.
-import { rmSync } from "node:fs";
-import { join } from "node:path";
+// The tab shows a file of a file system of our own, whose URI has the command's id. So VS Code can restore the tab after
+// a reload. A virtual document could not be restored, and cannot hold the 100 MiB that output can reach.
 import * as vscode from "vscode";
-import { messageOf } from "../files/errors";
-import type { History } from "../workspace/history";
 import { OutputCopy } from "../workspace/output-copy";
 import type { Servers } from "../workspace/servers";
+import type { Workspace } from "../workspace/workspace";
+import { tabTitle } from "./tab-title";
 
-const isShown = (file: string): boolean =>
-  vscode.window.tabGroups.all.some(({ tabs }) =>
-    tabs.some(({ input }) => input instanceof vscode.TabInputText && input.uri.fsPath === file),
-  );
+/** The manifest's `activationEvents` has it too. */
+const SCHEME = "bash-mcp-output";
 
-export class OutputTabs implements vscode.Disposable {
-  readonly #byFile = new Map<string, OutputCopy>();
-  readonly #listeners = vscode.Disposable.from(
+/** A tab has its file's name, in which a look-alike stands for the slash. The manifest has such names shown as logs. */
+function uriOf(id: string, command: string): vscode.Uri {
+  const name = tabTitle("Output", command).replaceAll("/", "\u2215");
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query: id });
+}
+
+const idShownIn = ({ input }: vscode.Tab): string | undefined =>
+  input instanceof vscode.TabInputText && input.uri.scheme === SCHEME ? input.uri.query : undefined;
+
+const allTabs = (): vscode.Tab[] => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
+
+function refuseChange(uri: vscode.Uri): never {
+  throw vscode.FileSystemError.NoPermissions(uri);
+}
+
+export class OutputTabs implements vscode.FileSystemProvider, vscode.Disposable {
+  readonly #changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  readonly onDidChangeFile = this.#changed.event;
+  readonly writeFile = refuseChange;
+  readonly createDirectory = refuseChange;
+  readonly delete = refuseChange;
+  readonly rename = refuseChange;
+  readonly #byId = new Map<string, { copy: OutputCopy; changedAt: number }>();
+  readonly #registrations = vscode.Disposable.from(
+    vscode.workspace.registerFileSystemProvider(SCHEME, this, { isCaseSensitive: true, isReadonly: true }),
     vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
-      for (const { input } of closed) {
-        if (input instanceof vscode.TabInputText && !isShown(input.uri.fsPath)) this.#remove(input.uri.fsPath);
-      }
+      const shown = allTabs().map(idShownIn);
+      for (const id of closed.map(idShownIn)) if (id && !shown.includes(id)) this.#forget(id);
     }),
     vscode.workspace.onDidChangeTextDocument((change) => {
-      if (this.#byFile.has(change.document.uri.fsPath)) keepEndInView(change);
+      if (change.document.uri.scheme === SCHEME) keepEndInView(change);
     }),
   );
 
-  /** `folder` is for the copies, and for nothing else. */
   constructor(
-    private readonly folder: string,
+    private readonly workspace: Workspace,
     private readonly servers: Servers,
-    private readonly history: History,
-    private readonly log: vscode.LogOutputChannel,
-  ) {
-    this.clear();
-  }
+  ) {}
 
   async open(id: string): Promise<void> {
-    const file = join(this.folder, `output-${encodeURIComponent(id)}.log`);
-    const isGrowing = !this.#byFile.has(file) && (await this.#startCopy(id, file));
+    const isNew = !this.#byId.has(id);
+    const uri = uriOf(id, this.workspace.history.find(id)?.decided.command ?? id);
+    const isGrowing = await this.#copyOf(uri).ready;
     // Not `openTextDocument`, which refuses a large file.
-    await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(file));
-    if (isGrowing) await vscode.commands.executeCommand("cursorBottom");
+    await vscode.commands.executeCommand("vscode.open", uri);
+    if (isNew && isGrowing) await vscode.commands.executeCommand("cursorBottom");
   }
 
-  /** Removes every copy, also those that a window left when it was killed. */
+  /** Closes the tabs of the commands that have ended. */
   clear(): void {
-    for (const file of this.#byFile.keys()) this.#remove(file);
-    rmSync(this.folder, { recursive: true, force: true });
+    const hasEnded = (id?: string): boolean => !!id && !this.workspace.commands.find(id);
+    void vscode.window.tabGroups.close(
+      allTabs().filter((tab) => hasEnded(idShownIn(tab))),
+      true,
+    );
+  }
+
+  /** It starts no copy, since VS Code also asks about files whose tabs were closed. */
+  stat(uri: vscode.Uri): vscode.FileStat {
+    const { copy, changedAt = 0 } = this.#byId.get(uri.query) ?? {};
+    const type = uri.path === "/" ? vscode.FileType.Directory : vscode.FileType.File;
+    return { type, ctime: 0, mtime: changedAt, size: copy?.size ?? 0 };
+  }
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    await this.workspace.ready;
+    const copy = this.#copyOf(uri);
+    await copy.ready;
+    return copy.bytes;
+  }
+
+  readDirectory(): [] {
+    return [];
+  }
+
+  watch(): vscode.Disposable {
+    return vscode.Disposable.from();
   }
 
   dispose(): void {
-    this.#listeners.dispose();
-    this.clear();
+    this.#registrations.dispose();
+    for (const id of this.#byId.keys()) this.#forget(id);
   }
 
-  /** Resolves to whether more output may come. */
-  async #startCopy(id: string, file: string): Promise<boolean> {
-    const copy = new OutputCopy(id, file, this.servers, this.history);
-    this.#byFile.set(file, copy);
-    try {
-      const isGrowing = await copy.start();
-      if (isGrowing) copy.follow().catch((error) => this.log.warn(`${file} stopped following: ${messageOf(error)}`));
-      return isGrowing;
-    } catch (error) {
-      this.#remove(file);
-      throw error;
-    }
+  #copyOf(uri: vscode.Uri): OutputCopy {
+    const id = uri.query;
+    const known = this.#byId.get(id);
+    if (known) return known.copy;
+    const file = { copy: new OutputCopy(id, this.servers, this.workspace.history), changedAt: Date.now() };
+    file.copy.onChange(() => {
+      file.changedAt = Date.now();
+      this.#changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
+    });
+    this.#byId.set(id, file);
+    return file.copy;
   }
 
-  #remove(file: string): void {
-    this.#byFile.get(file)?.remove();
-    this.#byFile.delete(file);
+  #forget(id: string): void {
+    this.#byId.get(id)?.copy.dispose();
+    this.#byId.delete(id);
   }
 }
 

@@ -10,7 +10,7 @@ export interface WindowPaths {
   socket: string;
   /** The extension's storage folder, shared by all workspaces. */
   storageRoot: string;
-  /** This workspace's folder in it, for the settings that were accepted and for output tabs. */
+  /** This workspace's folder in it, for the settings that were accepted. */
   extensionStorage: string;
   /** The folder for this workspace's history and undo records, which the command line uses too. */
   historyStorage: string;

@@ -1,44 +1,33 @@
 // A job in one of VS Code's terminals, where the user can type. What they type is neither judged nor recorded.
 import * as vscode from "vscode";
-import type { Order } from "../protocol/bridge";
-import type { LiveCommand, LiveCommands } from "../workspace/live-commands";
+import { JobTerminal } from "../workspace/job-terminal";
+import type { LiveCommand } from "../workspace/live-commands";
+import type { Workspace } from "../workspace/workspace";
+import { tabTitle } from "./tab-title";
 
 export class Terminals {
   readonly #byJob = new Map<string, vscode.Terminal>();
 
-  constructor(private readonly commands: LiveCommands) {}
+  constructor(private readonly workspace: Workspace) {}
 
-  open(job: LiveCommand): void {
-    const { id, command } = job.decided;
-    const oneLine = command.replace(/[\s\p{C}]+/gu, " ").replaceAll("$(", "$ (");
-    const name = `Job: ${oneLine.slice(0, 30)}`;
+  open({ decided: { id, command } }: LiveCommand): void {
     const terminal =
-      this.#byJob.get(id) ?? vscode.window.createTerminal({ name, pty: this.#attach(job), isTransient: true });
+      this.#byJob.get(id) ??
+      vscode.window.createTerminal({ name: tabTitle("Job", command), pty: this.#ptyOf(id), isTransient: true });
     this.#byJob.set(id, terminal);
     terminal.show();
   }
 
-  /** Closing the terminal leaves the job running. */
-  #attach({ peer, decided: { id } }: LiveCommand): vscode.Pseudoterminal {
-    const screen = new vscode.EventEmitter<string>();
-    // An order fails if the job has just ended. The terminal says so already.
-    const order = (what: Order): void => void peer?.order(what).catch(() => {});
-    const resize = (size?: vscode.TerminalDimensions): void => size && order({ type: "resize", id, ...size });
-    const ending = this.commands.onEnd((ended) => ended === id && screen.fire("\r\n[The job has ended.]\r\n"));
+  #ptyOf(id: string): vscode.Pseudoterminal {
+    const job = new JobTerminal(id, this.workspace);
     return {
-      onDidWrite: screen.event,
-      open(size) {
-        peer?.terminals.set(id, (data) => screen.fire(data));
-        order({ type: "attach", id });
-        resize(size);
-      },
-      handleInput: (data) => order({ type: "input", id, data }),
-      setDimensions: resize,
+      onDidWrite: job.onData,
+      open: (size) => job.open(size),
+      handleInput: (data) => job.type(data),
+      setDimensions: (size) => job.resize(size),
       close: () => {
-        order({ type: "detach", id });
-        peer?.terminals.delete(id);
+        job.close();
         this.#byJob.delete(id);
-        ending.dispose();
       },
     };
   }

@@ -1,5 +1,4 @@
 // A window in which Bash MCP is on: it hosts the workspace, and connects it to the editor and the panel.
-import { join } from "node:path";
 import * as vscode from "vscode";
 import { messageOf } from "../files/errors";
 import { Servers } from "../workspace/servers";
@@ -61,8 +60,8 @@ export class Window {
     const list = serverList(context, paths, settings, servers);
     const registration = (this.registration = new Registration(list, log));
     const { questions, commands, historyView } = workspace;
-    this.terminals = new Terminals(commands);
-    this.outputTabs = new OutputTabs(join(paths.extensionStorage, "output"), servers, workspace.history, log);
+    this.terminals = new Terminals(workspace);
+    this.outputTabs = new OutputTabs(workspace, servers);
     this.diffs = new Diffs(workspace, notices);
     const sandbox = (this.sandbox = new SandboxSetup(serverFile(context), settings));
     const panel = (this.panel = new Panel(context.extensionUri, {

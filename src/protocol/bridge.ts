@@ -2,10 +2,13 @@
 //
 // From the server:
 //   requests       `settings`, `ask`, `report`, and those of `UndoService` in undo.ts
-//   notifications  `report` (where the server does not wait for notes), `resume`, `problem`, `terminal`
+//   notifications  `report` (where the server does not wait for notes), `resume`, `problem`, `terminal`, and
+//                  `moving`, on which the window lets the server go to another window by closing the connection
 // From the window:
 //   requests       `order`, `readOutput`, `tryPermissions`
 //   notifications  `settingsChanged`, on which the server judges its waiting questions again
+// From another window of the workspace:
+//   requests       `readOutput`, for the output that this window's servers hold
 //
 // No method answers a question or changes a setting: an answer is only ever the response to an `ask`.
 import * as z from "zod";
@@ -13,7 +16,7 @@ import { Decided, Event } from "./events";
 import { Permission } from "./verdict";
 
 /** Changes whenever a server of one release could misunderstand a window of another. */
-export const BRIDGE_VERSION = 5;
+export const BRIDGE_VERSION = 6;
 export const OTHER_VERSION = "this server and its window are of different versions. A new chat starts a new server";
 
 export const SettingsRequest = z.object({

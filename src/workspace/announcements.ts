@@ -118,6 +118,13 @@ export function windowsHolding(directory: string): AnnouncedWindow[] {
     .sort((a, b) => depthOf(b, path) - depthOf(a, path) || b.openedAt - a.openedAt);
 }
 
+/** The sockets of this version's windows on the workspace with that `storage`. One that was killed may be among them. */
+export function socketsOfWorkspace(storage: string): string[] {
+  return readAnnouncements()
+    .flatMap(({ window }) => (window?.v === BRIDGE_VERSION && window.storage === storage ? window.socket : []))
+    .filter((socket) => isPrivateFolder(dirname(socket)) && existsSync(socket));
+}
+
 /** Chooses the window that `--window` uses for a directory, and says why where it can use none. */
 export async function findWindow(directory: string): Promise<WindowSearch> {
   const path = realPath(directory);

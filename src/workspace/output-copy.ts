@@ -1,82 +1,105 @@
-// A command's whole output in a file, which grows while the command runs. "Open output" shows that file.
-import { rmSync } from "node:fs";
-import { mkdir, open, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+// A command's whole output, copied from its server while the command runs. "Open output" shows it.
 import { setTimeout as sleep } from "node:timers/promises";
+import type { OutputPart } from "../protocol/bridge";
+import { Emitter } from "./emitter";
 import type { History } from "./history";
 import type { Servers } from "./servers";
 
 const POLL_MS = 400;
-/** A command may print faster than we copy, and that must not keep the file from being shown. */
+/** An editor reads the whole text again at each change, so a large one changes less often. */
+const BYTES_PER_MS_OF_PAUSE = 20_000;
+/** A command may print faster than we copy, and that must not keep the text from being shown. */
 const LONGEST_PASS_MS = 2000;
+/** A server needs up to 3 s to find a window that has reloaded, or the one that is left when another closes. */
+const RETURN_MS = 4000;
 const SERVER_GONE = "[The server that held the whole output has ended.]\n";
 
 export class OutputCopy {
-  #isRemoved = false;
+  readonly #changed = new Emitter();
+  readonly onChange = this.#changed.event;
+  /** Resolves, to whether more may come, when the output so far has been copied. */
+  readonly ready: Promise<boolean>;
+  /** The text that will not change. `#pending` follows it, and then `#note`. */
+  #final: Buffer[] = [];
+  #pending = "";
+  #note = "";
   /** Where the server's next part begins. */
   #next = 0;
-  /** The file starts with this many bytes that will not change. `#pending` follows them. */
-  #finalBytes = 0;
-  #pending = "";
+  /** Since when no server has had the output. */
+  #missingSince?: number;
+  #isDisposed = false;
 
   constructor(
     private readonly commandId: string,
-    private readonly file: string,
     private readonly servers: Servers,
     private readonly history: History,
-  ) {}
-
-  /** Writes the output so far. Resolves to whether more may come. */
-  async start(): Promise<boolean> {
-    await mkdir(dirname(this.file), { recursive: true, mode: 0o700 });
-    await writeFile(this.file, "", { mode: 0o600 });
-    return this.#appendNewOutput();
+  ) {
+    this.#missingSince = servers.startedAt;
+    this.ready = this.#start();
   }
 
-  /** Appends new output until the command ends or the copy is removed. */
-  async follow(): Promise<void> {
-    do await sleep(POLL_MS);
-    while (await this.#appendNewOutput());
+  get bytes(): Buffer {
+    return Buffer.concat([...this.#final, Buffer.from(this.#pending + this.#note)]);
   }
 
-  remove(): void {
-    this.#isRemoved = true;
-    rmSync(this.file, { force: true });
+  get size(): number {
+    return this.#final.reduce((sum, { length }) => sum + length, Buffer.byteLength(this.#pending + this.#note));
   }
 
-  /** Resolves to whether more may come. */
-  async #appendNewOutput(): Promise<boolean> {
-    const deadline = Date.now() + LONGEST_PASS_MS;
-    while (Date.now() < deadline) {
-      const part = await this.servers.readOutput({ id: this.commandId, from: this.#next });
-      if (this.#isRemoved) return false;
-      const text = part?.text ?? this.#textWithoutServer();
-      await this.#write(text, part?.pending ?? "");
-      if (!part || part.ended) return false;
-      this.#next = part.next;
-      if (!text) break;
+  dispose(): void {
+    this.#isDisposed = true;
+  }
+
+  async #start(): Promise<boolean> {
+    let isComplete = await this.#copyNewOutput();
+    while (this.#missingSince !== undefined && !this.#note && !this.#isDisposed) {
+      await sleep(POLL_MS);
+      isComplete = await this.#copyNewOutput();
     }
-    return true;
+    if (!isComplete) void this.#follow();
+    return !isComplete && !this.#note;
   }
 
-  /** Overwrites the earlier pending text in place, so that an editor never sees the file without it. */
-  async #write(text: string, pending: string): Promise<void> {
-    if (!text && pending === this.#pending) return;
-    const bytes = Buffer.from(text + pending);
-    const file = await open(this.file, "r+");
-    try {
-      await file.write(bytes, 0, bytes.length, this.#finalBytes);
-      await file.truncate(this.#finalBytes + bytes.length);
-    } finally {
-      await file.close();
+  /** It goes on while the server seems gone, since one that was only suspended or cut off may come back. */
+  async #follow(): Promise<void> {
+    do await sleep(this.#note ? RETURN_MS : POLL_MS + this.size / BYTES_PER_MS_OF_PAUSE, undefined, { ref: false });
+    while (!this.#isDisposed && !(await this.#copyNewOutput()));
+  }
+
+  /** Resolves to whether the copy is complete. */
+  async #copyNewOutput(): Promise<boolean> {
+    const state = (): string => JSON.stringify([this.#next, this.#pending, this.#note]);
+    const [before, deadline] = [state(), Date.now() + LONGEST_PASS_MS];
+    let part: OutputPart | undefined;
+    do part = await this.#copyPart();
+    while (part?.text && !part.ended && Date.now() < deadline);
+    if (state() !== before) this.#changed.fire();
+    return !!part?.ended;
+  }
+
+  async #copyPart(): Promise<OutputPart | undefined> {
+    const read = (from: number): Promise<OutputPart | undefined> =>
+      this.servers.readOutput({ id: this.commandId, from });
+    let part = await read(this.#next);
+    if (!part && this.#next > 0) {
+      // A server remembers only the latest positions that it gave out, and others read from it too.
+      part = await read(0);
+      if (part) this.#final = [];
     }
-    this.#finalBytes += Buffer.byteLength(text);
-    this.#pending = pending;
+    if (!part) {
+      this.#missingSince ??= Date.now();
+      if (Date.now() - this.#missingSince >= RETURN_MS) this.#note = this.#noteWithoutServer();
+      return undefined;
+    }
+    if (part.text) this.#final.push(Buffer.from(part.text));
+    [this.#next, this.#pending, this.#note, this.#missingSince] = [part.next, part.pending, "", undefined];
+    return part;
   }
 
-  #textWithoutServer(): string {
-    if (this.#finalBytes > 0 || this.#pending) return `${this.#pending}\n${SERVER_GONE}`;
-    const excerpt = this.history.find(this.commandId)?.ended?.output ?? "";
+  #noteWithoutServer(): string {
+    if (this.#final.length > 0 || this.#pending) return `\n${SERVER_GONE}`;
+    const excerpt = this.history.find(this.commandId)?.ended?.output;
+    if (excerpt === undefined) return `${SERVER_GONE}[The history has no excerpt of it.]\n`;
     return `${SERVER_GONE}[This is the excerpt in the history.]\n\n${excerpt}`;
   }
 }

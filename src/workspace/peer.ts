@@ -1,5 +1,5 @@
 // The connection to one program on the socket, and what the window asks of it. A message that does not parse ends it.
-import type { Socket } from "node:net";
+import { connect, type Socket } from "node:net";
 import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from "vscode-jsonrpc/node";
 import type { CancellationToken, MessageConnection } from "vscode-jsonrpc/node";
 import * as z from "zod";
@@ -16,11 +16,19 @@ interface PeerHandlers {
   closed(fault?: string): void;
 }
 
+/** Rejects if none of the servers of the window at `path` holds that output. */
+export function readOutputOfWindow(path: string, request: OutputRequest): Promise<OutputPart> {
+  const window = new Peer(connect(path), { message: () => undefined, closed: () => undefined });
+  return window.readOutput(request).finally(() => window.close());
+}
+
 export class Peer {
   /** For each job that is open in a terminal, by its id: the function that shows what the job prints. */
   readonly terminals = new Map<string, (data: string) => void>();
   /** Whether it has asked for its settings. Until then it may only be checking that this window is there. */
   isServer = false;
+  /** Whether it has said that it goes on in another window. */
+  isMoving = false;
   readonly #connection: MessageConnection;
   #open = true;
 

@@ -1,6 +1,6 @@
 // What servers report of their commands. Each event goes to the command's card, to the history and to Undo's snapshots.
 import type { Resume } from "../protocol/bridge";
-import type { Decided, Ended, Event } from "../protocol/events";
+import { Ended, type Decided, type Event } from "../protocol/events";
 import type { Chats } from "./chats";
 import type { History, HistoryEntry } from "./history";
 import type { DecidedLine } from "./history-files";
@@ -11,6 +11,8 @@ import { describeUndo } from "./undo-text";
 
 export class Reports {
   readonly #undoNotes: UndoNotes;
+  /** The commands whose end is in the history, and whose card stays until their changes are known. */
+  readonly #ending = new WeakSet<LiveCommand>();
 
   constructor(
     private readonly commands: LiveCommands,
@@ -29,6 +31,8 @@ export class Reports {
     if (event.type === "answered") this.history.add(event);
     if (event.type === "decided" || event.type === "answered") return [];
     const live = this.commands.find(event.id);
+    // It ended while its server had no window.
+    if (!live && event.type === "ended" && this.history.find(event.id)) this.history.add(Ended.parse(event));
     if (!live || live.peer !== peer) return [];
     if (event.type === "call") return this.recorder.setState(live.decided, event.state);
     if (event.type === "ended") return this.#ended(live, event);
@@ -41,6 +45,7 @@ export class Reports {
 
   /** Takes over a command that began before its server connected to this window. */
   resume({ decided, events }: Resume, peer: Peer): void {
+    this.history.refresh();
     this.#decided(decided, peer);
     const live = this.commands.find(decided.id);
     if (live?.peer !== peer) return;
@@ -50,19 +55,39 @@ export class Reports {
 
   /** Records the end of the commands of a server that has gone. Returns how many there were. */
   endAllOf(peer: Peer): number {
-    const lost = this.commands.all.filter((live) => live.peer === peer);
+    const lost = this.#runningOn(peer);
     this.history.refresh();
     for (const live of lost) void this.#ended(live, endOfLostCommand(live));
     return lost.length;
   }
 
-  /** For a workspace that closes. The commands may go on writing, so their undo records are left to the next start. */
-  abandonAll(): void {
+  /** Records that the commands of a server go on in another window. Returns how many there were. */
+  handOverAllOf(peer: Peer): number {
+    const leaving = this.#runningOn(peer);
+    for (const live of leaving) {
+      const moved: Ended = { ...endOfLostCommand(live), moved: true, why: "it runs on in a newer window" };
+      void this.#ended(live, moved);
+      // The card goes at once, since the command may be back before its changes are known.
+      this.commands.apply(live, moved);
+    }
+    return leaving.length;
+  }
+
+  /**
+   * For a workspace that closes. The commands may go on writing, so their undo records are left to the next start.
+   * With `hasOtherWindow`, those that have moved here move back.
+   */
+  abandonAll(hasOtherWindow: boolean): void {
     for (const live of this.commands.all) {
       const ended = endOfLostCommand(live);
-      if (!this.history.find(ended.id)?.ended) this.history.add(ended);
+      const movesBack = hasOtherWindow && this.history.find(ended.id)?.ended?.moved;
+      if (!movesBack && !this.#ending.has(live)) this.history.add(ended);
       this.commands.apply(live, ended);
     }
+  }
+
+  #runningOn(peer: Peer): LiveCommand[] {
+    return this.commands.all.filter((live) => live.peer === peer && !this.#ending.has(live));
   }
 
   #decided(event: Decided, peer?: Peer): void {
@@ -79,6 +104,7 @@ export class Reports {
   }
 
   async #ended(live: LiveCommand, { hasSnapshot, ...event }: Event & { type: "ended" }): Promise<string[]> {
+    this.#ending.add(live);
     this.history.add(event);
     const notes = await this.recorder.end(live.decided, event, hasSnapshot);
     // The card stays until the changes are known, so that its row does not change under the pointer.

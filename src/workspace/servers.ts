@@ -5,22 +5,22 @@ import { messageOf } from "../files/errors";
 import {
   BRIDGE_VERSION,
   OTHER_VERSION,
+  OutputRequest,
   Resume,
   ServerProblem,
   SettingsRequest,
   TerminalData,
   type OutputPart,
-  type OutputRequest,
 } from "../protocol/bridge";
 import { Event, Question } from "../protocol/events";
 import { serverNoticeId } from "../protocol/notice-ids";
 import { UNDO_METHODS } from "../protocol/undo";
 import { withPermissions } from "../settings/merge";
 import type { Settings } from "../settings/table";
-import { Announcement } from "./announcements";
+import { Announcement, socketsOfWorkspace } from "./announcements";
 import type { Subscription } from "./emitter";
 import { JobLinks } from "./job-links";
-import { Peer } from "./peer";
+import { Peer, readOutputOfWindow } from "./peer";
 import { Listener } from "./socket";
 import type { Workspace } from "./workspace";
 
@@ -36,6 +36,7 @@ interface ServerSettings {
 }
 
 export class Servers {
+  readonly startedAt = Date.now();
   readonly #peers = new Set<Peer>();
   readonly #listener: Listener;
   readonly #announcement: Announcement;
@@ -81,11 +82,15 @@ export class Servers {
     this.workspace.history.refresh();
   }
 
-  /** The next part of a command's whole output, or undefined if the server that holds it has gone. */
+  /** The next part of a command's whole output, or undefined if no window of the workspace has the server that holds it. */
   readOutput(request: OutputRequest): Promise<OutputPart | undefined> {
-    const live = this.workspace.commands.find(request.id)?.peer;
-    const peers = live ? [live] : [...this.#peers].filter(({ isServer }) => isServer);
-    return Promise.any(peers.map((peer) => peer.readOutput(request))).catch(() => undefined);
+    const readElsewhere = (): Promise<OutputPart> => {
+      const others = socketsOfWorkspace(this.workspace.options.storage).filter((path) => path !== this.ownSocket);
+      return Promise.any(others.map((path) => readOutputOfWindow(path, request)));
+    };
+    return this.#readOutputHere(request)
+      .catch(readElsewhere)
+      .catch(() => undefined);
   }
 
   /** Call it just after `Workspace.close`, which leaves the records of running commands to the next start. */
@@ -94,6 +99,12 @@ export class Servers {
     clearInterval(this.#timer);
     for (const one of [...this.#subscriptions, this.#listener]) one.dispose();
     for (const peer of this.#peers) peer.close();
+  }
+
+  #readOutputHere(request: OutputRequest): Promise<OutputPart> {
+    const live = this.workspace.commands.find(request.id)?.peer;
+    const peers = live ? [live] : [...this.#peers].filter(({ isServer }) => isServer);
+    return Promise.any(peers.map((peer) => peer.readOutput(request)));
   }
 
   /** What the server sends meanwhile waits in the socket. */
@@ -120,7 +131,13 @@ export class Servers {
       case "report":
         return reports.add(Event.parse(params), peer);
       case "resume":
+        options.onProblem("moved", "");
         return reports.resume(Resume.parse(params), peer);
+      case "moving":
+        peer.isMoving = true;
+        return peer.close();
+      case "readOutput":
+        return this.#readOutputHere(OutputRequest.parse(params));
       case "problem": {
         const { key, text, rejected } = ServerProblem.parse(params);
         return options.onProblem(serverNoticeId(key), text, rejected);
@@ -167,17 +184,20 @@ export class Servers {
     const { workspace } = this;
     this.#peers.delete(peer);
     const withdrawn = workspace.questions.withdrawAllOf(peer);
-    const ended = workspace.reports.endAllOf(peer);
+    const running = peer.isMoving ? workspace.reports.handOverAllOf(peer) : workspace.reports.endAllOf(peer);
     if (fault) {
       const advice = "If you have just updated Bash MCP, start a new chat.";
       workspace.options.onProblem("peer", `A program on Bash MCP's socket was cut off: ${fault}. ${advice}`);
-    } else if (withdrawn + ended > 0 && !this.#isDisposed) {
+    } else if (withdrawn + running > 0 && !this.#isDisposed) {
+      const [key, ofServer, ofCommands] = peer.isMoving
+        ? ["moved", "has moved to a newer window", "Its commands and jobs run on there, and return when that closes."]
+        : ["peer", "ended", "Its running commands have ended with it."];
       const text = [
-        "A Bash MCP server ended, or moved to a newer window of this workspace.",
+        `A Bash MCP server ${ofServer}.`,
         ...(withdrawn > 0 ? ["What waited for approval did not run."] : []),
-        ...(ended > 0 ? ["Its running commands have ended or moved with it."] : []),
+        ...(running > 0 ? [ofCommands] : []),
       ];
-      workspace.options.onProblem("peer", text.join(" "));
+      workspace.options.onProblem(key, text.join(" "));
     }
   }
 }

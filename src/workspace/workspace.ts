@@ -8,6 +8,7 @@ import { stateFolder } from "../files/own-folders";
 import { grantsTrust } from "../policy";
 import type { RejectedVersion } from "../protocol/bridge";
 import { Undo } from "../undo";
+import { socketsOfWorkspace } from "./announcements";
 import { Chats } from "./chats";
 import { moveFormerStorage } from "./former-storage";
 import { History } from "./history";
@@ -128,7 +129,7 @@ export class Workspace {
     this.#isClosed = true;
     clearTimeout(this.#pruning);
     clearTimeout(this.#recovery);
-    this.reports.abandonAll();
+    this.reports.abandonAll(socketsOfWorkspace(this.options.storage).length > 1);
     await this.ready;
     await this.#recorder.close();
   }

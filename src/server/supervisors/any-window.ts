@@ -79,6 +79,8 @@ export class AnyWindowSupervisor implements Supervisor {
     if (event.type === "decided" && event.verdict === "allow") this.#byCommand.set(event.id, supervisor);
     if (event.type === "ended") this.#byCommand.delete(event.id);
     if (supervisor === this.#window) this.#standalone.log(event);
+    // A window that opens later has this command in its history, and may ask for its output.
+    else if (this.#standalone.undo) this.#window.stayConnected();
     return supervisor.report(event);
   }
 

@@ -6,6 +6,7 @@ import { dirname } from "node:path";
 import type * as JsonRpc from "vscode-jsonrpc/node";
 import { codeOf, messageOf } from "../../files/errors";
 import { isPrivateFolder } from "../../files/own-folders";
+import { orTimeout } from "../../files/time-limit";
 import { liftsBan } from "../../policy";
 import { BRIDGE_VERSION, Notes, Order, OTHER_VERSION, OutputRequest, PermissionTrial } from "../../protocol/bridge";
 import type { RejectedVersion, SettingsRequest } from "../../protocol/bridge";
@@ -22,6 +23,7 @@ const SETTINGS_MS = 20_000;
 const SNAPSHOT_MS = 45_000;
 const UNDO_MS = 600_000;
 const RECONNECT_MS = 1000;
+const LEAVE_MS = 1000;
 
 /** Strict, since a setting that this server does not know may be one that restricts. */
 const WindowSettings = Settings.strict();
@@ -35,11 +37,10 @@ export class WindowSupervisor implements Supervisor {
   });
   #server?: SupervisedServer;
   #connection?: WindowConnection;
-  #connecting?: Promise<WindowConnection>;
-  /** So that jobs show in a reloaded window without waiting for the next command. */
-  readonly #reconnect = setInterval(() => {
-    if (this.#server?.runningCommands().length) this.fetchSettings().catch(() => {});
-  }, RECONNECT_MS).unref();
+  #connecting?: Promise<void>;
+  #reconnect?: NodeJS.Timeout;
+  /** The ends of commands that no window has heard of. */
+  readonly #missedEnds: Event[] = [];
 
   /** `request` is sent with each request for the settings. `ownLayers` are this server's, which go on top of them. */
   constructor(
@@ -50,6 +51,17 @@ export class WindowSupervisor implements Supervisor {
 
   attach(server: SupervisedServer): void {
     this.#server = server;
+  }
+
+  /**
+   * From now on, finds a window that has reloaded without waiting for the next command, so that it can show this server's
+   * jobs and read its output. Running commands also follow the newest window.
+   */
+  stayConnected(): void {
+    this.#reconnect ??= setInterval(() => {
+      const isNeeded = !this.#connection?.isOpen || this.#missedEnds.length || this.#server?.runningCommands().length;
+      if (isNeeded) this.fetchSettings().catch(() => {});
+    }, RECONNECT_MS).unref();
   }
 
   async fetchSettings(chat?: string): Promise<Settings> {
@@ -65,6 +77,7 @@ export class WindowSupervisor implements Supervisor {
       const response = await this.#request("settings", { ...this.request, v: BRIDGE_VERSION, chat }, SETTINGS_MS);
       const settings = WindowSettings.safeParse(response).data;
       if (!settings) throw new Error(OTHER_VERSION);
+      for (const ended of this.#missedEnds.splice(0)) void this.report(ended);
       return merge(settings, [...this.ownLayers, ...otherLayers], { liftsBan }).settings;
     } catch (error) {
       const cause = ["ENOENT", "ECONNREFUSED"].includes(codeOf(error) ?? "") ? "" : ` (${messageOf(error)})`;
@@ -88,14 +101,17 @@ export class WindowSupervisor implements Supervisor {
   }
 
   async report(event: Event): Promise<string[]> {
+    this.stayConnected();
     if (event.type === "output" || event.type === "decided" || event.type === "answered") {
       this.#connection?.notify("report", withUniqueChat(event));
       return [];
     }
+    const connection = this.#connection;
     try {
       return Notes.parse(await this.#request("report", event, SNAPSHOT_MS));
     } catch {
       // The window has gone. A command that it approved runs to its end all the same.
+      if (event.type === "ended" && !connection?.isOpen) this.#missedEnds.push(event);
       return [];
     }
   }
@@ -117,10 +133,17 @@ export class WindowSupervisor implements Supervisor {
 
   async #connect(socket: string): Promise<void> {
     if (this.#connection?.isOpenTo(socket) || !this.#server) return;
-    this.#connecting ??= WindowConnection.open(socket, this.#server).finally(() => (this.#connecting = undefined));
-    const connection = await this.#connecting;
-    if (connection !== this.#connection) this.#connection?.close();
+    await (this.#connecting ??= this.#moveTo(socket, this.#server).finally(() => (this.#connecting = undefined)));
+  }
+
+  /** The earlier window lets go of the running commands before the next one is told of them. */
+  async #moveTo(socket: string, server: SupervisedServer): Promise<void> {
+    const connection = await WindowConnection.open(socket, server);
+    await this.#connection?.leave();
     this.#connection = connection;
+    for (const { decided, events } of server.runningCommands()) {
+      connection.notify("resume", { decided: withUniqueChat(decided), events });
+    }
   }
 }
 
@@ -128,33 +151,30 @@ export class WindowSupervisor implements Supervisor {
 class WindowConnection {
   isOpen = true;
   readonly #messages: JsonRpc.MessageConnection;
+  /** The ids of the jobs that are open in the window's terminals. */
+  readonly #attached = new Set<string>();
 
   private constructor(
     private readonly rpc: typeof JsonRpc,
     private readonly socket: Socket,
     /** Of the socket's file. */
     private readonly inode: number,
+    private readonly server: SupervisedServer,
   ) {
     const { createMessageConnection, SocketMessageReader, SocketMessageWriter } = rpc;
     this.#messages = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
     this.#messages.onClose(() => this.close());
     socket.on("error", () => this.close());
+    this.#serve();
   }
 
-  /** Connects, and tells the window of the commands that are running already. */
   static async open(path: string, server: SupervisedServer): Promise<WindowConnection> {
     const [folder, inode] = [dirname(path), lstatSync(path).ino];
     if (!isPrivateFolder(folder)) throw new Error(`${folder} is open to other users`);
     const rpc = await import("vscode-jsonrpc/node");
     const socket = connect(path);
     await once(socket, "connect");
-
-    const connection = new WindowConnection(rpc, socket, inode);
-    connection.#serve(server);
-    for (const { decided, events } of server.runningCommands()) {
-      connection.notify("resume", { decided: withUniqueChat(decided), events });
-    }
-    return connection;
+    return new WindowConnection(rpc, socket, inode, server);
   }
 
   /** A reloaded window makes a new socket under the same name, while the extension host of the old one may linger. */
@@ -187,16 +207,37 @@ class WindowConnection {
     if (this.isOpen) this.#messages.sendNotification(method, params).catch(() => {});
   }
 
+  /** Tells the window that this server goes on in another one, and waits for it to close the connection. */
+  async leave(): Promise<void> {
+    if (!this.isOpen) return;
+    this.notify("moving", {});
+    await orTimeout(new Promise((done) => this.#messages.onDispose(done)), LEAVE_MS);
+    this.close();
+  }
+
   close(): void {
     this.isOpen = false;
     this.#messages.dispose();
     this.socket.end();
+    // A job would otherwise wait for ever for a terminal that has gone to answer its queries.
+    for (const id of this.#attached) void this.#detach(id);
+    this.#attached.clear();
   }
 
-  #serve(server: SupervisedServer): void {
-    const messages = this.#messages;
+  async #detach(id: string): Promise<void> {
+    try {
+      await this.server.carryOut({ type: "detach", id }, () => {});
+    } catch {
+      // The job ended so long ago that the server has forgotten it.
+    }
+  }
+
+  #serve(): void {
+    const [messages, server] = [this.#messages, this.server];
     messages.onRequest("order", (params: unknown) => {
       const order = Order.parse(params);
+      if (order.type === "attach") this.#attached.add(order.id);
+      if (order.type === "detach") this.#attached.delete(order.id);
       return server.carryOut(order, (data) => this.notify("terminal", { id: order.id, data }));
     });
     messages.onRequest("readOutput", (params: unknown) => server.readOutput(OutputRequest.parse(params)));

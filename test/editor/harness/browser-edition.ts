@@ -29,7 +29,7 @@ export class BrowserEdition {
   };
   /** Where code-server is installed. */
   folder!: string;
-  /** The one tab. */
+  /** The tab of the window that tests use. */
   page!: Page;
   #address!: string;
   #pid?: number;
@@ -100,6 +100,15 @@ export class BrowserEdition {
 
   async load(query: string) {
     await this.page.goto(`${this.#address}?${query}`);
+  }
+
+  /** Opens one more window, in a tab of its own. */
+  async loadAnother(query: string) {
+    const page = await this.#browser!.newPage();
+    page.setDefaultTimeout(PATIENCE_MS);
+    page.on("dialog", (dialog) => void dialog.accept());
+    await page.goto(`${this.#address}?${query}`);
+    return page;
   }
 
   /** Closes the window and ends its extension hosts, which the browser edition may keep for hours in case it comes back. */

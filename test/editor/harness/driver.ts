@@ -60,6 +60,15 @@ export class Driver {
     this.#host = undefined;
   }
 
+  /** Gives the process id of the extension host that `open` starts. Commands go on going to the present one. */
+  async otherHost(open: () => Promise<void>) {
+    const present = await this.host();
+    await open();
+    const other = await eventually("another extension host", () => this.#host !== present && this.#host);
+    this.#host = present;
+    return other.pid;
+  }
+
   async #request(what: string, method: string, params: object, limitMs?: number) {
     const { connection } = await this.host();
     return awaited(what, connection.sendRequest(method, params), limitMs);

@@ -11,7 +11,7 @@ import { Driver } from "./driver";
 import { LocalChat } from "./local-chat";
 import { ScriptedModel } from "./model";
 import { OtherAgent } from "./other-agent";
-import { descendantsOf } from "./processes";
+import { descendantsOf, isRunning } from "./processes";
 import { Profile } from "./profile";
 import { closeEverything, emptyPanel, stopServer } from "./reset";
 import { awaited, eventually } from "./waiting";
@@ -69,6 +69,7 @@ export class Editor {
   #needsNewWindow = true;
   #chat!: LocalChat;
   #agent?: OtherAgent;
+  #secondPage?: Page;
   readonly #agents: OtherAgent[] = [];
   #copilot?: Awaited<ReturnType<typeof startCopilotRuntime>>;
 
@@ -141,7 +142,8 @@ export class Editor {
 
   async #closeClients() {
     await Promise.all([...this.#agents.splice(0).map((agent) => agent.close()), this.#copilot?.stop()]);
-    this.#agent = this.#copilot = undefined;
+    await this.#secondPage?.close();
+    this.#agent = this.#copilot = this.#secondPage = undefined;
   }
 
   async #resetWindow() {
@@ -182,6 +184,28 @@ export class Editor {
     this.driver.forgetHost();
     await this.#edition.load(this.workspace.query);
     await this.driver.host();
+  }
+
+  /** Reloads as the user does. Unlike `reload()`, this lets VS Code store its tabs first. */
+  async reloadWithTabs() {
+    const pid = await this.extensionHostPid();
+    // The command gets no response, since its extension host ends.
+    this.command("workbench.action.reloadWindow").catch(() => {});
+    await eventually("a new extension host", async () => (await this.extensionHostPid()) !== pid);
+  }
+
+  /** Opens the workspace in a second window. `panel`, `command` and the others stay with the first. */
+  async openSecondWindow() {
+    const pid = await this.driver.otherHost(async () => {
+      this.#secondPage = await this.#edition.loadAnother(this.workspace.query);
+    });
+    const page = this.#secondPage!;
+    const close = async () => {
+      await page.goto("about:blank");
+      await page.close();
+      await eventually("the second window's extension host to end", () => !isRunning(pid));
+    };
+    return { page, close };
   }
 
   /** VS Code stores a chat some time after it was left. A reload before that can lose it. */
