@@ -5,6 +5,7 @@ import { Servers } from "../workspace/servers";
 import { Workspace } from "../workspace/workspace";
 import { offerToConnect } from "./connect";
 import { Diffs } from "./diffs";
+import { FirstSteps } from "./first-steps";
 import { Indicators } from "./indicators";
 import { CONFIRMATION, Notices } from "./notices";
 import { OutputTabs } from "./output-tabs";
@@ -29,6 +30,7 @@ export class Window {
   readonly outputTabs: OutputTabs;
   readonly diffs: Diffs;
   readonly sandbox: SandboxSetup;
+  readonly firstSteps: FirstSteps;
   readonly panel: Panel;
   /** The command that puts the keyboard back where it was before the jump to a question. */
   returnFocusCommand = "workbench.action.focusActiveEditorGroup";
@@ -64,6 +66,7 @@ export class Window {
     this.outputTabs = new OutputTabs(workspace, servers);
     this.diffs = new Diffs(workspace, notices);
     const sandbox = (this.sandbox = new SandboxSetup(serverFile(context), settings));
+    const firstSteps = (this.firstSteps = new FirstSteps(context.globalState));
     const panel = (this.panel = new Panel(context.extensionUri, {
       environment: () => {
         const { cwd, shell, unlisted } = settings.current.settings;
@@ -74,6 +77,7 @@ export class Window {
           sandbox: unlisted === "sandbox",
           sandboxProblem: sandbox.problem,
           withoutChat: !this.hasChat,
+          ...firstSteps.progress,
         };
       },
       notices: () => notices.all,
@@ -88,8 +92,12 @@ export class Window {
       settings.onChange(() => {
         panel.redraw("environment", "grants");
         this.#showSettingsProblem();
+        if (panel.visible) sandbox.checkOnce();
       }),
+      panel.onVisibility(() => panel.visible && sandbox.checkOnce()),
+      commands.onChange(({ decided }) => decided.sandbox && sandbox.noteThatItWorks()),
       sandbox.onChange(() => panel.redraw("environment")),
+      firstSteps.onChange(() => panel.redraw("environment")),
       notices.onChange(() => panel.redraw("notices")),
       questions.onChange((change) => {
         if (change === "asked") notices.remove(CONFIRMATION);

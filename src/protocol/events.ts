@@ -113,6 +113,8 @@ export const Ended = z.object({
   signal: z.string().optional(),
   /** Who stopped it, or why it failed. */
   why: z.string().optional(),
+  /** Only in the history: it was not killed, but runs on in another window. A later line gives its real end. */
+  moved: z.literal(true).optional(),
   durationMs: z.number(),
   /** A masked excerpt. */
   output: z.string(),

@@ -27,6 +27,7 @@ export function statusOf({ decided, ended }: Outcome): RowStatus {
   if (decided.kind === "redo") return { icon: "redo", tone: "neutral", label: "Redid" };
   if (decided.kind === "input") return { icon: "keyboard", tone: "neutral", label: "Typed" };
   if (!ended) return { icon: "question", tone: "neutral", label: "End not known" };
+  if (ended.moved) return { icon: "multiple-windows", tone: "neutral", label: "Moved to another window" };
   if (ended.status === "timeout") return failure("Timed out", "watch");
   if (ended.status === "killed") return failure(ended.signal ? `Stopped (${ended.signal})` : "Stopped", "stop-circle");
   return ended.exitCode ? failure(`Exit code ${ended.exitCode}`) : { icon: "check", tone: "good", label: "Succeeded" };

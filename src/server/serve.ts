@@ -41,7 +41,8 @@ async function toolsOf(mode: ServerMode, flags: Flags, runtime: Runtime): Promis
     return builtInTools(runtime, chosenTools(flags, runtime.supervisor) ?? usual);
   }
   const script = resolve(flags.script);
-  openFileOfFlag("--script", script, readFileSync);
+  // The editor does not start a server again that has failed, so there it waits for a missing script to come back.
+  if (mode !== "editor") openFileOfFlag("--script", script, readFileSync);
   if (flags.tools !== undefined) throw new Error("--tools chooses among our own tools, and does not go with --script");
   const { HostedScript } = await import("./scripts/hosted");
   const hosted = new HostedScript(runtime, script);

@@ -21,6 +21,7 @@ import { Announcement, socketsOfWorkspace } from "./announcements";
 import type { Subscription } from "./emitter";
 import { JobLinks } from "./job-links";
 import { Peer, readOutputOfWindow } from "./peer";
+import { ScriptNotices } from "./script-notices";
 import { Listener } from "./socket";
 import type { Workspace } from "./workspace";
 
@@ -65,6 +66,7 @@ export class Servers {
       settings.onChange(settingsChanged),
       workspace.chats.onPermit(settingsChanged),
       new JobLinks(workspace.commands),
+      new ScriptNotices(settings, onProblem),
     ];
     void this.check();
   }

@@ -24,6 +24,8 @@ const SNAPSHOT_MS = 45_000;
 const UNDO_MS = 600_000;
 const RECONNECT_MS = 1000;
 const LEAVE_MS = 1000;
+/** The JSON-RPC code with which a window refuses a request. */
+const INVALID_PARAMS = "-32602";
 
 /** Strict, since a setting that this server does not know may be one that restricts. */
 const WindowSettings = Settings.strict();
@@ -80,6 +82,8 @@ export class WindowSupervisor implements Supervisor {
       for (const ended of this.#missedEnds.splice(0)) void this.report(ended);
       return merge(settings, [...this.ownLayers, ...otherLayers], { liftsBan }).settings;
     } catch (error) {
+      // The window has answered, and says why it does not serve this script.
+      if (this.request.script && codeOf(error) === INVALID_PARAMS) throw error;
       const cause = ["ENOENT", "ECONNREFUSED"].includes(codeOf(error) ?? "") ? "" : ` (${messageOf(error)})`;
       throw new NoWindowError(
         `no VS Code window with Bash MCP answers for this workspace${cause}. Ask the user to open it, then try again`,
