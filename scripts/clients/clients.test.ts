@@ -59,7 +59,7 @@ describe("other agents' real clients", () => {
       }
       try {
         await allow("tee made.txt", false);
-        await allow("Reverse this command's changes?", true);
+        await allow("Undo this command?", true);
         // The job goes on only once it is one, so its second line can reach the model only through `output`.
         await editor.panel.getByRole("button", { name: "Open in terminal" }).first().waitFor();
         editor.workspace.write(`${program}/go`, "");

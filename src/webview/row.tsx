@@ -71,7 +71,7 @@ function unusualFacts(row: FinishedRow, open: boolean, namesClient: boolean): Co
   const facts = [
     verdict === "allow" && (tone === "bad" || (tone === "neutral" && isCommand)) && label,
     kind === "input" && ["into ", job ? <Code text={truncate(job, 40)} /> : "a job"],
-    !open && undoHint(row),
+    open ? undoStatusOf(row) : undoHint(row),
     decided.leftSandbox && placeOf(decided),
     kind !== "edits" &&
       !ranUnasked(decided) && [

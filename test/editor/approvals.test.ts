@@ -94,6 +94,7 @@ describe("approvals", () => {
 
   it("gives the model the note of a Deny", async () => {
     const { reply } = await ask("touch denied");
+    await editor.answer("Details");
     await card().getByRole("textbox").fill("use the other folder");
     await editor.answer("Deny");
     assert.match(await reply, /user denied.*use the other folder/);
@@ -124,6 +125,7 @@ describe("approvals", () => {
     ]) {
       const { reply } = await ask(`${pattern} d`);
       await editor.answer("Rule options");
+      await editor.answer("Edit the pattern");
       await card().getByRole("textbox", { name: "Pattern" }).fill(pattern);
       await card().getByRole("radio", { name: scope }).check();
       await editor.answer(/^Always allow/);

@@ -49,6 +49,7 @@ describe("faults, in the Local harness", () => {
   it("the window reloads while a question waits and a job runs, and a chat's rule stays with that chat", async () => {
     const { reply } = await editor.chat.start("bash", { command: "mkdir d" });
     await editor.answer("Rule options");
+    await editor.answer("Edit the pattern");
     await editor.panel.getByRole("textbox", { name: "Pattern" }).fill("mkdir");
     await editor.panel.getByRole("radio", { name: "This chat only" }).check();
     await editor.answer(/^Always allow/);

@@ -5,6 +5,12 @@ const STEPS = ["Try it", "Turn on the sandbox", "Open Chat", "Stop Chat asking t
 
 const walkthroughStep = (editor, name) => editor.page.locator(".getting-started-step", { hasText: name }).first();
 
+const stepsDone = ({ panel }) =>
+  panel
+    .locator(".steps li", { has: panel.getByRole("img", { name: "Done" }) })
+    .locator("button")
+    .allInnerTexts();
+
 async function turnOnSandboxInWalkthrough(editor) {
   await editor.command("workbench.action.openWalkthrough", {
     category: "bash-mcp.vscode-bash-mcp#start",
@@ -26,7 +32,7 @@ describe("the first steps, with no model", () => {
   const editor = useEditor({ chat: false });
 
   it("finds the same steps in the empty panel and in the walkthrough", async () => {
-    assert.deepEqual(await editor.panel.locator(".welcome button").allInnerTexts(), STEPS);
+    assert.deepEqual(await editor.panel.locator(".steps button").allInnerTexts(), STEPS);
     await editor.command("workbench.action.openWalkthrough", "bash-mcp.vscode-bash-mcp#start");
     await walkthroughStep(editor, "Edit rules").waitFor();
     assert.deepEqual(await editor.page.locator(".getting-started-step .step-title").allInnerTexts(), STEPS);
@@ -110,16 +116,21 @@ describe("a new user, with no model", () => {
     assert.equal(output, editor.workspace.read("hello.txt").trim());
     await editor.panel.getByRole("checkbox", { name: "hello.txt" }).waitFor();
     await editor.screenshot("try it ran");
+    assert.deepEqual(await stepsDone(editor), ["Try it"]);
+    assert.deepEqual(await editor.panel.locator(".steps button").allInnerTexts(), STEPS);
     await editor.answer("Undo");
     await eventually("the file to go", () => !editor.workspace.exists("hello.txt"));
 
-    await editor.answer("Stop Chat asking twice");
+    await editor.answer("Stop Chat asking twice", editor.panel.locator(".notice"));
     const dialog = editor.dialog.filter({ hasText: "Always Allow Tools from Bash MCP" });
     await dialog.getByRole("button", { name: "Open Tool Approvals" }).click();
     await editor.page.locator(".quick-input-widget").getByText("Bash MCP").first().waitFor();
     await editor.page.keyboard.press("Escape");
     await editor.approve({ command: "touch again" });
     assert.equal(await editor.panel.getByText("Asked twice?").count(), 0);
+    assert.deepEqual(await stepsDone(editor), ["Try it", "Stop Chat asking twice"]);
+    await editor.answer("Hide the first steps");
+    await editor.panel.locator(".steps").waitFor({ state: "hidden" });
   });
 
   it("Stop Chat asking twice opens the tool approvals before any command has run", async () => {
@@ -129,6 +140,14 @@ describe("a new user, with no model", () => {
     await editor.page.locator(".quick-input-widget").getByText("Bash MCP").first().waitFor();
     await editor.screenshot("tool approvals");
     await editor.page.keyboard.press("Escape");
+  });
+
+  it("is not told that the sandbox is on in a folder where it cannot work", async () => {
+    await editor.setSettings({ "bashMcp.unlisted": "sandbox", "bashMcp.cwd": editor.home });
+    await editor.showPanel();
+    await editor.panel.getByText(/The sandbox cannot work here.*holds the home folder/).waitFor();
+    assert.equal(await editor.panel.getByText("The sandbox is on").count(), 0);
+    await editor.screenshot("the home folder");
   });
 
   it("is shown the error of the walkthrough's sandbox step until it works, and Try It then runs unasked", async () => {

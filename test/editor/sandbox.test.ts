@@ -12,14 +12,14 @@ const SERVE = `require("http").createServer((_, reply) => reply.end("served")).l
 
 const files = { "build.sh": "#!/bin/sh\necho built | tee out.txt\n", "serve.js": SERVE };
 
-const factsOf = async (editor, command) => (await editor.openRow(command)).locator(".facts").innerText();
+const textOfRow = async (editor, command) => (await editor.openRow(command)).innerText();
 
 describe("the sandbox, in agent mode", () => {
   const editor = useEditor({ files });
 
   it("is turned on from a question, whose command then runs inside, as does the next with no question", async () => {
     assert.match(await editor.approve({ command: "./build.sh" }, "Turn on the sandbox and run"), /^built/);
-    assert.match(await factsOf(editor, "./build.sh"), /in the sandbox/);
+    assert.match(await textOfRow(editor, "./build.sh"), /in the sandbox/i);
     assert.match(await editor.chat.call("bash", { command: "sh -c 'echo again >more.txt'" }), /added more\.txt/);
     await editor.answer("Undo", await editor.openRow("more.txt"));
     await eventually("the file to go", () => !editor.workspace.exists("more.txt"));
@@ -50,8 +50,7 @@ describe("the sandbox, once it is on", () => {
     const host = await startHost();
     const reply = bash(`curl -s http://${host}/`);
     const card = editor.panel.getByRole("article", { name: /^Let commands connect to/ });
-    assert.equal(await card.getByRole("group", { name: "Host" }).innerText(), host);
-    await card.getByText(`Undo cannot take back what commands change at ${host}`).waitFor();
+    assert.equal(await card.locator("mark").innerText(), host);
     await editor.screenshot("a host's question");
     await editor.answer("Allow for this chat");
     assert.match(await reply, /^from the host/);
@@ -76,16 +75,17 @@ describe("the sandbox, once it is on", () => {
     await editor.setSettings({ "bashMcp.env": { http_proxy: `http://${await startHost()}` } });
     const hosts = ["api", "cdn", "fonts", "images", "login"].map((name) => `${name}.example.test`);
     const reply = bash(`for host in ${hosts.join(" ")}; do curl -s http://$host & done; wait`);
-    const card = editor.panel.getByRole("article", { name: "Let commands connect to 5 hosts?" });
-    assert.deepEqual((await card.getByRole("group", { name: "Host" }).innerText()).split("\n"), hosts);
+    const card = editor.panel.getByRole("article", { name: /^Let commands connect to/ });
+    await card.waitFor();
+    assert.deepEqual(await card.locator("mark").allInnerTexts(), hosts);
     await editor.screenshot("a question about five hosts");
     await editor.answer("Allow for this chat");
     assert.equal((await reply).match(/from the host/g).length, 5);
 
     const install = bash("curl -s http://pypi.org/simple/ && curl -s http://files.pythonhosted.org/a.whl");
-    await editor.panel.getByRole("article", { name: "Let commands connect to this package registry?" }).waitFor();
+    await editor.card("the package registry").waitFor();
     await editor.screenshot("a question about a registry");
-    await editor.answer("Always allow these in every workspace");
+    await editor.answer("Always allow in every workspace");
     assert.match(await install, /^from the hostfrom the host/);
     const saved = JSON.parse(editor.readUserSettings())["bashMcp.hosts"];
     assert.deepEqual(saved.sort(), ["files.pythonhosted.org", "pypi.org"]);
@@ -113,7 +113,7 @@ describe("the sandbox, once it is on", () => {
     await editor.answer("Allow");
     await reply;
     assert.ok(existsSync(join(outside, "published")));
-    assert.match(await factsOf(editor, "./publish.sh again"), /Allowed by you\s*outside the sandbox/);
+    assert.match(await textOfRow(editor, "./publish.sh again"), /outside the sandbox\s*allowed by you/i);
   });
 
   it("runs git inside, and saves an outside rule for a push that has a hook", async () => {
@@ -137,7 +137,7 @@ describe("the sandbox, once it is on", () => {
     await reply;
     assert.ok(existsSync(join(outside, "copy.txt")));
     assert.ok(editor.workspace.read(".vscode/settings.json").includes(outside));
-    assert.match(await factsOf(editor, "copy.txt"), /in the sandbox/);
+    assert.match(await textOfRow(editor, "copy.txt"), /in the sandbox/i);
   });
 
   it("gives the access that the model asks for, for this chat", async () => {
@@ -155,11 +155,11 @@ describe("the sandbox, once it is on", () => {
     editor.workspace.write("install.sh", `#!/bin/sh\necho '{ "servers": {} }' >.mcp.json; echo up; sleep 60\n`);
     await bash("./install.sh", { background: true, until: "up" });
     await editor.panel.getByText(".mcp.json was made in the sandbox, and has been removed").first().waitFor();
-    await editor.panel.getByRole("button", { name: "Show the rejected version" }).click();
+    await editor.answer("Show the rejected version");
     await editor.page.locator(".monaco-editor").getByText("servers").waitFor();
     await editor.screenshot("the guard has acted");
     assert.ok(!editor.workspace.exists(".mcp.json"));
-    await editor.panel.getByRole("button", { name: "Use it" }).click();
+    await editor.answer("Use it");
     await eventually("the file", () => editor.workspace.exists(".mcp.json"));
     await bash("touch later");
     assert.equal(editor.workspace.read(".mcp.json"), '{ "servers": {} }\n');
@@ -168,7 +168,6 @@ describe("the sandbox, once it is on", () => {
   it("links to a dev server that runs inside, which the browser reaches", async () => {
     const reply = await bash(`'${process.execPath}' serve.js`, { background: true, until: "Listening" });
     const card = editor.card("serve.js");
-    await card.getByText("In the sandbox").waitFor();
     const opening = editor.page.context().waitForEvent("page");
     await editor.answer(/http:\S+/.exec(reply)[0], card);
     const tab = await opening;
@@ -188,6 +187,6 @@ describe("the sandbox, once it is on", () => {
     await editor.screenshot("the sandbox is on and cannot work");
     await editor.answer("Allow");
     assert.match(await reply, /^built/);
-    assert.doesNotMatch(await factsOf(editor, "./build.sh"), /sandbox/);
+    assert.doesNotMatch(await textOfRow(editor, "./build.sh"), /sandbox/);
   });
 });

@@ -77,6 +77,7 @@ describe("settings in the editor", () => {
     const mistyped = editor.agent.bash("npm run build");
     const card = editor.card("npm run");
     await editor.answer("Rule options", card);
+    await editor.answer("Edit the pattern");
     await card.getByRole("textbox", { name: "Pattern" }).fill("npm run biuld");
     await editor.answer(/^Always allow/, card);
     await card

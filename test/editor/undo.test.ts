@@ -283,7 +283,7 @@ describe("undo, in agent mode", () => {
     await editor.setSettings({ "bashMcp.unlisted": "ask" });
     assert.match(await editor.chat.call("undo", { diff: true }), /\+mistake/);
     const { reply } = await editor.chat.start("undo");
-    const card = editor.panel.getByRole("article", { name: "Reverse this command's changes?" });
+    const card = editor.panel.getByRole("article", { name: "Undo this command?" });
     await card.getByText("removes oops.txt").waitFor();
     await editor.screenshot("the undo tool asks");
     await editor.answer("Allow");
