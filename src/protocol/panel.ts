@@ -106,7 +106,9 @@ export interface Notice {
 export interface GrantsCard {
   /** Identifies this list of items, so that a click on an old card never accepts a newer list. */
   token: string;
-  items: { setting: string; value: string; file: string; turnsSandboxOff?: boolean }[];
+  items: { setting: string; value: string; file: string }[];
+  /** The user has the sandbox on, and the workspace's `unlisted` turns it off, or would if it were accepted. */
+  turnsSandboxOff?: boolean;
   /** True after "Not now". The card is then one line, from which the user can open it again. */
   postponed?: boolean;
 }

@@ -48,7 +48,8 @@ export function useClickGuard<Guarded extends Element = HTMLDivElement>({
     const position = positionOf(ref.current);
     const { onScreen, inPage, since } = last.current;
     const hasMoved = position.onScreen !== onScreen && !(ignoresScrolling && position.inPage === inPage);
-    last.current = { ...position, since: hasMoved ? performance.now() : since };
+    const isShown = ref.current.checkVisibility();
+    last.current = { ...position, since: hasMoved || !isShown ? performance.now() : since };
     const settled = performance.now() - last.current.since >= INERT_MS;
     setInert(!settled);
     return settled;

@@ -64,7 +64,7 @@ export function Grants({ grants }: { grants: GrantsCard }): JSX.Element {
 }
 
 function OpenGrants({ grants, onPostpone }: { grants: GrantsCard; onPostpone: () => void }): JSX.Element {
-  const { token, items } = grants;
+  const { token, items, turnsSandboxOff } = grants;
   const guard = useClickGuard();
   const heading = useId();
   return (
@@ -72,13 +72,12 @@ function OpenGrants({ grants, onPostpone }: { grants: GrantsCard; onPostpone: ()
       <IconText as="h2" id={heading} icon="workspace-unknown">
         Accept these workspace settings?
       </IconText>
-      {items.some(({ turnsSandboxOff }) => turnsSandboxOff) && (
+      {turnsSandboxOff ? (
         <p>
-          This workspace <strong>turns the sandbox off</strong>. If you accept, what your rules and its settings allow
+          This workspace <strong>turns the sandbox off</strong>. If you accept, what its settings and your rules allow
           runs unasked, with no sandbox.
         </p>
-      )}
-      {items.some(({ turnsSandboxOff }) => !turnsSandboxOff) && (
+      ) : (
         <p>They give the agent more than you have agreed to, and do not count until you accept them.</p>
       )}
       {[...new Set(items.map(({ file }) => file))].map((file) => (

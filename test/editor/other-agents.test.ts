@@ -20,8 +20,8 @@ describe("agents outside the editor", () => {
     await awaited("the replies", Promise.all(replies));
     await editor.card("sleep 600").getByText(shown).waitFor();
     await editor.answer("Stop");
-    await (await editor.openRow("touch one")).getByText("for codex").waitFor();
-    await (await editor.openRow("touch two")).getByText(`for ${shown}`).waitFor();
+    await (await editor.openRow("touch one")).getByText("codex").waitFor();
+    await (await editor.openRow("touch two")).getByText(shown).waitFor();
     await editor.screenshot("two agents' rows");
     assert.equal(await editor.panel.locator("b, a").count(), 0);
 

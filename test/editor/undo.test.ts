@@ -63,6 +63,7 @@ describe("undo and review", () => {
     editor.workspace.write(MANY[0], TEXT.replace("old", "new").replace("last", "mine"));
     editor.workspace.write(MANY[1], TEXT.replace("old", "clash"));
     const row = await editor.openRow(/^sed -i/);
+    await editor.answer(/more files$/, row);
     await editor.answer(MANY[2], row);
     await editor.page
       .locator(".monaco-diff-editor .modified .view-lines", { hasText: /new.name/ })

@@ -149,8 +149,7 @@ describe("panel: buttons and clocks", () => {
   });
 
   it("says of a workspace's setting that it turns the sandbox off", async () => {
-    const item = { setting: "bashMcp.unlisted", value: '"ask"', file: ".vscode/settings.json", turnsSandboxOff: true };
-    const panel = await open({ grants: { token: "t", items: [item] } });
+    const panel = await open({ grants: { ...grants("t"), turnsSandboxOff: true } });
     assert.match(await panel.text(".grants"), /turns the sandbox off/);
     assert.doesNotMatch(await panel.text(".grants"), /give the agent more/);
   });

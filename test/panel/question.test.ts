@@ -296,6 +296,14 @@ describe("panel: a waiting card", () => {
       assert.equal((await panel.intents()).length, 2);
     });
 
+    it("and says so from the moment that a hidden view is shown", async () => {
+      const panel = await open(one);
+      await panel.deliver({ type: "hidden" });
+      await panel.pass(1000);
+      await panel.send({});
+      assert.equal(await panel.button("Allow").getAttribute("aria-disabled"), "true");
+    });
+
     it("to the keys too", async () => {
       const panel = await open(one, { settled: false });
       await jump(panel);

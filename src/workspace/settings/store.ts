@@ -83,17 +83,13 @@ export class SettingsStore {
   }
 
   get grantsCard(): GrantsCard | null {
-    const { pending } = this.#current;
+    const { pending, settings } = this.#current;
     if (pending.length === 0) return null;
     const token = fingerprint(...pending);
-    // Any other value of `unlisted` takes the place of the user's `sandbox`.
-    const hasSandbox = this.host.readUser().values.unlisted === "sandbox";
-    const items = pending.map((grant) => ({
-      ...grant,
-      file: this.host.displayPath(grant.file),
-      ...(hasSandbox && grant.setting === "bashMcp.unlisted" && { turnsSandboxOff: true }),
-    }));
-    return { token, items, postponed: token === this.#postponedToken };
+    const items = pending.map((grant) => ({ ...grant, file: this.host.displayPath(grant.file) }));
+    const isReplaced = settings.unlisted !== "sandbox" || pending.some(({ setting }) => setting === "bashMcp.unlisted");
+    const turnsSandboxOff = isReplaced && this.host.readUser().values.unlisted === "sandbox";
+    return { token, items, turnsSandboxOff, postponed: token === this.#postponedToken };
   }
 
   /** Calls `listener` whenever `current` or `grantsCard` has changed. */

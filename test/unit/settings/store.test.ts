@@ -177,14 +177,20 @@ describe("saving from the panel", () => {
     });
   }
 
-  it("says which of a workspace's settings turns the user's sandbox off", () => {
-    const marked = (user, unlisted) => {
-      window.write("user.json", { "bashMcp.unlisted": user, "bashMcp.rules": { make: "allow" } });
-      window.write(SETTINGS, { "bashMcp.unlisted": unlisted, "bashMcp.hosts": ["a.test"] });
-      return window.open().grantsCard.items.flatMap(({ value, turnsSandboxOff }) => (turnsSandboxOff ? value : []));
+  it("says on the card that a workspace turns the user's sandbox off, whatever else waits to be accepted", () => {
+    const says = (user, workspace) => {
+      window.write("user.json", user);
+      window.write(SETTINGS, workspace);
+      return window.open().grantsCard.turnsSandboxOff;
     };
-    for (const unlisted of ["ask", "deny", "allow"]) assert.deepEqual(marked("sandbox", unlisted), [`"${unlisted}"`]);
-    assert.deepEqual(marked("ask", "allow"), []);
+    const unlisted = (value) => ({ "bashMcp.unlisted": value });
+    const rules = { "bashMcp.rules": { make: "allow" } };
+    for (const value of ["ask", "deny", "allow"]) {
+      assert.equal(says({ ...unlisted("sandbox"), ...rules }, unlisted(value)), true, value);
+      assert.equal(says(unlisted("sandbox"), { ...unlisted(value), ...rules }), true, value);
+    }
+    assert.equal(says(unlisted("sandbox"), rules), false);
+    assert.equal(says(unlisted("ask"), unlisted("allow")), false);
   });
 
   it("turns the sandbox on for the user, unless the workspace keeps it off", async () => {
