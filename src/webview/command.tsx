@@ -47,11 +47,11 @@ interface Props {
   text: string;
   label: string;
   marks?: Range[];
-  /** Its lines are items, and not commands. */
-  isList?: boolean;
+  /** What it holds, if its lines are not commands. Only the start of a list is in view. */
+  holds?: "data" | "list";
 }
 
-export function Command({ text, label, marks = [], isList }: Props): JSX.Element {
+export function Command({ text, label, marks = [], holds }: Props): JSX.Element {
   const box = useRef<HTMLDivElement>(null);
   const [scrolls, setScrolls] = useState(false);
   const pages = useMemo(() => {
@@ -72,18 +72,18 @@ export function Command({ text, label, marks = [], isList }: Props): JSX.Element
   }, [text]);
 
   return (
-    <div class={isList ? "command list" : "command"}>
+    <div class={holds === "list" ? "command list" : "command"}>
       <div ref={box} class="code" role="group" aria-label={label} tabIndex={scrolls ? 0 : undefined}>
         {pages}
       </div>
       {scrolls && (
         <IconText class="caution" icon="arrow-down">
           Scroll to read all of it: {count(lines, "line")}
-          {!isList && `, ${count(text.length, "character")}`}.
+          {holds !== "list" && `, ${count(text.length, "character")}`}.
         </IconText>
       )}
       {/* A line break, which starts a new command, can look like mere wrapping. */}
-      {!scrolls && !isList && lines > 1 && <p class="muted">{count(lines, "line")}</p>}
+      {!scrolls && !holds && lines > 1 && <p class="muted">{count(lines, "line")}</p>}
     </div>
   );
 }

@@ -159,8 +159,9 @@ function Subject({ card: { kind, command, reasons } }: { card: WaitingCard }): J
 
 function Detail({ card: { kind, detail } }: { card: WaitingCard }): JSX.Element | null {
   if (!detail || kind === "input") return null;
-  if (kind === "undo") return <Command isList label="What would change" text={detail} />;
-  return <LabelledCommand label={kind === "script" ? "Its arguments" : "Its input"} text={detail} />;
+  if (kind === "undo") return <Command holds="list" label="What would change" text={detail} />;
+  if (kind === "script") return <Command holds="data" label="Its arguments" text={detail} />;
+  return <LabelledCommand label="Its input" text={detail} />;
 }
 
 function Editor({ draft, onChange }: { draft: string; onChange: (draft?: string) => void }): JSX.Element {

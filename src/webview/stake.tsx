@@ -1,8 +1,8 @@
 // What is at stake if the user allows a question's subject, in a few plain sentences that each say a thing once.
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
-import { PERMISSION_KINDS, shortPath, type PermissionKind } from "../protocol/permissions";
+import { PERMISSION_KINDS, shortPath } from "../protocol/permissions";
 import { Button, IconText } from "./controls";
 import { count, sentence, truncate } from "./format";
 import { Code, Words } from "./untrusted";
@@ -52,23 +52,24 @@ export function Stake({ card }: { card: WaitingCard }): JSX.Element | null {
 
 /** Such as "Wants to write to ../a and ../b." Every permission is named in full. */
 function Wanted({ card: { offers, cwd, forEveryWorkspace } }: { card: WaitingCard }): JSX.Element {
-  const valuesOf = (kind: PermissionKind): JSX.Element[] =>
-    offers.flatMap((offer) =>
-      offer.kind !== kind ? (
-        []
-      ) : (
-        <mark>
-          <Code text={shortPath(offer.value, cwd)} />
-        </mark>
-      ),
-    );
-  const clauses = [...new Set(offers.map(({ kind }) => kind))].map((kind) => [
-    `${PERMISSION_KINDS[kind].allows} ${forEveryWorkspace ? "the package registry at " : ""}`,
-    joined(valuesOf(kind)),
-  ]);
-  return <>Wants to {joined(clauses)}. </>;
-}
-
-function joined(items: ComponentChildren[]): ComponentChildren[] {
-  return items.map((item, index) => [index === 0 ? "" : index < items.length - 1 ? ", " : " and ", item]);
+  const kinds = [...new Set(offers.map(({ kind }) => kind))];
+  const clauses = kinds.map((kind) => {
+    const values = offers.filter((offer) => offer.kind === kind).map(({ value }) => shortPath(value, cwd));
+    const end = kind === kinds.at(-1) ? "." : ", and";
+    const after = (index: number): string => [end, " and"][values.length - 1 - index] ?? ",";
+    return [
+      `${PERMISSION_KINDS[kind].allows} ${forEveryWorkspace ? "the package registry at " : ""}`,
+      // A value and the punctuation after it are one word, so that no line starts with a full stop.
+      values.map((value, index) => [
+        <span class="word">
+          <mark>
+            <Code text={value} />
+          </mark>
+          {after(index)}
+        </span>,
+        " ",
+      ]),
+    ];
+  });
+  return <>Wants to {clauses}</>;
 }

@@ -150,6 +150,15 @@ describe("cards, with the sandbox on", () => {
     await photograph(editor, "hosts");
   });
 
+  it("say that a workspace turns the sandbox off", async () => {
+    editor.workspace.write(".venv/bin/activate", "");
+    await editor.setSettings({ "bashMcp.rules": { make: "allow" } });
+    editor.workspace.write(".vscode/settings.json", '{ "bashMcp.unlisted": "ask" }');
+    const card = editor.card("turns the sandbox off");
+    assert.ok((await card.boundingBox()).height <= TALLEST);
+    await photograph(editor, "settings");
+  });
+
   it("keep the guard's notice, a row and the list of a rewind short", async () => {
     const bash = (command) => editor.agent.bash(command);
     await bash("touch part{1..40}.txt");

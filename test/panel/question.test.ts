@@ -178,6 +178,17 @@ describe("panel: a waiting card", () => {
       });
     }
 
+    it("names each permission that it asks for, once", async () => {
+      const offers = [
+        ...["/data/a", "/data/b", "/data/c"].map((value) => ({ kind: "folder", value })),
+        { kind: "variable", value: "NPM_TOKEN" },
+      ];
+      const reasons = offers.map(({ value }) => ({ ...reason("", "", `needs ${value}`), caution: "That is a risk." }));
+      const panel = await open({ waiting: [question("q", "make", { kind: "permission", offers, reasons })] });
+      const wants = "Wants to write to /data/a, /data/b and /data/c, and use the variable NPM_TOKEN. That is a risk.";
+      assert.equal((await panel.page.locator(".stake").textContent()).trim(), wants);
+    });
+
     it("allows a host for the chat on Ctrl+Enter, and announces the host", async () => {
       const panel = await open({ waiting: [hostQuestion("q", "a.test")] });
       assert.equal(await panel.text("[aria-live]"), "Bash MCP asks: connect to a.test");
