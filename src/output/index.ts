@@ -6,4 +6,4 @@ export type { SecretSources } from "./mask/secret-files";
 export type { Output } from "./output";
 export { Pattern } from "./pattern";
 export { newId, OutputStore } from "./store";
-export { TerminalOutput } from "./terminal";
+export type { TerminalOutput } from "./terminal";

@@ -25,6 +25,8 @@ type Streams = Record<Stream, StreamText>;
 
 /** The output of one command. It is kept raw, and cleaned and masked when read, so secrets learned later count. */
 export class Output {
+  /** Bytes that were written and cannot be read yet, since a terminal has not drawn them. */
+  backlog = 0;
   /** How many bytes were written so far. */
   bytes = 0;
   readonly #sources: Streams;

@@ -14,8 +14,6 @@ const BINARY = `it has binary output, which its terminal may garble; ${HOW_TO_RE
 
 /** The output of a job on a pseudo-terminal: lines that scrolled off or were cleared, then what the screen shows. */
 export class TerminalOutput extends Output {
-  /** Bytes that were written and are not drawn yet. */
-  backlog = 0;
   /** Undefined once the job has ended. */
   #screen?: Screen;
   #waiting: { bytes: number; resolve: () => void }[] = [];

@@ -107,7 +107,9 @@ function reasonFor(decided: PartVerdict, line: LinePart, context: Context, resol
 /** A question says what is at stake, where that is known, and not only that no rule covers the command. */
 function withEffect({ isGeneral, ...reason }: Reason, command: CommandAction, resolver: PathResolver): Reason {
   const isUncovered = reason.by === "unlisted" && command.usage.whyNotRead === NOT_A_READ;
-  const effect = destructiveEffect(command, resolver) ?? (isUncovered ? ordinaryEffect(command, resolver) : undefined);
+  const effect = destructiveEffect(command, resolver);
+  const ordinary = !effect && isUncovered && ordinaryEffect(command, resolver);
+  if (ordinary) return { ...reason, why: ordinary, isOrdinary: true };
   if (!effect) return isGeneral || isUncovered ? { ...reason, isGeneral: true } : reason;
   const why = reason.by === "unlisted" ? effect : `${effect}, and ${reason.why}`;
   return { ...reason, why, ...(reason.caution && { caution: `It ${effect}. ${reason.caution}` }) };

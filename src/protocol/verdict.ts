@@ -54,6 +54,8 @@ export const Reason = z.object({
   why: z.string(),
   /** On a question: `why` says only that no rule covers it, or where it would run. A card leaves it out. */
   isGeneral: z.literal(true).optional(),
+  /** On a question: `why` names a change that destroys nothing. A card says the other reasons first. */
+  isOrdinary: z.literal(true).optional(),
   /** With `settledBy`: a sentence on what is at stake, for a card that has named those permissions already. */
   caution: z.string().optional(),
   /** `guard` is all else: what no rule covers, what is unknown, a syntax error, BASH_MCP_ALLOW. */

@@ -101,7 +101,8 @@ export class Runtime {
       // A program that is not bash reports nothing. The command then fails, and says so.
       if (!from.restore || !to.restore) return state;
       const { cwd } = state;
-      state.follow({ from, to });
+      const needsNewShells = state.follow({ from, to });
+      if (needsNewShells) session.closeShells();
       if (state.cwd !== cwd) notes.push(`the starting directory has changed, so the shell is now in ${state.cwd}`);
     }
     this.#starts.set(state, { start, settings });

@@ -103,16 +103,25 @@ export class SessionState {
     return { saved, assignments, before: withVariables(saved, changes) };
   }
 
-  /** Takes on a change of the settings. Its shells go on running, and get the change before their next command. */
-  follow(change: StartChange): void {
-    if (this.cwd === change.from.cwd) this.cwd = change.to.cwd;
-    const hasAttributes = (name: string): boolean =>
-      [this.#outside, this.#inside].some((state) => state?.variablesWithAttributes?.has(name));
-    // A read-only variable would keep its value, and the next command would be judged with another.
-    const names = new Set([...change.from.variables.keys(), ...change.to.variables.keys()]);
-    for (const name of names) if (!hasAttributes(name)) this.#shared.follow(variableIn(this.#outside, name), change);
+  /**
+   * Takes on a change of the settings. Its shells get the change before their next command. Returns whether they must be
+   * new ones for that, as they must if the change is to a variable that may be read-only in them.
+   */
+  follow(change: StartChange): boolean {
+    const { from, to } = change;
+    if (this.cwd === from.cwd) this.cwd = to.cwd;
+    const names = [...new Set([...from.variables.keys(), ...to.variables.keys()])];
+    const changed = names.filter((name) => !isSame(variableIn(from, name), variableIn(to, name)));
+    for (const name of changed) this.#shared.follow(variableIn(this.#outside, name), change);
+    const states = [this.#outside, this.#inside];
+    const stuck = changed.filter((name) => states.some((state) => state?.variablesWithAttributes?.has(name)));
+    if (stuck.length > 0) {
+      this.#outside = withoutVariables(this.#outside, stuck);
+      this.#inside &&= withoutVariables(this.#inside, stuck);
+    }
     this.#outside = withChangedDefinitions(this.#outside, change);
     this.#inside &&= withChangedDefinitions(this.#inside, change);
+    return stuck.length > 0;
   }
 
   /** Takes the state that a command has left. */
@@ -214,7 +223,7 @@ class SharedVariables {
   follow(outside: SandboxVariable, change: StartChange): void {
     const { name } = outside;
     const [from, to] = [variableIn(change.from, name), variableIn(change.to, name)];
-    if (isSame(from, to) || !NAME.test(name) || OWN_TO_EACH_SHELL.test(name) || name === "OLDPWD") return;
+    if (!NAME.test(name) || OWN_TO_EACH_SHELL.test(name) || name === "OLDPWD") return;
     const now = changedVariable(this.#current.get(name) ?? outside, from, to);
     this.#current.set(name, now);
     if (isSame(now, to)) this.#fromSettings.add(name);

@@ -61,11 +61,14 @@ interface ButtonProps extends JSX.AriaAttributes {
   children?: ComponentChildren;
 }
 
+/** These do no harm if they are hit by mistake, and a long history has too many of them to follow. */
+const ONLY_SHOW = new Set<Intent["type"]>(["showRule", "diff"]);
+
 export function Button(props: ButtonProps): JSX.Element {
   const { look = "secondary", icon, inert, guard, intent, onClick, children, ...rest } = props;
   const { post } = useExtensionHost();
   const own = useClickGuard<HTMLButtonElement>({ ignoresScrolling: true });
-  const hasOwnGuard = !!intent && !guard;
+  const hasOwnGuard = !!intent && !guard && !ONLY_SHOW.has(intent.type);
   const isInert = inert || guard?.inert;
   function act(): void {
     if (intent) post(intent);

@@ -1,6 +1,6 @@
 // The finished commands: searching them, folding the reads, and the chats that have changes to review.
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { ChatChanges, FinishedRow, PanelState } from "../protocol/panel";
 import { isReversal, statusOf } from "../protocol/row-status";
 import { Button, Cautions, Icon, Section, useExtensionHost, useId } from "./controls";
@@ -48,7 +48,11 @@ export function History({ history }: Pick<PanelState, "history">): JSX.Element {
   // The field keeps its own text, because the query in the state lags behind the typing.
   const [typed, setTyped] = useState(query);
   // The extension ends a search itself when the history is cleared.
-  useEffect(() => setTyped((text) => query && text), [query]);
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    const isTyping = document.hasFocus() && document.activeElement === field.current;
+    if (!query && !isTyping) setTyped("");
+  }, [query]);
   const [opened, setOpened] = useState<Flags>(new Map());
   // Kept for each row, because a group gains and loses rows at both ends.
   const [unfolded, setUnfolded] = useState<Flags>(new Map());
@@ -104,6 +108,7 @@ export function History({ history }: Pick<PanelState, "history">): JSX.Element {
       {leftOut && <LeftOutPaths {...leftOut} />}
       <div class="search">
         <input
+          ref={field}
           type="search"
           aria-label="Search history"
           placeholder={`Search ${count(total, "command")}`}

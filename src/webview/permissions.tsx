@@ -6,7 +6,7 @@ import { describePermissions, isRule, PERMISSION_KINDS, shortPath } from "../pro
 import type { Scope } from "../protocol/verdict";
 import type { ClickGuard } from "./click-guard";
 import { Button, useId } from "./controls";
-import { ruleInWords } from "./rule-words";
+import { ruleInWords, type RuleWords } from "./rule-words";
 import { Code, showInvisible } from "./untrusted";
 
 const MOST_BUTTONS = 3;
@@ -79,8 +79,9 @@ function RuleButton({
   const kind = offers.find((offer) => isRule(offer.kind))?.kind ?? "rule";
   const permissions = patterns.map((value) => ({ kind, value }));
   const rules = patterns.map(ruleInWords);
-  // The button has room for one, and a command tells more than a file that is written.
-  const [first, ...others] = rules.toSorted((a, b) => a.lead.length - b.lead.length);
+  // The button has room for one. A command that is not safe with more arguments matters most, and a file least.
+  const rank = ({ lead, isClosed }: RuleWords): number => (isClosed ? 0 : lead ? 2 : 1);
+  const [first, ...others] = rules.toSorted((a, b) => rank(a) - rank(b));
 
   function closeOnEscape(event: KeyboardEvent): void {
     if (event.key !== "Escape" || !open) return;

@@ -10,6 +10,8 @@ export interface RuleWords {
   text: string;
   /** The rest of the sentence. */
   rest: string;
+  /** It allows no more arguments. */
+  isClosed: boolean;
 }
 
 export function ruleInWords(pattern: string): RuleWords {
@@ -19,5 +21,5 @@ export function ruleInWords(pattern: string): RuleWords {
   const words = (isWrite ? trimmed.replace(/^>+/, "") : isClosed ? trimmed.slice(0, -1) : trimmed).trim();
   const text = words.replace(STAR_OR_QUOTED, (found) => (found === "*" ? "‹any text›" : found));
   const rest = isWrite ? "" : isClosed ? ", and nothing more" : ", also with more arguments";
-  return { lead: isWrite ? "writing to " : "", text, rest };
+  return { lead: isWrite ? "writing to " : "", text, rest, isClosed };
 }

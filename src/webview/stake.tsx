@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { WaitingCard } from "../protocol/panel";
-import { PERMISSION_KINDS, shortPath } from "../protocol/permissions";
+import { PERMISSION_KINDS } from "../protocol/permissions";
 import { Button, IconText } from "./controls";
 import { count, sentence, truncate } from "./format";
 import { Code, Words } from "./untrusted";
@@ -17,14 +17,19 @@ function tellingReasons({ kind, reasons, leavesSandbox }: WaitingCard): string[]
   if (kind === "permission") return asked.flatMap(({ caution }) => caution ?? []);
   // For any other kind than a command, `unlisted` says only what the card's heading does.
   const telling = asked.filter(({ isGeneral, by }) => !isGeneral && (kind === "command" || by !== "unlisted"));
-  return telling.map(({ why }) => sentence(why));
+  return telling.sort((a, b) => Number(!!a.isOrdinary) - Number(!!b.isOrdinary)).map(({ why }) => sentence(why));
 }
 
 /** What is said of a program about which nothing particular is known. */
 function generalStake({ kind, reasons, leavesSandbox, notUndoable = [] }: WaitingCard, told: string[]): string[] {
-  if (leavesSandbox)
-    return told.length + notUndoable.length > 0 ? [] : ["There it can reach your files, your keys and the network."];
-  if (kind !== "script" && !reasons.some(({ isGeneral }) => isGeneral)) return [];
+  const general = reasons.filter(({ isGeneral }) => isGeneral);
+  if (leavesSandbox) {
+    // The one program that needs the outside has been named. Any other is there by the agent's wish, or is taken along.
+    const hasOthers = general.length > 1 || general.some(({ by }) => by !== "unlisted");
+    const isAllSaid = !hasOthers && told.length + notUndoable.length > 0;
+    return isAllSaid ? [] : ["There it can reach your files, your keys and the network."];
+  }
+  if (kind !== "script" && general.length === 0) return [];
   return [`It can ${told.length > 0 ? "also change other" : "change your"} files and use the network.`];
 }
 
@@ -34,8 +39,12 @@ export function Stake({ card }: { card: WaitingCard }): JSX.Element | null {
   const [showsAll, setShowsAll] = useState(!!leavesSandbox);
   const reasons = [...new Set(tellingReasons(card))];
   const shown = showsAll ? reasons : reasons.slice(0, FIRST_REASONS);
-  const outside = `Runs outside the sandbox${reasons.length > 0 ? "" : `, since ${leavesSandbox}`}.`;
-  const sentences = [...shown, ...(leavesSandbox ? [outside] : []), ...generalStake(card, reasons), ...notUndoable];
+  const sentences = [
+    ...shown,
+    ...(leavesSandbox ? [`Runs outside the sandbox, since ${leavesSandbox}.`] : []),
+    ...generalStake(card, reasons),
+    ...notUndoable,
+  ];
   if (sentences.length === 0 && kind !== "permission") return null;
   return (
     <IconText class="stake caution" icon={leavesSandbox ? "unlock" : notUndoable.length > 0 ? "warning" : "shield"}>
@@ -50,11 +59,11 @@ export function Stake({ card }: { card: WaitingCard }): JSX.Element | null {
   );
 }
 
-/** Such as "Wants to write to ../a and ../b." Every permission is named in full. */
-function Wanted({ card: { offers, cwd, forEveryWorkspace } }: { card: WaitingCard }): JSX.Element {
+/** Such as "Wants to write to /data/a and /data/b." Every permission is named in full. */
+function Wanted({ card: { offers, forEveryWorkspace } }: { card: WaitingCard }): JSX.Element {
   const kinds = [...new Set(offers.map(({ kind }) => kind))];
   const clauses = kinds.map((kind) => {
-    const values = offers.filter((offer) => offer.kind === kind).map(({ value }) => shortPath(value, cwd));
+    const values = offers.filter((offer) => offer.kind === kind).map(({ value }) => value);
     const end = kind === kinds.at(-1) ? "." : ", and";
     const after = (index: number): string => [end, " and"][values.length - 1 - index] ?? ",";
     return [

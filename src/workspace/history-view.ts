@@ -12,6 +12,7 @@ const ROWS_PER_PAGE = 50;
 interface SearchWord {
   text: string;
   pattern: RegExp;
+  atWordStart: RegExp;
   /** For each undo record that has been searched, by `recordKey`: whether the name of a file in it holds the word. */
   inFileNames: Map<string, boolean>;
 }
@@ -19,19 +20,26 @@ interface SearchWord {
 /** A job's record grows, and must then be searched again. */
 const recordKey = ({ decided, changed }: HistoryEntry): string => `${decided.id} ${changed?.at}`;
 
-function isInText({ decided, ended }: HistoryEntry, { pattern }: SearchWord): boolean {
+function isInText({ decided, ended }: HistoryEntry, { pattern, atWordStart }: SearchWord): boolean {
   const { command, description, job, chat, client, rule } = decided;
   const status = isEdits(decided) ? [] : [statusOf({ decided, ended }).label, decidedBy(decided), placeOf(decided)];
-  const texts = [command, description, job, chat, client, rule?.pattern, ...status, ended?.output];
-  return texts.some((text) => text && pattern.test(text));
+  const texts = [command, description, job, chat, client, rule?.pattern, ended?.output];
+  // These words are in very many rows, so "box" must not find "sandbox".
+  return texts.some((text) => text && pattern.test(text)) || status.some((text) => text && atWordStart.test(text));
 }
 
 /** A word, or several that count as one: each of "Chat 2" or "by you" alone is in almost every row. */
 const SEARCH_WORD = /chat +\d+(?!\S)|by +(?:you|rule)(?!\S)|\S+/gi;
 
-function patternOf(word: string): RegExp {
-  const escaped = word.replace(/[^\w ]/g, "\\$&").replace(/ +/, " ");
-  return new RegExp(word.includes(" ") ? `${escaped}\\b` : escaped, "i");
+function searchWordOf(text: string): SearchWord {
+  const escaped = text.replace(/[^\w ]/g, "\\$&").replace(/ +/, " ");
+  const source = text.includes(" ") ? `${escaped}\\b` : escaped;
+  return {
+    text,
+    pattern: new RegExp(source, "i"),
+    atWordStart: new RegExp(`\\b${source}`, "i"),
+    inFileNames: new Map(),
+  };
 }
 
 export class HistoryView {
@@ -79,10 +87,8 @@ export class HistoryView {
   /** Every word must be in something that the row shows, open or closed, or in the name of a file that it changed. */
   search(query: string): void {
     const known = new Map(this.#words.map((word) => [word.text, word]));
-    const wordOf = (text: string): SearchWord =>
-      known.get(text) ?? { text, pattern: patternOf(text), inFileNames: new Map() };
     this.#query = query;
-    this.#words = (query.match(SEARCH_WORD) ?? []).map(wordOf);
+    this.#words = (query.match(SEARCH_WORD) ?? []).map((text) => known.get(text) ?? searchWordOf(text));
     this.#rowCount = ROWS_PER_PAGE;
     this.#changed.fire();
   }

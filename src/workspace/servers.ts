@@ -139,7 +139,8 @@ export class Servers {
         peer.isMoving = true;
         return peer.close();
       case "readOutput":
-        return this.#readOutputHere(OutputRequest.parse(params));
+        // Another window asks for an output tab, and no peer may read what is masked.
+        return this.#readOutputHere(OutputRequest.omit({ unmasked: true }).parse(params));
       case "problem": {
         const { key, text, rejected } = ServerProblem.parse(params);
         return options.onProblem(serverNoticeId(key), text, rejected);

@@ -120,6 +120,10 @@ describe("cards, with the sandbox on", () => {
     const push = "Runs outside the sandbox, since git push needs your credentials. Undo cannot take back a push.";
     await check("git push origin main", push);
     await check(
+      "./publish.sh && git push",
+      push.replace(" Undo", " There it can reach your files, your keys and the network. Undo"),
+    );
+    await check(
       { command: "./publish.sh", outside: true, description: "Publish the build" },
       "Runs outside the sandbox, since the agent asks for that. There it can reach your files, your keys and the network.",
     );

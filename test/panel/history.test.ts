@@ -145,9 +145,14 @@ describe("panel: history", () => {
     assert.deepEqual(await titles(panel), ["ls a", "ls b"]);
     await panel.send({ history: history([], { query: "ls", total: 5 }) });
     assert.match(await panel.text(), /No command matches/);
-    await panel.send({ history: history(rows) });
-    await panel.pass(200);
-    assert.equal(await box.inputValue(), "");
+    const afterItEnds = async () => {
+      for (const query of ["ls", ""])
+        await panel.send({ history: history(rows, { query }) }).then(() => panel.pass(200));
+      return box.inputValue();
+    };
+    assert.equal(await afterItEnds(), "ls");
+    await box.blur();
+    assert.equal(await afterItEnds(), "");
   });
 
   it("moves between rows, and opens them, with the arrow keys", async () => {

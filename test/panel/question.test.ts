@@ -102,7 +102,21 @@ describe("panel: a waiting card", () => {
     await panel.click("2 more reasons");
     assert.match(await panel.text(".stake"), /Sets F\.$/);
     await panel.send({ waiting: [question("other", "make", { reasons, leavesSandbox: "it pushes" })] });
-    assert.match(await panel.text(".stake"), /Sets F\. Runs outside the sandbox\.$/);
+    assert.match(await panel.text(".stake"), /Sets F\. Runs outside the sandbox, since it pushes\.$/);
+  });
+
+  it("says what is destroyed first, and names first the rule that matters most", async () => {
+    const writes = [..."abcd"].map((name) => ({ ...reason("x", "x", `writes to ${name}`), isOrdinary: true }));
+    const more = { reasons: [...writes, reason("x", "x", "deletes src")], suggest: ["touch", "rm -r src $"] };
+    const panel = await open({ waiting: [question("q", "x", more)] });
+    assert.match(await panel.text(".stake"), /^Deletes src\. Writes to a\./);
+    assert.equal(await panel.button("Always allow rm -r src +1").count(), 1);
+  });
+
+  it("shows the whole of a long job that text is typed into", async () => {
+    const detail = `ssh ${"-o Option=yes ".repeat(9)}root@db.example.test`;
+    const panel = await open({ waiting: [question("q", "reboot", { kind: "input", detail, suggest: [] })] });
+    assert.equal(await panel.page.getByRole("group", { name: "The job" }).textContent(), detail);
   });
 
   it("breaks no flag and no port across lines, at any width", async () => {

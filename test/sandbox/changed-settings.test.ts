@@ -33,6 +33,16 @@ describe("a sandboxed session whose settings change", () => {
     assert.equal((await outside).blocks[0], expected);
   });
 
+  it("takes the change on both sides though a command has made those variables read-only", async () => {
+    window.settings.env = { A_TOKEN: "given", PROFILE: "prod" };
+    window.settings.rules = [{ pattern: "sh show out", verdict: "outside", origin: "user" }];
+    box.write("show", 'echo "<$A_TOKEN> $PROFILE"');
+    await server.bash("readonly A_TOKEN PROFILE; f() { echo kept; }");
+    window.settings.env = { PROFILE: "dev" };
+    assert.equal((await server.bash("sh show; f")).blocks[0], "<> dev\nkept");
+    assert.match((await server.bash("sh show out")).blocks[0], /^<(?!given).*> dev$/);
+  });
+
   it("does not get an inherited secret when env no longer replaces it", async () => {
     box.write("show", 'echo "<$A_TOKEN>"');
     assert.equal((await server.bash("sh show")).blocks[0], "<given>");

@@ -68,6 +68,13 @@ describe("running commands and jobs in a window", () => {
     assert.deepEqual(await window.servers.readOutput({ id: "x", from: 0 }), part);
   });
 
+  it("gives a peer no output unmasked", async () => {
+    const readOutput = ({ unmasked }) => ({ text: unmasked ? "secret" : "masked", pending: "", next: 6, ended: true });
+    await window.connect({ readOutput });
+    const peer = await window.connect();
+    assert.equal((await peer.request("readOutput", { id: "x", from: 0, unmasked: true })).text, "masked");
+  });
+
   it("shows a job again after a reload, and records its real end", async () => {
     const { id, decided } = await startJob();
     await window.close();

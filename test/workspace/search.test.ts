@@ -27,7 +27,7 @@ describe("searching the history", () => {
     assert.deepEqual(found("by rule"), ["true one 2"]);
     assert.deepEqual(found("unasked sandbox"), ["true three for you"]);
     assert.deepEqual(found("npm init"), ["true"]);
-    assert.deepEqual(found("chat 20"), []);
+    for (const query of ["chat 20", "box"]) assert.deepEqual(found(query), [], query);
   });
 
   it("ends when the history is cleared, also in another window", async () => {

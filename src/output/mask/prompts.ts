@@ -32,7 +32,10 @@ const YES_OR_NO = /\b(?:y(?:es)? ?[/|,] ?no?|no? ?[/|] ?y(?:es)?)\b/i;
 const ASKING_VERB = /\b(?:enter|paste|type|provide|input|insert|copy|supply|give)\b/i;
 /** The end of a prompt, which may be followed by a hint or a default in brackets. */
 const PROMPT_END = /[:：?？>›»=]\s*(?:[([][^()[\]]*[)\]]\s*)?$/;
-const SHELL_PROMPT = /[$#%]\s*$/;
+/** The end of the prompt of a shell, an interpreter or a debugger, at which code is typed. */
+const CODE_PROMPT = /(?:[$#%]|>>>|^\.\.\.|^\(\w+db\))\s*$/;
+/** A default of one word after the question, as in "Which branch? (fix-token-refresh)". */
+const DEFAULT_ANSWER = /(?<=[:?])\s*[([]\S*[)\]]\W*$/;
 /** The words of a prompt that leaves it to an earlier sentence to say what is wanted, such as "Paste it here:". */
 const FILLER = new RegExp(
   `^${oneOf(`
@@ -50,7 +53,12 @@ function wordsOf(sentence: string): string[] {
 /** The word by which `sentence` names a secret as the thing that it wants. */
 function secretNamedIn(sentence: string): string | undefined {
   if (YES_OR_NO.test(sentence)) return undefined;
-  const words = wordsOf(sentence.replace(SUGGESTION, ""));
+  const words = wordsOf(
+    sentence
+      .replace(SUGGESTION, "")
+      .replace(DEFAULT_ANSWER, "")
+      .replace(/\bfile(?= contents?\b)/i, ""),
+  );
   const named = words.find((word, at) => {
     if (!SECRET_NOUN.test(word) && !isSecretName(word)) return false;
     if (HAS_ORDINARY_KINDS.test(word) && ORDINARY_KIND.test(words[at - 1] ?? "")) return false;
@@ -67,7 +75,7 @@ export function isPrompt(text: string): boolean {
 /** What the prompt that ends a terminal's `lines` calls the secret that it asks for. Undefined if it asks for none. */
 export function secretAskedFor(lines: string[]): string | undefined {
   const last = lines.at(-1) ?? "";
-  if (SHELL_PROMPT.test(last)) return undefined;
+  if (CODE_PROMPT.test(last) && !ASKING_VERB.test(last.replace(PLACE, ""))) return undefined;
   const saysSomething = (text: string): boolean => !wordsOf(text).every((word) => FILLER.test(word));
   const sentencesOf = (line: string): string[] => line.split(/(?<=[.!])\s+(?=\p{Lu})/u).filter(saysSomething);
   const own = sentencesOf(last);

@@ -22,6 +22,8 @@ const ENDS_ANSWER = /^[\r\n\x03\x04]$/;
 const ECHOED_CONTROL = /^\^[A-Z[]\S*/;
 /** One word with a long run of letters and digits. No person makes that up, so it is a secret after any prompt. */
 const GENERATED = /^(?!\S*:\/\/)\S*?(?=[a-z]*\d)(?=\d*[a-z])(?=(?:[a-z]*\d+[a-z]){3})[a-z\d]{20}\S*$/i;
+/** A commit's id or a file's checksum, or as much of one as has been typed. Only its prompt can make it a secret. */
+const HASH = /^[\da-f]{1,64}$/;
 const WORD_CHARACTER = /[\p{L}\p{N}]/u;
 
 /** A line that is being typed, as the text before and after its cursor. */
@@ -69,10 +71,13 @@ export class TypedAnswers {
     for (const key of keys.match(KEY) ?? []) {
       if (ENDS_ANSWER.test(key)) this.#endAnswer();
       else if (this.#current || !CONTROL.test(key)) {
-        const label = this.#current
-          ? undefined
-          : secretAskedFor(nextPrompt ? [nextPrompt] : unanswered(lines, this.#previous));
-        this.#type((this.#current ??= { prompt: last, label, line: ["", ""], versions: [] }), key);
+        this.#current ??= {
+          prompt: last,
+          label: this.#labelAt(nextPrompt ? [nextPrompt] : lines),
+          line: ["", ""],
+          versions: [],
+        };
+        this.#type(this.#current, key);
       }
     }
   }
@@ -81,6 +86,14 @@ export class TypedAnswers {
     return this.#secrets.flatMap((answer) =>
       answer.versions.flatMap((version) => spansOf(version.trim(), text, answer.label ?? "", answer === this.#current)),
     );
+  }
+
+  /** With nothing printed since a secret's line but its echo, what is typed is that secret's next line. */
+  #labelAt(lines: string[]): string | undefined {
+    const previous = this.#previous;
+    const typed = previous?.line.join("");
+    const goesOn = typed && lines.findLast((line) => line.trim())?.endsWith(typed);
+    return goesOn ? previous?.label : secretAskedFor(unanswered(lines, previous));
   }
 
   #type(answer: Answer, key: string): void {
@@ -92,7 +105,7 @@ export class TypedAnswers {
     if (!earlier.startsWith(text) || text === earlier) versions.push(text);
     if (versions.length > MAX_VERSIONS) versions.splice(1, 1);
 
-    if (GENERATED.test(text.slice(0, 256))) answer.label ??= "typed secret";
+    if (GENERATED.test(text.slice(0, 256)) && !HASH.test(text)) answer.label ??= "typed secret";
     if (answer.label && this.#secrets.at(-1) !== answer) this.#secrets.push(answer);
     if (this.#secrets.length > MAX_SECRETS) this.#secrets.shift();
   }
@@ -107,7 +120,8 @@ export class TypedAnswers {
       (version) => version.length >= MIN_LENGTH && couldBeSecret(version.trim()),
     );
     if (answer.versions.length === 0) this.#secrets.pop();
-    this.onSecret(answer.label, value);
+    // Plain words may have answered a prompt that only sounded like one for a secret, and other output may well have them.
+    if (!/^[\p{L} ]+ \p{L}+$/u.test(value)) this.onSecret(answer.label, value);
   }
 }
 

@@ -65,8 +65,9 @@ export function destructiveEffect(command: CommandAction, resolver: PathResolver
   return moved.length ? `moves ${list(moved)}${overwrites ? ` and ${overwrites}` : ""}` : overwrites;
 }
 
-const GIT_CHANGES = names("init add commit merge cherry-pick revert stash tag branch switch checkout reset fetch pull");
-const ONLY_WRITE_FILES = names("mkdir rmdir touch cp ln tee chmod chown chgrp");
+const GIT_CHANGES = names("init add commit merge cherry-pick revert stash tag branch switch checkout reset");
+const ONLY_WRITE_FILES = names("mkdir rmdir touch cp ln tee");
+const CHANGE_PERMISSIONS = names("chmod chown chgrp");
 
 /** A clause that says what a command changes that destroys nothing, if it is a program that the tables know. */
 export function ordinaryEffect(command: CommandAction, resolver: PathResolver): string | undefined {
@@ -75,9 +76,8 @@ export function ordinaryEffect(command: CommandAction, resolver: PathResolver): 
   if (args[0]?.text !== name) return undefined;
   if (name === "git") return GIT_CHANGES.has(usage.subcommand?.name ?? "") ? "changes the git repository" : undefined;
   const written = usage.paths.filter((use) => changesFiles(use) && use.access !== "guess" && !isStream(use));
-  return ONLY_WRITE_FILES.has(name) && written.length > 0
-    ? `writes to ${listUses(written, command, resolver)}`
-    : undefined;
+  const verb = CHANGE_PERMISSIONS.has(name) ? "changes the permissions of" : ONLY_WRITE_FILES.has(name) && "writes to";
+  return verb && written.length > 0 ? `${verb} ${listUses(written, command, resolver)}` : undefined;
 }
 
 function listUses(uses: PathUse[], command: CommandAction, resolver: PathResolver): string {

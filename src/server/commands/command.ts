@@ -1,6 +1,6 @@
 // A command from its start to its end: its time limit, its becoming a job, and the events that report it.
 import { messageOf } from "../../files/errors";
-import { TerminalOutput, type Output } from "../../output";
+import type { Output } from "../../output";
 import type { Resume } from "../../protocol/bridge";
 import type { Decided, Ended, Event } from "../../protocol/events";
 import type { Judgement } from "../../protocol/verdict";
@@ -283,7 +283,7 @@ export class Command {
 
   #showLines(): void {
     // A terminal draws a moment after it is written to. Until then its lines are the earlier ones.
-    const bytes = this.output.bytes - (this.output instanceof TerminalOutput ? this.output.backlog : 0);
+    const bytes = this.output.bytes - this.output.backlog;
     if (bytes === this.#shownBytes || !(this.onLines || this.supervisor.usesWindow)) return;
     this.#shownBytes = bytes;
     const lines = this.output.lastLines(SHOWN_LINES);

@@ -24,6 +24,7 @@ describe("a prompt", () => {
       ...["Paste your token. It is stored in the keychain: ", "Recovery phrase: ", "Username or token: "],
       ...["Enter your token. Press Enter when done: ", "Paste your token below.\nIt is never sent anywhere.\n> "],
       ...["Create a token at https://example.com/new\nPaste it here: ", "◆  What is your API key?\n│  _\n└"],
+      ...["Enter key-store password # ", "Paste the token file contents: "],
       ...["Passwort: ", "Mot de passe : ", "Введите пароль: ", "请输入密码：", "Password for 'https://me@host': "],
     ];
     assert.deepEqual(
@@ -36,6 +37,7 @@ describe("a prompt", () => {
     const prompts = [
       ...["Project name: ", "package name: (token-service) ", "Username: ", "Save the token? [y/N] ", "Token name: "],
       ...["Enter a name for the new key: ", "Enter file in which to save the key (/home/me/.ssh/id): ", "Key size: "],
+      ...["Which branch? (fix-token-refresh) ", ">>> for key in d:\n... ", "if token is None:\n(Pdb) "],
       ...["Press any key to continue", "Country code: ", "Project key: ", "Public key: ", "keywords: ", "Passenger: "],
       ...["Token saved. Project name: ", "Token saved.", "Paste your token: abc\nProject name?\n> ", "me@mac:~/code$ "],
       ...[
@@ -98,12 +100,18 @@ describe("an answer that is typed into a job", () => {
     ["one key before it", ["Go on? ", "y", "yToken: ", "gherkin\r", "gherkin\n"], "Go on? yToken: █\n"],
     ["no Enter after it", ["PIN: ", "4711", "4711\nName: ", "shop\r", "shop\n"], "PIN: █\nName: shop\n"],
     ["a second one", ["Key: ", "k9x2\r", "k9x2\nAgain: ", "k9x3\r", "k9x3\n"], "Key: █\nAgain: █\n"],
+    ["several lines", ["Paste your codes:\n", "k9x2\r", "k9x2\n", "Lq7w\r", "Lq7w\n"], "Paste your codes:\n█\n█\n"],
     ["other input after it", ["Key: ", "k9x2\r", "k9x2\n> ", "help\r", "help\n"], "Key: █\n> help\n"],
     ["any prompt, if it is generated", ["> ", "x_7Hq2mZ9aLk4Pw8Rt5Yb3\r", "x_7Hq2mZ9aLk4Pw8Rt5Yb3\n"], "> █\n"],
   ]) {
     it(`is masked with ${name}`, async () =>
       assert.equal((await converse(...steps)).last.replace(/ \n/g, "\n"), expected));
   }
+
+  it("is masked only in its own job if it is plain words", async () => {
+    const { last, elsewhere } = await converse("What should the code do? ", "sort the list\r", "sort the list\n");
+    assert.deepEqual([last, elsewhere("sort the list")], ["What should the code do? █\n", "sort the list"]);
+  });
 
   it("is left if it is an ordinary one", async () => {
     for (const [prompt, answer] of [
@@ -112,6 +120,7 @@ describe("an answer that is typed into a job", () => {
       ["Which key? ", "2"],
       ["Private key: ", "~/.ssh/id_ed25519"],
       ["Project name: ", "my-token-service-2024"],
+      ["Commit: ", "9fceb02d0ae598e95dc970b74767f19"],
       ["Description: ", "Enter a secret code: now"],
     ]) {
       const { last } = await converse(prompt, ...byCharacters(answer), "\r", `\n${answer}\n`);

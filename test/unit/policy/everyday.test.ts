@@ -90,7 +90,8 @@ describe("policy: what a question says and offers", () => {
   it("says what a known program changes, and marks a reason that says no more than that no rule covers it", () => {
     const told = (line) => judge(line, context()).reasons.map(({ why, isGeneral }) => (isGeneral ? "general" : why));
     deepEqual(told("git commit -m x; mkdir -p a b"), ["changes the git repository", "writes to a, b"]);
-    for (const line of ["make", "./mkdir a", "git my-alias", "python3 a.py", "npm test"])
+    deepEqual(told("chmod 000 lib"), ["changes the permissions of lib"]);
+    for (const line of ["make", "git pull", "./mkdir a", "git my-alias", "python3 a.py", "npm test"])
       deepEqual(told(line), ["general"], line);
   });
 
