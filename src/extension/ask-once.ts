@@ -3,7 +3,6 @@ import * as vscode from "vscode";
 import { startServer } from "./start-server";
 import type { Window } from "./window";
 
-const SHOWN = "askOnceShown";
 const PICKER = "workbench.action.chat.editToolApproval";
 const BY_HAND =
   'The next time Chat asks, open the menu beside its Allow button and choose "Always Allow Tools from Bash MCP".';
@@ -25,15 +24,4 @@ export async function explainAskOnce({ context, firstSteps }: Window): Promise<v
   // The picker lists the tools that VS Code knows, and does not open if there are none.
   await startServer(context);
   await vscode.commands.executeCommand(PICKER, "profile");
-}
-
-/** Shown once, just after the first approval, when the user has been asked twice. */
-export function offerAskOnce(window: Window): void {
-  const { notices, hasChat } = window;
-  const { globalState } = window.context;
-  if (!hasChat || globalState.get(SHOWN)) return;
-  void globalState.update(SHOWN, true);
-  const text =
-    "Asked twice? Chat asks about every MCP tool itself. You can have only this panel ask about Bash MCP's commands.";
-  notices.show("askOnce", "info", text, { "Stop Chat asking twice": () => explainAskOnce(window) });
 }

@@ -8,7 +8,6 @@ import { entryOf } from "../settings/merge";
 import { wholeAddress } from "../workspace/job-links";
 import type { SaveInSettings } from "../workspace/questions";
 import type { NewEntry } from "../workspace/settings/store";
-import { offerAskOnce } from "./ask-once";
 import { openRule } from "./settings/open";
 import type { Window } from "./window";
 
@@ -19,8 +18,7 @@ export async function handleIntent(window: Window, intent: Intent): Promise<unkn
   const entry = "id" in intent ? history.find(intent.id) : undefined;
   switch (intent.type) {
     case "allow":
-      questions.answer(intent.id, { decision: "run", command: intent.command });
-      return offerAskOnce(window);
+      return questions.answer(intent.id, { decision: "run", command: intent.command });
     case "permit":
       return permit(window, intent);
     case "runInSandbox":
@@ -109,8 +107,7 @@ async function permit(window: Window, { id, permissions, scope }: Intent & { typ
   const { workspace, settings, notices } = window;
   const entries = permissions.map((one): NewEntry => [PERMISSION_KINDS[one.kind].setting, entryOf(one)]);
   const save: SaveInSettings = (where, question) => settings.save(entries, where, foldersAskedAbout(question));
-  const { answered, notSaved } = await workspace.questions.permit(id, permissions, scope, save);
-  if (answered) offerAskOnce(window);
+  const notSaved = await workspace.questions.permit(id, permissions, scope, save);
   if (!notSaved) return notices.remove("permission");
   const what = PERMISSION_KINDS[permissions[0]?.kind ?? "rule"].noun.toLowerCase();
   const text = `That was allowed once, but its ${what} was not saved. ${notSaved}. Mend that, and choose it again next time.`;

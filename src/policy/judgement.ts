@@ -101,17 +101,25 @@ function reasonFor(decided: PartVerdict, line: LinePart, context: Context, resol
 
   const folderToAdd = outsidePath && new Areas(context, resolver).folderToAdd(outsidePath);
   if (folderToAdd) reason.settledBy = [{ kind: "folder", value: folderToAdd }];
-  return action?.kind === "command" ? withEffect(reason, action, resolver) : reason;
+  return action?.kind === "command" ? withEffect(reason, action, resolver, outsidePath) : reason;
 }
 
 /** A question says what is at stake, where that is known, and not only that no rule covers the command. */
-function withEffect({ isGeneral, ...reason }: Reason, command: CommandAction, resolver: PathResolver): Reason {
+function withEffect(
+  { isGeneral, ...reason }: Reason,
+  command: CommandAction,
+  resolver: PathResolver,
+  outsidePath?: string,
+): Reason {
   const isUncovered = reason.by === "unlisted" && command.usage.whyNotRead === NOT_A_READ;
   const effect = destructiveEffect(command, resolver);
   const ordinary = !effect && isUncovered && ordinaryEffect(command, resolver);
   if (ordinary) return { ...reason, why: ordinary, isOrdinary: true };
   if (!effect) return isGeneral || isUncovered ? { ...reason, isGeneral: true } : reason;
-  const why = reason.by === "unlisted" ? effect : `${effect}, and ${reason.why}`;
+  const namesThatPath =
+    outsidePath && command.usage.paths.length === 1 && effect.includes(resolver.describe(outsidePath));
+  const why =
+    reason.by === "unlisted" ? effect : `${effect}, ${namesThatPath ? "outside the workspace" : `and ${reason.why}`}`;
   return { ...reason, why, ...(reason.caution && { caution: `It ${effect}. ${reason.caution}` }) };
 }
 

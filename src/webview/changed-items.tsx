@@ -109,6 +109,8 @@ export function Refusal({
 }
 
 const LETTERS = { added: "A", changed: "M", removed: "D" };
+/** Rewind's list says what will happen, where the same letters would mean the opposite of those in the row above it. */
+const REWIND_VERBS = { added: "restore", changed: "revert", removed: "delete" };
 
 /** An obstacle need not be among the listed files, and then only its key and name are known. */
 type Item = Pick<ChangedFile, "key" | "name"> & Partial<ChangedFile & ChangedRepository>;
@@ -155,7 +157,8 @@ function ChangedItem({ diff, item, tickBox }: ItemProps): JSX.Element {
         ))}
       </div>
       {item.details && <Icon name="git-branch" />}
-      {change && (
+      {change && diff.upToNow && <span class="muted small verb">{REWIND_VERBS[change]}</span>}
+      {change && !diff.upToNow && (
         <span class={`letter ${change}`} role="img" aria-label={change} title={change}>
           {LETTERS[change]}
         </span>

@@ -72,7 +72,8 @@ export function Changes({ row, undo, children }: Props): JSX.Element {
           </Button>
         )}
         {children}
-        <span class="muted small sentence" role="status">
+        {/* The row's own line says that it is undone. */}
+        <span class={done ? "screen-reader-only" : "muted small"} role="status">
           {done ? undoStatusOf(row) : skip.length > 0 && `Leaves ${skip.length.toLocaleString("en")} unticked alone`}
         </span>
       </div>

@@ -31,7 +31,7 @@ const STEPS: Step[] = [
   {
     step: "askOnce",
     name: "Stop Chat asking twice",
-    text: "Chat asks about each tool call too. You can have only this panel ask.",
+    text: "Chat asks about each tool call too. Let this panel do all the asking.",
     inChat: true,
   },
   {

@@ -17,6 +17,9 @@ export const SCOPES: Record<Scope, { label: string; suffix: string }> = {
   user: { label: "User settings", suffix: " in every workspace" },
 };
 
+/** A button has room for little, and the end of a path tells the most. */
+const endOfPath = (path: string): string => (path.length > 12 ? path.replace(/^.{2,}\/(?=.)/, "…/") : path);
+
 interface Props {
   card: WaitingCard;
   guard: ClickGuard;
@@ -50,7 +53,7 @@ export function PermissionButtons({ card, guard }: Props): JSX.Element {
                 <>
                   <span>{PERMISSION_KINDS[first.kind].button}</span>{" "}
                   <span class="shrinks">
-                    <Code text={shortPath(first.value, card.cwd)} />
+                    <Code text={endOfPath(shortPath(first.value, card.cwd))} />
                   </span>
                 </>
               )}

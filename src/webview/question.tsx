@@ -65,7 +65,14 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
       <div id={`${heading}-text`} class="stack">
         {editing ? <Editor draft={draft} onChange={setDraft} /> : <Subject card={card} />}
         <Detail card={card} />
-        <Stake card={card} />
+        {editing ? (
+          <IconText class="stake caution" icon="edit">
+            Allow runs your version{card.leavesSandbox && ", outside the sandbox if it needs that"}. A rule can still
+            deny it.
+          </IconText>
+        ) : (
+          <Stake card={card} />
+        )}
       </div>
       <div ref={guard.ref} class="stack answers">
         <div class="buttons">

@@ -52,7 +52,9 @@ function RewindList({ id, rewind: { obstacles, isWorking, error }, planned }: Li
   return (
     <div ref={list} class="changes rewind box info stack" role="group" aria-labelledby={heading}>
       <h3 id={heading}>Rewind {changedItems(changes)}?</h3>
-      <p class="muted small">It takes back every change since then, yours too, and can be undone.</p>
+      <p class="muted small">
+        It goes back to just before this row, and takes back your own changes too. You can undo that.
+      </p>
       <ChangedItems
         changes={changes}
         ticks={ticks}

@@ -1,5 +1,6 @@
 // One finished command in the history.
 import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Answered, Decided } from "../protocol/events";
 import type { FinishedRow } from "../protocol/panel";
 import { decidedBy, isReversal, placeOf, statusOf } from "../protocol/row-status";
@@ -34,8 +35,13 @@ export function Row({ row, open, folded, namesClient, onToggle, onUse }: Props):
   const isEdits = decided.kind === "edits";
   const reversed = reversal && decided.verdict === "allow" && tone !== "bad";
   const facts = unusualFacts(row, open, namesClient);
+  // A row that the user opens comes into view, or the only Undo in sight could be another row's.
+  const element = useRef<HTMLLIElement>(null);
+  useLayoutEffect(() => {
+    if (open && element.current?.matches(":focus-within")) element.current.scrollIntoView({ block: "nearest" });
+  }, [open]);
   return (
-    <li class={`row${open ? " open" : ""}${folded ? " folded" : ""}`} tabIndex={-1}>
+    <li ref={element} class={`row${open ? " open" : ""}${folded ? " folded" : ""}`} tabIndex={-1}>
       <button type="button" class={`row-head ${tone}`} aria-expanded={open} onClick={onToggle}>
         <Icon name={icon} label={label} />
         <span class={`row-title${fitsHeading(decided.command) ? " whole" : ""}`}>
@@ -74,6 +80,7 @@ function unusualFacts(row: FinishedRow, open: boolean, namesClient: boolean): Co
     open ? undoStatusOf(row) : undoHint(row),
     decided.leftSandbox && placeOf(decided),
     kind !== "edits" &&
+      !(isReversal(decided) && verdict === "allow") &&
       !ranUnasked(decided) && [
         decidedBy(decided).replace(/^\w/, (first) => first.toLowerCase()),
         rule && " ",
@@ -113,7 +120,9 @@ function Details({ row, onUse }: Pick<Props, "row" | "onUse">): JSX.Element {
   return (
     <div class="details stack" onPointerDown={onUse} onFocusIn={onUse}>
       {!fitsHeading(decided.command) && <Command label="Command" text={decided.command} />}
-      {decided.verdict === "deny" && <Why label={decided.by === "user" ? "Your note" : "Why"} text={decided.why} />}
+      {decided.verdict === "deny" && decided.by !== "rule" && (
+        <Why label={decided.by === "user" ? "Your note" : "Why"} text={decided.why} />
+      )}
       {row.answers?.map((answer) => (
         <PermissionAnswer answer={answer} />
       ))}

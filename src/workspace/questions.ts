@@ -75,26 +75,21 @@ export class Questions {
 
   /**
    * Saves permissions in a scope, and has the server judge the question again with them. If they cannot be saved, they
-   * hold this once, and `notSaved` says why. If `answered` is false the question is gone, or its card says what is wrong.
+   * hold this once, and it resolves to why. If they would not settle the question, it goes on waiting and its card says so.
    */
-  async permit(
-    id: string,
-    permissions: Permission[],
-    scope: Scope,
-    save: SaveInSettings,
-  ): Promise<{ answered: boolean; notSaved?: string }> {
+  async permit(id: string, permissions: Permission[], scope: Scope, save: SaveInSettings): Promise<string | undefined> {
     const waiting = this.#byId.get(id);
     const problem = waiting && (await whyNotPermitted(waiting, permissions, scope));
     if (problem) this.showProblem(id, problem);
-    if (problem || !waiting || waiting.isSaving || this.#byId.get(id) !== waiting) return { answered: false };
+    if (problem || !waiting || waiting.isSaving || this.#byId.get(id) !== waiting) return undefined;
     waiting.isSaving = true;
     try {
       await (scope === "chat" ? this.chats.permit(waiting.question.chat, permissions) : save(scope, waiting.question));
       this.#settle(waiting, { decision: "permit", permissions, scope });
-      return { answered: true };
+      return undefined;
     } catch (error) {
       this.#settle(waiting, { decision: "permit", permissions });
-      return { answered: true, notSaved: messageOf(error) };
+      return messageOf(error);
     }
   }
 

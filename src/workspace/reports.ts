@@ -122,7 +122,7 @@ function endOfLostCommand({ decided: { id }, startedAt, lines }: LiveCommand): E
     id,
     at: new Date().toISOString(),
     status: "killed",
-    why: "its server or its window ended",
+    why: "the window was reloaded or closed, or Bash MCP's own server ended",
     durationMs: Date.now() - startedAt,
     output: lines.join("\n"),
   };

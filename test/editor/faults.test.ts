@@ -30,7 +30,7 @@ describe("faults, in the Local harness", () => {
     const pid = await pidOf(editor, "a");
     process.kill(editor.serverPids()[0], "SIGKILL");
     await Promise.all([turnEnds(), gone(pid)]);
-    await (await editor.openRow("a.pid")).getByText("its server or its window ended").waitFor();
+    await (await editor.openRow("a.pid")).getByText("own server ended").waitFor();
     await works();
   });
 

@@ -107,7 +107,7 @@ describe("the first steps, with no model", () => {
 describe("a new user, with no model", () => {
   const editor = useEditor({ chat: false, newUser: true });
 
-  it("Try It works as the first act, its row starts open, Undo takes its file back, and a tip about Chat shows once", async () => {
+  it("Try It works as the first act, its row starts open, Undo takes its file back, and the other steps stay", async () => {
     await tryIt(editor);
     await editor.card("hello.txt").getByRole("button", { name: "Turn on the sandbox and run" }).waitFor();
     await editor.screenshot("try it asks");
@@ -121,13 +121,11 @@ describe("a new user, with no model", () => {
     await editor.answer("Undo");
     await eventually("the file to go", () => !editor.workspace.exists("hello.txt"));
 
-    await editor.answer("Stop Chat asking twice", editor.panel.locator(".notice"));
+    await editor.answer("Stop Chat asking twice");
     const dialog = editor.dialog.filter({ hasText: "Always Allow Tools from Bash MCP" });
     await dialog.getByRole("button", { name: "Open Tool Approvals" }).click();
     await editor.page.locator(".quick-input-widget").getByText("Bash MCP").first().waitFor();
     await editor.page.keyboard.press("Escape");
-    await editor.approve({ command: "touch again" });
-    assert.equal(await editor.panel.getByText("Asked twice?").count(), 0);
     assert.deepEqual(await stepsDone(editor), ["Try it", "Stop Chat asking twice"]);
     await editor.answer("Hide the first steps");
     await editor.panel.locator(".steps").waitFor({ state: "hidden" });

@@ -75,7 +75,7 @@ describe("an editor with no API for MCP servers", () => {
     await editor.answer("Allow", editor.card("hello.txt"));
     await (await editor.openRow("hello.txt")).getByRole("checkbox", { name: "hello.txt" }).waitFor();
     await eventually("the servers to end", () => editor.serverPids().length === 0);
-    assert.equal(await editor.panel.getByText(/Asked twice|did not work/).count(), 0);
+    assert.equal(await editor.panel.getByText("did not work").count(), 0);
   });
 });
 

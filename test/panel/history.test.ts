@@ -42,7 +42,7 @@ describe("panel: history", () => {
   check("asked about a.test", "closed", { ...make({ decided: inSandbox }), answers: answered("a.test") });
   check("asked about 2 hosts", "closed", { ...make({ decided: inSandbox }), answers: answered("a.test", "b.test") });
   check("into npm init · allowed by you", "closed", row("1", "y", { decided: { kind: "input", job: "npm init" } }));
-  check("Refused · allowed by you", "open", make({ decided: { kind: "undo" }, ended: { exitCode: 1 } }));
+  check("Refused", "open", make({ decided: { kind: "undo" }, ended: { exitCode: 1 } }));
   check("git’s state changed · allowed by you", "closed", make({ undo: ready([], { repositories }) }));
   check(
     "1 file and git’s state changed · allowed by you",
@@ -54,7 +54,7 @@ describe("panel: history", () => {
     ["command", "redone", "redone"],
     ["undo", "partlyUndone", "partly redone"],
   ]) {
-    check(`${words} · allowed by you`, "closed", make({ decided: { kind }, undo: ready([file("a")], { status }) }));
+    check(words, "closed", make({ decided: { ...inSandbox, kind }, undo: ready([file("a")], { status }) }));
   }
 
   it("says what is usual only once the row is open", async () => {
@@ -106,6 +106,14 @@ describe("panel: history", () => {
     await panel.page.getByText("touch one").click();
     await panel.send({ history: history([row("2", "make"), row("0", "true"), first]) });
     assert.equal(await panel.text(".output"), "ran-42");
+  });
+
+  it("brings a row into view when the user opens it", async () => {
+    const rows = Array.from({ length: 12 }, (_, n) => row(`${n}`, `make ${n}`, { undo: ready([file("a")]) }));
+    const panel = await open({ history: history(rows) }, { height: 500 });
+    await panel.page.getByText("make 11").click();
+    const { y, height } = await panel.button("Undo").boundingBox();
+    assert.ok(y + height <= 500, `Undo is at ${y}`);
   });
 
   it("keeps a closed row of several lines as low as any other", async () => {
@@ -212,6 +220,7 @@ describe("panel: history", () => {
       assert.deepEqual(await first.intents(), [{ type: "planRewind", id: "1" }]);
 
       const listing = await show({ ...offered, rewind: rewind([file("a"), file("b")]) });
+      assert.deepEqual(await listing.page.locator(".rewind .verb").allInnerTexts(), ["revert", "revert"]);
       await listing.page.getByRole("checkbox", { name: "b" }).uncheck();
       for (const name of ["a", "Rewind", "Cancel"]) await listing.click(name);
       assert.deepEqual(await listing.intents(), [

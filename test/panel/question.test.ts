@@ -113,6 +113,13 @@ describe("panel: a waiting card", () => {
     assert.equal(await panel.button("Always allow rm -r src +1").count(), 1);
   });
 
+  it("does not say of an edited command what was at stake in the first", async () => {
+    const more = { reasons: [reason("x", "x", "deletes src")], leavesSandbox: "it pushes" };
+    const panel = await open({ waiting: [question("q", "x", more)] });
+    await panel.click("Edit");
+    assert.match(await panel.text(".stake"), /^Allow runs your version, outside the sandbox if it needs that\./);
+  });
+
   it("shows the whole of a long job that text is typed into", async () => {
     const detail = `ssh ${"-o Option=yes ".repeat(9)}root@db.example.test`;
     const panel = await open({ waiting: [question("q", "reboot", { kind: "input", detail, suggest: [] })] });

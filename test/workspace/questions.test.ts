@@ -92,7 +92,7 @@ describe("questions in a window", () => {
     const { id, answer } = await server.ask("make");
     assert.deepEqual(
       [await questions.permit(id, rules("make"), "chat", notSaved), await answer],
-      [{ answered: true }, permitted(rules("make"), "chat")],
+      [undefined, permitted(rules("make"), "chat")],
     );
     await window.close();
 
@@ -126,7 +126,8 @@ describe("questions in a window", () => {
       [["make 'open"], /is not a pattern/],
       [["mkae"], /does not match make/],
     ]) {
-      assert.deepEqual(await questions.permit(id, rules(...patterns), "workspace", notSaved), { answered: false });
+      await questions.permit(id, rules(...patterns), "workspace", notSaved);
+      assert.ok(questions.find(id));
       assert.match(questions.waiting[0].problem, problem);
     }
   });
@@ -136,10 +137,7 @@ describe("questions in a window", () => {
     const result = await questions.permit(id, rules("make"), "user", () =>
       Promise.reject(new Error("it is read-only")),
     );
-    assert.deepEqual(
-      [result, await answer],
-      [{ answered: true, notSaved: "it is read-only" }, permitted(rules("make"))],
-    );
+    assert.deepEqual([result, await answer], ["it is read-only", permitted(rules("make"))]);
   });
 
   it("gives the server the user's permissions, and never a yes, if it withdraws the question while they are saved", async () => {
@@ -162,7 +160,8 @@ describe("questions in a window", () => {
       [{ kind: "host", value: "/data" }, /does not offer/],
       [{ kind: "rule", value: "make" }, /would not count/],
     ]) {
-      assert.deepEqual(await questions.permit(id, [permission], "user", notSaved), { answered: false });
+      await questions.permit(id, [permission], "user", notSaved);
+      assert.ok(questions.find(id));
       assert.match(questions.waiting[0].problem, problem);
     }
   });

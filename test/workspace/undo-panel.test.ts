@@ -104,6 +104,20 @@ describe("undo in the panel", () => {
     assert.equal((await window.row(id, ({ rewind }) => rewind)).rewind.planned.changes.summary, "removed theirs");
   });
 
+  it("rewinds a file that another program made before a save in the editor", async () => {
+    const { id } = await server.run("touch first");
+    scratch.write("made", "1");
+    // Longer than a tick of the disk's clock, so that the file is older than the save's snapshot.
+    await pause(100);
+    scratch.write("saved", "1");
+    window.workspace.userChanged([scratch.path("saved")]);
+    await until(() => window.rows.some(({ decided }) => decided.kind === "edits"));
+    await server.run("touch last");
+    await window.workspace.undoRows.planRewind(id);
+    const { changes, leftAlone } = (await window.row(id, ({ rewind }) => rewind?.planned)).rewind.planned;
+    assert.deepEqual([changes.files.map(({ name }) => name), leftAlone], [["first", "last", "made", "saved"], []]);
+  });
+
   it("undoes from here, and leaves the edits and the other chats' commands", async () => {
     await server.run("touch kept");
     const { id } = await server.run("touch one");

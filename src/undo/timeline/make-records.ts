@@ -39,6 +39,8 @@ export interface AuthoredRecord {
 
 interface Context extends Pick<ChangeRecord, "roots" | "outside" | "beganAt"> {
   store: Store;
+  /** When all of the workspace was last looked at. The snapshot at `beganAt` may have looked at one saved file alone. */
+  fullAt: number;
   authorOf(change: Suspect): Author;
   /** The authors that get a record even if nothing changed. */
   always: Author[];
@@ -111,7 +113,7 @@ function makeRecord(
   if (withoutCopy.length > 0) store.hasLostCopy = true;
   const lost = [...gaps.filter(isLoss), ...withoutCopy];
   const lostDoubt = `It may be the only copy of what Undo cannot bring back: ${listNames(lost, ({ path }) => nameOf(path, roots))}.`;
-  const since = Math.min(beganAt, ...calls.map((call) => call.beganAt));
+  const since = Math.min(beganAt, context.fullAt, ...calls.map((call) => call.beganAt));
   const doubt = calls.length > 1 ? SHARED_DOUBT : calls[0]?.hadNoSnapshot ? NO_SNAPSHOT_DOUBT : undefined;
   for (const change of author.undoId ? [] : changes) {
     const { entry } = change;

@@ -182,7 +182,7 @@ export class Timeline {
     const pushed = active.some((call) => call.pushes && !call.hasSteps && call.state !== "active");
     const always = pushed && !isPartial ? [authorOf({ path: "/", at: 0, kind: "removal" })] : [];
     const outside = [...taken.trees.keys()].filter((top) => !roots.includes(top));
-    const context = { roots, outside, beganAt: head.at, store: this.store, authorOf, always };
+    const context = { roots, outside, beganAt: head.at, fullAt: head.fullAt, store: this.store, authorOf, always };
     const jobs = calls.filter((call) => !isActive(call)).map(({ id }) => id);
     const steps = writeSteps(this.steps, makeRecords(difference, repositories, context), head, at, jobs);
 

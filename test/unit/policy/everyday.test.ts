@@ -80,6 +80,7 @@ describe("policy: what a question says and offers", () => {
 
   for (const [line, effect] of [
     ["rm -rf lib", /deletes lib and all in it/],
+    ["rm -rf /opt/old", /^deletes \/opt\/old and all in it, outside the workspace$/],
     ["git reset --hard", /discards uncommitted changes/],
     ["git clean -fd", /deletes untracked files/],
     ["git push --force", /overwrites history/],
