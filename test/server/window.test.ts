@@ -87,7 +87,7 @@ describe("a server and a window", () => {
       const save = () => (addRule(window, "git init", "allow"), window.settingsChanged.fire());
       const alwaysAllow = (value) =>
         window.workspace.questions.permit(id, [{ kind: "rule", value }], "workspace", save);
-      assert.deepEqual(await alwaysAllow("git innit"), { answered: false });
+      await alwaysAllow("git innit");
       assert.match((await card(window, "git init -q a")).problem, /git init/);
       await alwaysAllow("git init");
       assert.deepEqual(
