@@ -5,11 +5,10 @@ const STEPS = ["Try it", "Turn on the sandbox", "Open Chat", "Stop Chat asking t
 
 const walkthroughStep = (editor, name) => editor.page.locator(".getting-started-step", { hasText: name }).first();
 
-const stepsDone = ({ panel }) =>
-  panel
-    .locator(".steps li", { has: panel.getByRole("img", { name: "Done" }) })
-    .locator("button")
-    .allInnerTexts();
+function untilDone({ panel }, ...names) {
+  const done = panel.locator(".steps li", { has: panel.getByRole("img", { name: "Done" }) }).locator("button");
+  return eventually(`only ${names} to be ticked`, async () => String(await done.allInnerTexts()) === String(names));
+}
 
 async function turnOnSandboxInWalkthrough(editor) {
   await editor.command("workbench.action.openWalkthrough", {
@@ -32,7 +31,7 @@ describe("the first steps, with no model", () => {
   const editor = useEditor({ chat: false });
 
   it("finds the same steps in the empty panel and in the walkthrough", async () => {
-    assert.deepEqual(await editor.panel.locator(".steps button").allInnerTexts(), STEPS);
+    assert.deepEqual(await editor.panel.locator(".steps li > .stack > button").allInnerTexts(), STEPS);
     await editor.command("workbench.action.openWalkthrough", "bash-mcp.vscode-bash-mcp#start");
     await walkthroughStep(editor, "Edit rules").waitFor();
     assert.deepEqual(await editor.page.locator(".getting-started-step .step-title").allInnerTexts(), STEPS);
@@ -116,8 +115,8 @@ describe("a new user, with no model", () => {
     assert.equal(output, editor.workspace.read("hello.txt").trim());
     await editor.panel.getByRole("checkbox", { name: "hello.txt" }).waitFor();
     await editor.screenshot("try it ran");
-    assert.deepEqual(await stepsDone(editor), ["Try it"]);
-    assert.deepEqual(await editor.panel.locator(".steps button").allInnerTexts(), STEPS);
+    await untilDone(editor, "Try it");
+    assert.deepEqual(await editor.panel.locator(".steps li > .stack > button").allInnerTexts(), STEPS);
     await editor.answer("Undo");
     await eventually("the file to go", () => !editor.workspace.exists("hello.txt"));
 
@@ -126,7 +125,7 @@ describe("a new user, with no model", () => {
     await dialog.getByRole("button", { name: "Open Tool Approvals" }).click();
     await editor.page.locator(".quick-input-widget").getByText("Bash MCP").first().waitFor();
     await editor.page.keyboard.press("Escape");
-    assert.deepEqual(await stepsDone(editor), ["Try it", "Stop Chat asking twice"]);
+    await untilDone(editor, "Try it", "Stop Chat asking twice");
     await editor.answer("Hide the first steps");
     await editor.panel.locator(".steps").waitFor({ state: "hidden" });
   });

@@ -57,7 +57,7 @@ describe("an editor with no API for MCP servers", () => {
     const titles = editor.page.locator(".getting-started-step .step-title");
     await titles.getByText("Connect your agent").waitFor();
     assert.deepEqual(await titles.allInnerTexts(), steps);
-    assert.deepEqual(await editor.panel.locator(".steps button").allInnerTexts(), steps);
+    assert.deepEqual(await editor.panel.locator(".steps li > .stack > button").allInnerTexts(), steps);
     await editor.screenshot("an editor with no Chat");
 
     await offer.getByRole("button", { name: "Connect Your Agent" }).click();
