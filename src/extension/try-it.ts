@@ -17,8 +17,7 @@ export async function tryIt(window: Window): Promise<void> {
   if (!command?.trim()) return;
   window.firstSteps.markDone("tryIt");
   await window.panel.show({ preserveFocus: true });
-  const input = { command };
-  await (window.hasChat ? callThroughEditor : callDirectly)(window, input);
+  await (window.hasChat ? callThroughEditor : callDirectly)(window, { command });
 }
 
 /** For an editor whose MCP client we cannot call. The server ends with its input, once it has answered. */

@@ -11,8 +11,7 @@ export interface StartChange {
 /** What becomes of the session's variable `own`, when the settings gave it as `from` and now give it as `to`. */
 export function changedVariable(own: SandboxVariable, from: SandboxVariable, to: SandboxVariable): SandboxVariable {
   if (own.value === from.value || own.value === undefined) return to;
-  if (to.value === undefined && !own.name.endsWith("PATH")) return own;
-  if (!own.name.endsWith("PATH")) return to;
+  if (!own.name.endsWith("PATH")) return to.value === undefined ? own : to;
   const foldersOf = ({ value }: SandboxVariable): string[] => (value ? value.split(":") : []);
   const value = changedFolders(foldersOf(own), foldersOf(from), foldersOf(to)).join(":");
   return { name: own.name, value, exported: own.exported || to.exported };

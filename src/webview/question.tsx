@@ -136,7 +136,7 @@ export function Question({ card }: { card: WaitingCard }): JSX.Element {
 /** The permissions that a command waits for. Empty on any other card. */
 export const neededBy = ({ kind, offers }: WaitingCard): Permission[] => (kind === "permission" ? offers : []);
 
-const fitsHeading = (job: string): boolean => job.length <= 60;
+const isShortJob = (job: string): boolean => job.length <= 60;
 
 /** A command that is to run needs no heading but for screen readers. The other kinds could be taken for one. */
 function Heading({ id, card }: { id: string; card: WaitingCard }): JSX.Element {
@@ -147,7 +147,7 @@ function Heading({ id, card }: { id: string; card: WaitingCard }): JSX.Element {
     </IconText>
   );
   if (kind === "input")
-    return shown("keyboard", ["Type this into ", fitsHeading(detail) ? <Code text={detail} /> : "a job", "?"]);
+    return shown("keyboard", ["Type this into ", isShortJob(detail) ? <Code text={detail} /> : "a job", "?"]);
   if (kind === "script") return shown("tools", "Run this script’s tool?");
   if (rewind) return shown("history", "Rewind to before this?");
   if (kind === "undo") return shown("discard", `${card.redo ? "Redo" : "Undo"} this command?`);
@@ -169,7 +169,7 @@ function Subject({ card: { kind, command, reasons } }: { card: WaitingCard }): J
 
 function Detail({ card: { kind, detail } }: { card: WaitingCard }): JSX.Element | null {
   if (!detail) return null;
-  if (kind === "input") return fitsHeading(detail) ? null : <LabelledCommand label="The job" text={detail} />;
+  if (kind === "input") return isShortJob(detail) ? null : <LabelledCommand label="The job" text={detail} />;
   if (kind === "undo") return <Command holds="list" label="What would change" text={detail} />;
   if (kind === "script") return <Command holds="data" label="Its arguments" text={detail} />;
   return <LabelledCommand label="Its input" text={detail} />;

@@ -12,8 +12,8 @@ const FIRST_REASONS = 4;
 const LONGEST_SENTENCE = 1000;
 
 /** The reasons that tell more than the rest of the card does. */
-function tellingReasons({ kind, reasons, leavesSandbox }: WaitingCard): string[] {
-  const asked = reasons.filter(({ verdict, why }) => verdict === "ask" && why !== leavesSandbox);
+function tellingReasons({ kind, reasons }: WaitingCard): string[] {
+  const asked = reasons.filter(({ verdict }) => verdict === "ask");
   if (kind === "permission") return asked.flatMap(({ caution }) => caution ?? []);
   // For any other kind than a command, `unlisted` says only what the card's heading does.
   const telling = asked.filter(({ isGeneral, by }) => !isGeneral && (kind === "command" || by !== "unlisted"));

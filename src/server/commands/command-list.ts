@@ -112,8 +112,7 @@ export async function carryOut(order: Order, command: Command, showTerminal: (da
     case "detach":
       return command.terminal?.watch(order.type === "attach" ? showTerminal : undefined);
     case "input":
-      if (command.terminal) command.output.noteTyped(order.data);
-      return command.terminal?.type(order.data);
+      return command.type(order.data);
     case "resize":
       return command.terminal?.resize(order.columns, order.rows);
   }

@@ -173,6 +173,13 @@ export class Command {
     else this.#timeLimit?.resume();
   }
 
+  /** Sends keys to its terminal, if it has one. Its output sees them first, so that an answer which is a secret is masked. */
+  type(keys: string): void {
+    if (!this.terminal) return;
+    this.output.noteTyped(keys);
+    this.terminal.type(keys);
+  }
+
   /** Adds to `notes` the limits of the sandbox that it has met since this was last called. */
   noteSandboxLimits(): void {
     if (!this.place) return;

@@ -2,7 +2,6 @@
 import * as z from "zod";
 import type { Pattern } from "../../output";
 import { judgeInput } from "../../policy";
-import type { Terminal } from "../../shell/execution";
 import type { Call, Reply } from "../call";
 import type { Command } from "../commands/command";
 import { describeState, hasFailed } from "../commands/reply";
@@ -11,9 +10,9 @@ import type { Runtime } from "../runtime";
 import { defineTool, Line } from "./tool";
 import { newOutputBlocks, patternOf, waitAfterAction, waitFor } from "./wait";
 
-function terminalOf(job: Command): Terminal {
+function checkTakesInput(job: Command): void {
   if (job.ending) throw new Error(`nothing was typed: ${describeState(job)}`);
-  if (job.terminal) return job.terminal;
+  if (job.terminal) return;
   throw new Error(`${job.id} has no terminal and takes no input. Stop it, and start it again with background: true`);
 }
 
@@ -27,7 +26,7 @@ function typeInto(runtime: Runtime, call: Call, job: Command, input: string, unt
   return runCommand(runtime, call, {
     output: runtime.store.create(),
     async plan(settings, notes) {
-      terminalOf(job);
+      checkTakesInput(job);
       const { cwd, decided } = job;
       const state =
         runtime.sessions.use(decided.chat).state?.view(decided.sandbox ? "inside" : "outside") ??
@@ -46,10 +45,9 @@ function typeInto(runtime: Runtime, call: Call, job: Command, input: string, unt
           await job.beginCall("active");
           try {
             bytesBefore = job.output.bytes;
+            checkTakesInput(job);
             // The Enter key sends CR, and programs that read keys one by one wait for that.
-            const keys = line.replace(/\r?\n/g, "\r");
-            job.output.noteTyped(keys);
-            terminalOf(job).type(keys);
+            job.type(line.replace(/\r?\n/g, "\r"));
           } catch (error) {
             await job.endCall("active");
             throw error;

@@ -56,6 +56,8 @@ export function fingerprint(...grants: Grant[]): string {
   return sha256(JSON.stringify(grants.map(({ file, setting, value }) => [file, setting, value])));
 }
 
+const hasUnlisted = (grants: Grant[]): boolean => grants.some(({ setting }) => setting === "bashMcp.unlisted");
+
 export class SettingsStore {
   readonly #accepted: StoredSet;
   readonly #answeredOffers: StoredSet;
@@ -87,7 +89,7 @@ export class SettingsStore {
     if (pending.length === 0) return null;
     const token = fingerprint(...pending);
     const items = pending.map((grant) => ({ ...grant, file: this.host.displayPath(grant.file) }));
-    const isReplaced = settings.unlisted !== "sandbox" || pending.some(({ setting }) => setting === "bashMcp.unlisted");
+    const isReplaced = settings.unlisted !== "sandbox" || hasUnlisted(pending);
     const turnsSandboxOff = isReplaced && this.host.readUser().values.unlisted === "sandbox";
     return { token, items, turnsSandboxOff, postponed: token === this.#postponedToken };
   }
@@ -136,7 +138,7 @@ export class SettingsStore {
   /** Turns the sandbox on in the user's settings, and so for every workspace. */
   async turnOnSandbox(): Promise<void> {
     const [{ file, values }] = readWorkspaceSources(this.host);
-    const isPending = this.refresh().pending.some(({ setting }) => setting === "bashMcp.unlisted");
+    const isPending = hasUnlisted(this.refresh().pending);
     if (values.unlisted && values.unlisted !== "sandbox" && !(values.unlisted === "allow" && isPending)) {
       throw new Error(
         `${this.host.displayPath(file)} sets bashMcp.unlisted to "${values.unlisted}". Change that to "sandbox"`,
